@@ -1,0 +1,353 @@
+//! `report.json`. Users store it, so a field is only ever added, and with a default.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Summary;
+
+/// The version of `report.json` that this release writes, and the newest that it reads.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub format: u32,
+    /// False when the run ended early, or a file in scope could not be read.
+    pub complete: bool,
+    pub summary: Summary,
+    /// The files that have a mutant in this report, sorted by path.
+    pub files: Vec<FileReport>,
+    /// Sorted by file, then by position.
+    pub mutants: Vec<Mutant>,
+    /// The comparison with the previous state. Every run has one; only some enforce it.
+    #[serde(default)]
+    pub gate: Gate,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audit: Option<Audit>,
+    /// Every test that ran. Mutants refer to them by position.
+    #[serde(default)]
+    pub tests: Vec<Test>,
+    /// Sentences for the reader: why the scope grew, a marker that skips nothing, and the like.
+    #[serde(default)]
+    pub notes: Vec<String>,
+    #[serde(default)]
+    pub run: Run,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileReport {
+    /// Relative to the workspace root, with `/`.
+    pub path: String,
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// The score in the previous state, where that state had one for the same scope.
+    #[serde(default)]
+    pub previous_score: Option<f64>,
+    /// The text that the mutants' offsets point into, byte-order mark and CRLF included.
+    #[serde(default)]
+    pub source: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mutant {
+    pub id: String,
+    /// Like the id, but free of paths and names, so that it outlives a move or a rename.
+    #[serde(default)]
+    pub fingerprint: String,
+    #[serde(default)]
+    pub package: String,
+    pub file: String,
+    pub function: String,
+    /// The family: `comparison`, `deletion`, `body` and so on.
+    pub operator: String,
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    pub start: usize,
+    pub end: usize,
+    pub original: String,
+    pub replacement: String,
+    /// The edit in one short line, such as "replace `>` with `>=` in `total > 100`".
+    #[serde(default)]
+    pub description: String,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub status: Status,
+    pub reason: Option<String>,
+    /// Why a survivor lived, as far as it was measured.
+    #[serde(default)]
+    pub cause: Option<Cause>,
+    pub killed_by: Option<String>,
+    /// `None` for a mutant that no engine looked at.
+    pub engine: Option<Engine>,
+    /// How many tests reach the mutant. `None` where that was not measured.
+    #[serde(default)]
+    pub reached_by: Option<usize>,
+    /// Up to [`Verdict::TESTS_KEPT`] of them, nearest first, as positions in [`Report::tests`].
+    #[serde(default)]
+    pub tests: Vec<usize>,
+    /// The start of what the killing test printed, or of the compiler's complaint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+}
+
+impl Verdict {
+    pub const TESTS_KEPT: usize = 20;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Killed,
+    Timeout,
+    Survived,
+    Unreached,
+    Unviable,
+    NotCompiled,
+    Skipped,
+    Flaky,
+    #[default]
+    Pending,
+}
+
+impl Status {
+    pub fn is_detected(self) -> bool {
+        matches!(self, Status::Killed | Status::Timeout)
+    }
+
+    pub fn is_survivor(self) -> bool {
+        matches!(self, Status::Survived | Status::Unreached)
+    }
+
+    /// The word that `report.json` uses.
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Killed => "killed",
+            Status::Timeout => "timeout",
+            Status::Survived => "survived",
+            Status::Unreached => "unreached",
+            Status::Unviable => "unviable",
+            Status::NotCompiled => "not_compiled",
+            Status::Skipped => "skipped",
+            Status::Flaky => "flaky",
+            Status::Pending => "pending",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// No test enters the function.
+    FunctionUnreached,
+    /// Tests enter the function, but none gets as far as the mutant.
+    BranchUnreached,
+    /// Tests reach it, but never with an input that tells it from the original.
+    MissingInput,
+    /// It changed a value or dropped an effect, and no assertion noticed.
+    MissingAssertion,
+    /// The tests pass with it, and whether it changed anything was not measured.
+    Unmeasured,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Engine {
+    #[default]
+    Switch,
+    Rebuild,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gate {
+    /// Whether the exit code followed from it, as under `check`. A plain run only compares.
+    pub enforced: bool,
+    /// No new survivor, no floor missed, and no loosening but what was allowed.
+    /// An incomplete run can have this set and still give no answer: see [`Report::complete`].
+    pub passed: bool,
+    /// The previous state in words, such as "the merge base 1a2b3c4". `None` if there was none.
+    pub against: Option<String>,
+    /// The overall score of the previous state, where it had one for the same scope.
+    pub previous_score: Option<f64>,
+    /// Ids of the survivors that the previous state did not have.
+    pub new: Vec<String>,
+    /// Ids of the previous state's survivors that a test now detects. All are in `mutants`.
+    pub fixed: Vec<String>,
+    /// Ids of survivors that the baseline lacks, but that survive at the merge base too.
+    pub inherited: Vec<String>,
+    /// Ids of survivors of an operator that the baseline predates. They fail nothing.
+    pub unbaselined: Vec<String>,
+    /// One sentence for each goalpost that the change moved.
+    pub loosened: Vec<String>,
+    pub loosening_allowed: bool,
+    /// One sentence for each floor that a score is under.
+    pub below_floor: Vec<String>,
+    /// For a new survivor's id, the test that caught it in the previous state.
+    pub caught_before: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Audit {
+    pub hollow_tests: Vec<HollowTest>,
+    pub pseudo_tested: Vec<PseudoTested>,
+}
+
+/// A test that runs project code, though no mutant makes one of its own checks fail.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HollowTest {
+    pub name: String,
+    pub file: String,
+    pub line: Option<usize>,
+    pub label: Hollowness,
+    /// What was observed, in a sentence.
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hollowness {
+    NoAssertion,
+    SelfComparison,
+    OnlyCrashes,
+    NeverFails,
+}
+
+/// A function that tests run, and whose whole body can go with nothing failing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PseudoTested {
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    /// Ids of its body mutants.
+    pub mutants: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Test {
+    /// The test program's root file and the test's path in it: `tests/fee.rs: edge`.
+    pub name: String,
+    /// It failed only sometimes with no mutant, and was set aside.
+    #[serde(default)]
+    pub flaky: bool,
+}
+
+/// What makes the report evidence.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    /// Name and version.
+    pub tool: String,
+    /// The first line of `rustc -V`.
+    pub toolchain: String,
+    pub commit: Option<String>,
+    /// The workspace root below the repository root: empty, or ending in `/`.
+    pub prefix: String,
+    /// RFC 3339, in UTC.
+    pub started: String,
+    /// A digest of the text of every source file, tests included.
+    pub sources: String,
+    /// The settings that decide which mutants exist and how they are judged.
+    pub options: BTreeMap<String, serde_json::Value>,
+    /// The families that were generated.
+    pub operators: Vec<String>,
+    pub shard: Option<Shard>,
+    pub phases: Vec<Phase>,
+    /// Wall time of the whole run.
+    pub seconds: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 0.
+    pub index: u32,
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Phase {
+    pub name: String,
+    pub seconds: f64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("it holds merge conflict markers")]
+    Conflicted,
+    #[error("it has format {0}, which only a newer cargo-mutate reads")]
+    Newer(u64),
+    #[error("it is damaged: {0}")]
+    Damaged(String),
+}
+
+impl Report {
+    /// Sorts the mutants and scores them. `source_of` gives the text of a mutant's file.
+    pub fn new(mut mutants: Vec<Mutant>, source_of: impl Fn(&str) -> String) -> Report {
+        mutants.sort_by(|a, b| {
+            (&a.file, a.start, a.end, &a.replacement, &a.id).cmp(&(
+                &b.file,
+                b.start,
+                b.end,
+                &b.replacement,
+                &b.id,
+            ))
+        });
+        let summary_of = |mutants: &[Mutant]| mutants.iter().map(|m| m.verdict.status).collect();
+        let files = mutants
+            .chunk_by(|a, b| a.file == b.file)
+            .map(|of_file| FileReport {
+                path: of_file[0].file.clone(),
+                summary: summary_of(of_file),
+                previous_score: None,
+                source: source_of(&of_file[0].file),
+            })
+            .collect();
+        Report {
+            format: FORMAT,
+            complete: mutants.iter().all(|m| m.verdict.status != Status::Pending),
+            summary: summary_of(&mutants),
+            files,
+            mutants,
+            ..Report::default()
+        }
+    }
+
+    pub fn parse(text: &str) -> Result<Report, ReadError> {
+        parse_versioned(text, FORMAT)
+    }
+
+    pub fn file(&self, path: &str) -> Option<&FileReport> {
+        let at = self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
+        self.files.get(at)
+    }
+}
+
+/// Reads a stored JSON file whose `format` field may be at most `newest`.
+pub(crate) fn parse_versioned<T: serde::de::DeserializeOwned>(
+    text: &str,
+    newest: u32,
+) -> Result<T, ReadError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u64,
+    }
+    let text = text.trim_start_matches('\u{feff}');
+    let unreadable = |error: serde_json::Error| {
+        if text.lines().any(|line| line.starts_with("<<<<<<<")) {
+            ReadError::Conflicted
+        } else {
+            ReadError::Damaged(error.to_string())
+        }
+    };
+    let Versioned { format } = serde_json::from_str(text).map_err(unreadable)?;
+    if format > u64::from(newest) {
+        return Err(ReadError::Newer(format));
+    }
+    serde_json::from_str(text).map_err(unreadable)
+}

@@ -1,0 +1,46 @@
+//! Counting verdicts, and the score that follows from the counts.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Status;
+
+/// How many mutants have each status. A status that none has is left out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Counts(BTreeMap<Status, usize>);
+
+impl Counts {
+    pub fn of(&self, status: Status) -> usize {
+        self.0.get(&status).copied().unwrap_or(0)
+    }
+
+    pub fn detected(&self) -> usize {
+        self.of(Status::Killed) + self.of(Status::Timeout)
+    }
+
+    pub fn missed(&self) -> usize {
+        self.of(Status::Survived) + self.of(Status::Unreached)
+    }
+}
+
+/// A score with the counts behind it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// Detected over detected and missed, in percent. `None` when nothing is scored.
+    pub score: Option<f64>,
+    pub counts: Counts,
+}
+
+impl FromIterator<Status> for Summary {
+    fn from_iter<I: IntoIterator<Item = Status>>(statuses: I) -> Self {
+        let mut counts = Counts::default();
+        for status in statuses {
+            *counts.0.entry(status).or_default() += 1;
+        }
+        let scored = counts.detected() + counts.missed();
+        let score = (scored > 0).then(|| 100.0 * counts.detected() as f64 / scored as f64);
+        Summary { score, counts }
+    }
+}
