@@ -1,0 +1,24 @@
+//! GitLab's Code Quality report.
+
+use serde_json::json;
+
+use super::wording;
+use crate::Report;
+use crate::findings::ranked_survivors;
+
+pub(super) fn render(report: &Report) -> String {
+    let entries = ranked_survivors(report).into_iter().map(|(mutant, is_new)| {
+        json!({
+            "description": wording::survivor_message(report, mutant),
+            "check_name": format!("mutate/{}", mutant.operator),
+            // GitLab collapses equal fingerprints, and `Mutant::fingerprint` is not unique.
+            "fingerprint": mutant.id,
+            "severity": if is_new { "major" } else { "minor" },
+            "location": {
+                "path": wording::repository_path(report, &mutant.file),
+                "lines": { "begin": mutant.line.max(1) },
+            },
+        })
+    });
+    super::json(&entries.collect::<Vec<_>>())
+}

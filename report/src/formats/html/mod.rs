@@ -1,0 +1,136 @@
+//! One self-contained page. The report goes in as JSON, and the page's script draws it.
+//!
+//! The script only ever makes text nodes of that data, so the one place where a user's text
+//! meets markup is the end of the element that holds it.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+
+use super::wording::{self, Outcome, clip};
+use crate::findings::{findings, new_ids};
+use crate::{FileReport, Mutant, Report, Run, Status, Summary, Test};
+
+const HEAD: &str = concat!(
+    include_str!("head.html"),
+    "<style>\n",
+    include_str!("style.css"),
+    "</style>\n",
+    include_str!("body.html"),
+    r#"<script type="application/json" id="data">"#,
+);
+const TAIL: &str = concat!(
+    "</script>\n<script>\n\"use strict\";\n",
+    include_str!("model.js"),
+    include_str!("overview.js"),
+    include_str!("syntax.js"),
+    include_str!("source.js"),
+    include_str!("detail.js"),
+    include_str!("main.js"),
+    "</script>\n</body>\n</html>\n",
+);
+
+/// Characters kept of each killing test's output, of which there is one for most mutants.
+const OUTPUT_CHARACTERS: usize = 500;
+
+#[derive(Serialize)]
+struct Data<'a> {
+    outcome: Outcome,
+    headline: String,
+    sentences: Vec<String>,
+    lists: Vec<(&'static str, Vec<String>)>,
+    summary: &'a Summary,
+    files: &'a [FileReport],
+    tests: &'a [Test],
+    run: &'a Run,
+    mutants: Vec<Entry<'a>>,
+    /// A title, and the ids under it with the lead first.
+    findings: Vec<(String, Vec<&'a str>)>,
+}
+
+/// A mutant as an array, in the order that `model.js` reads: keys would double the page's size.
+#[derive(Serialize)]
+struct Entry<'a>(Place<'a>, Edit<'a>, Judgement<'a>, History<'a>);
+/// Id, position in `files`, function, line, column, start and end.
+type Place<'a> = (&'a str, usize, &'a str, usize, usize, usize, usize);
+/// Operator, description, replacement, and the original if the source does not hold it.
+type Edit<'a> = (&'a str, Cow<'a, str>, &'a str, Option<&'a str>);
+/// Status, reason, killer, how many tests reach it, which, and the output.
+type Judgement<'a> =
+    (Status, Option<&'a str>, Option<&'a str>, Option<usize>, &'a [usize], Option<Cow<'a, str>>);
+/// "new" or "fixed", and the test that caught it before.
+type History<'a> = (Option<&'static str>, Option<&'a String>);
+
+pub(super) fn render(report: &Report) -> String {
+    let data = Data {
+        outcome: Outcome::of(report),
+        headline: wording::headline(report),
+        sentences: [wording::score_sentence(report), wording::comparison(report)]
+            .into_iter()
+            .flatten()
+            .collect(),
+        lists: lists(report),
+        summary: &report.summary,
+        files: &report.files,
+        tests: &report.tests,
+        run: &report.run,
+        mutants: entries(report),
+        findings: findings(report)
+            .iter()
+            .map(|f| (wording::title(f), f.mutants().map(|mutant| mutant.id.as_str()).collect()))
+            .collect(),
+    };
+    let json = serde_json::to_string(&data).expect("every map key is a string");
+    // With no `<` in it, nothing in the data can close its element or open a comment.
+    [HEAD, &json.replace('<', "\\u003c"), TAIL].concat()
+}
+
+fn entries<'a>(report: &'a Report) -> Vec<Entry<'a>> {
+    let new = new_ids(report);
+    let fixed: HashSet<&String> = report.gate.fixed.iter().collect();
+    let files: HashMap<&String, usize> =
+        report.files.iter().enumerate().map(|(at, file)| (&file.path, at)).collect();
+    let entry = |m: &'a Mutant| {
+        let file = *files.get(&m.file)?;
+        let fits = report.files[file].source.get(m.start..m.end) == Some(&m.original);
+        let verdict = &m.verdict;
+        let change = new.contains(m.id.as_str()).then_some("new");
+        Some(Entry(
+            (&m.id, file, &m.function, m.line, m.column, m.start, m.end),
+            (&m.operator, wording::edit(m), &m.replacement, (!fits).then_some(&m.original)),
+            (
+                verdict.status,
+                verdict.reason.as_deref(),
+                verdict.killed_by.as_deref(),
+                verdict.reached_by,
+                &verdict.tests,
+                verdict.output.as_deref().map(|output| clip(output, OUTPUT_CHARACTERS)),
+            ),
+            (
+                change.or(fixed.contains(&m.id).then_some("fixed")),
+                report.gate.caught_before.get(&m.id),
+            ),
+        ))
+    };
+    report.mutants.iter().filter_map(entry).collect()
+}
+
+fn lists(report: &Report) -> Vec<(&'static str, Vec<String>)> {
+    let gate = &report.gate;
+    let loosened = if gate.loosening_allowed { "Loosened, and allowed" } else { "Loosened" };
+    let hollow = report.audit.iter().flat_map(|audit| &audit.hollow_tests).map(|test| {
+        format!("`{}` {}: {}", test.name, wording::hollowness(test.label), test.reason)
+    });
+    let pseudo_tested = report.audit.iter().flat_map(|audit| &audit.pseudo_tested);
+    let pseudo_tested = pseudo_tested.map(|f| format!("`{}` at {}:{}", f.name, f.file, f.line));
+    let flaky = report.tests.iter().filter(|test| test.flaky).map(|test| test.name.clone());
+    vec![
+        (loosened, gate.loosened.clone()),
+        ("Under a floor", gate.below_floor.clone()),
+        ("Hollow tests", hollow.collect()),
+        ("Pseudo-tested functions", pseudo_tested.collect()),
+        ("Flaky tests, set aside", flaky.collect()),
+        ("Notes", wording::notes(report)),
+    ]
+}

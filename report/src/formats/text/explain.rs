@@ -1,0 +1,86 @@
+//! Everything that a report knows of one mutant.
+
+use super::diff;
+use super::page::{GOOD, GUTTER, Page, STRONG, WARN};
+use crate::formats::wording::{self, count, visible, visible_except};
+use crate::formats::{View, source_of};
+use crate::{Cause, Engine, Mutant, Report, patch};
+
+/// The mutant's diff, verdict, tests and patch, and the command that replays it.
+pub fn explain(report: &Report, mutant: &Mutant, view: &View) -> String {
+    let mut page = Page::new(view);
+    write_verdict(&mut page, report, mutant);
+    write_tests(&mut page, report, mutant);
+
+    if let Some(output) = mutant.verdict.output.as_ref().filter(|text| !text.trim().is_empty()) {
+        page.line(format_args!("{STRONG}Output:{STRONG:#}"));
+        for line in output.trim_matches('\n').lines() {
+            page.line(format_args!("  {GUTTER}|{GUTTER:#} {}", visible_except(line, &['\t'])));
+        }
+        page.end_paragraph();
+    }
+
+    let patch = patch(&mutant.file, source_of(report, mutant), mutant);
+    if !patch.is_empty() {
+        page.line(format_args!("{STRONG}Patch, for `git apply` in the workspace root:{STRONG:#}"));
+        for line in patch.split_terminator('\n') {
+            // The patch of a CRLF file needs its line ends, and there they overwrite nothing.
+            let (line, end) = line.strip_suffix('\r').map_or((line, ""), |line| (line, "\r"));
+            page.line(format_args!("{}{end}", visible_except(line, &['\t'])));
+        }
+        page.end_paragraph();
+    }
+    page.labelled(STRONG, "Replay", &format!("cargo mutate --id {}", mutant.id));
+    page.finish()
+}
+
+fn write_verdict(page: &mut Page, report: &Report, mutant: &Mutant) {
+    let verdict = &mutant.verdict;
+    let style = if verdict.status.is_detected() { GOOD } else { WARN };
+    page.line(format_args!(
+        "{style}{}[{}]{style:#}{STRONG}: {}{STRONG:#}",
+        verdict.status.name(),
+        visible(&mutant.id),
+        visible(&wording::edit(mutant)),
+    ));
+    let width = diff::write_placed(page, source_of(report, mutant), mutant);
+    let caught_before = wording::caught_before(report, mutant);
+    let engine = verdict.engine.map(|engine| match engine {
+        Engine::Switch => "switch",
+        Engine::Rebuild => "rebuild",
+    });
+    for (label, text) in [
+        ("why", verdict.reason.as_deref()),
+        ("caught by", verdict.killed_by.as_deref()),
+        ("note", caught_before.as_deref()),
+        ("help", verdict.cause.and_then(advice)),
+        ("operator", Some(mutant.operator.as_str())),
+        ("engine", engine),
+    ] {
+        if let Some(text) = text {
+            page.footnote(width, label, text);
+        }
+    }
+    page.end_paragraph();
+}
+
+fn advice(cause: Cause) -> Option<&'static str> {
+    match cause {
+        Cause::FunctionUnreached => Some("write a test that calls this function"),
+        Cause::BranchUnreached => Some("add a test with an input that takes this branch"),
+        Cause::MissingInput => Some("add a test with an input on which the two versions differ"),
+        Cause::MissingAssertion => Some("assert on what this computes or does, in a test below"),
+        Cause::Unmeasured => None,
+    }
+}
+
+fn write_tests(page: &mut Page, report: &Report, mutant: &Mutant) {
+    let mut tests: Vec<String> = wording::tests_of(report, mutant).map(str::to_owned).collect();
+    let known = tests.len();
+    let reached_by = mutant.verdict.reached_by.unwrap_or(0).max(known);
+    if known > 0 && reached_by > known {
+        tests.push(format!("… and {} more", reached_by - known));
+    }
+    let heading = format!("Reached by {}, nearest first", count(reached_by, "test"));
+    page.whole_list(STRONG, &heading, &tests);
+}

@@ -1,0 +1,84 @@
+//! The best findings, grouped by file.
+
+use std::collections::HashMap;
+
+use super::diff;
+use super::page::{BAD, Page, STRONG, WARN, place};
+use crate::Report;
+use crate::findings::{Finding, Kind};
+use crate::formats::source_of;
+use crate::formats::wording::{self, count, visible};
+
+const FINDINGS: usize = 15;
+/// Folded mutants named under their finding.
+const OTHERS: usize = 3;
+
+pub(super) fn write(page: &mut Page, report: &Report, ranked: &[Finding]) {
+    let (shown, hidden) = ranked.split_at(page.shown(ranked.len(), FINDINGS));
+    for group in by_file(shown) {
+        let file = format!("{}{}", page.view.path_prefix, group[0].lead.file);
+        let heading = if group[0].is_new { "New in" } else { "In" };
+        page.line(format_args!("{STRONG}{heading} {}:{STRONG:#}\n", visible(&file)));
+        for finding in group {
+            write_finding(page, report, finding);
+        }
+    }
+    if !hidden.is_empty() {
+        let survivors = count(hidden.iter().map(Finding::len).sum(), "survivor");
+        page.left_out(&format!("{} with {survivors}", count(hidden.len(), "more finding")));
+        page.end_paragraph();
+    }
+}
+
+/// A file stands where its best finding would. New findings are grouped apart, to stay first.
+fn by_file<'a>(ranked: &'a [Finding<'a>]) -> Vec<Vec<&'a Finding<'a>>> {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    let mut positions = HashMap::new();
+    for finding in ranked {
+        let at = *positions.entry((finding.is_new, &finding.lead.file)).or_insert(groups.len());
+        match groups.get_mut(at) {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
+        }
+    }
+    groups
+}
+
+fn write_finding(page: &mut Page, report: &Report, finding: &Finding) {
+    let lead = finding.lead;
+    let style = if finding.is_new { BAD } else { WARN };
+    page.line(format_args!(
+        "{style}{}[{}]{style:#}{STRONG}: {}{STRONG:#}",
+        lead.verdict.status.name(),
+        visible(&lead.id),
+        visible(&wording::title(finding)),
+    ));
+    let width = diff::write_placed(page, source_of(report, lead), lead);
+    // The title of an unreached function is its reason already.
+    if let Some(reason) = &lead.verdict.reason
+        && finding.kind != Kind::UnreachedFunction
+    {
+        page.footnote(width, "why", reason);
+    }
+    if let Some(caught) = wording::caught_before(report, lead) {
+        page.footnote(width, "note", &caught);
+    }
+    if let Some(test) = wording::tests_of(report, lead).next() {
+        page.footnote(width, "nearest test", test);
+    }
+
+    // The title counts the mutants of the other kinds, and which they are matters little.
+    let named =
+        page.shown(finding.others.len(), if finding.kind == Kind::Line { OTHERS } else { 0 });
+    for other in &finding.others[..named] {
+        let mut text = format!("{} [{}]", wording::edit(other), other.id);
+        if other.line != lead.line {
+            text = format!("{}: {text}", place(page.view, other));
+        }
+        page.footnote(width, "also", &text);
+    }
+    if named > 0 && named < finding.others.len() {
+        page.footnote(width, "also", &format!("{} more", finding.others.len() - named));
+    }
+    page.end_paragraph();
+}

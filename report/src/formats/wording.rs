@@ -1,0 +1,269 @@
+//! The sentences that several formats share, and making users' text safe to show.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use crate::findings::{Finding, Kind};
+use crate::{FileReport, Hollowness, Mutant, Report, Status};
+
+/// What a report amounts to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Outcome {
+    Failed,
+    Incomplete,
+    Passed,
+    /// A complete run with no gate.
+    Advisory,
+}
+
+impl Outcome {
+    pub fn of(report: &Report) -> Outcome {
+        match (report.gate.enforced, report.gate.passed, report.complete) {
+            (true, false, _) => Outcome::Failed,
+            (_, _, false) => Outcome::Incomplete,
+            (true, true, true) => Outcome::Passed,
+            (false, _, true) => Outcome::Advisory,
+        }
+    }
+}
+
+/// The verdict in a few words, none of them the user's.
+pub(super) fn headline(report: &Report) -> String {
+    let gate = &report.gate;
+    match Outcome::of(report) {
+        Outcome::Failed => {
+            let loosened = if gate.loosening_allowed { 0 } else { gate.loosened.len() };
+            let faults = [
+                (gate.new.len(), count(gate.new.len(), "new survivor")),
+                (loosened, format!("loosened in {}", count(loosened, "place"))),
+                (gate.below_floor.len(), count(gate.below_floor.len(), "floor") + " missed"),
+            ];
+            let faults: Vec<_> = faults.into_iter().filter(|f| f.0 > 0).map(|f| f.1).collect();
+            if faults.is_empty() {
+                return "Gate failed".to_owned();
+            }
+            format!("Gate failed: {}", faults.join(", "))
+        }
+        Outcome::Incomplete => "No full answer: the run is incomplete".to_owned(),
+        _ if report.mutants.is_empty() && gate.enforced => "Gate passed: nothing to mutate".into(),
+        Outcome::Passed => "Gate passed: no new survivors".to_owned(),
+        Outcome::Advisory => match (&report.audit, report.summary.counts.missed()) {
+            (Some(audit), _) => format!(
+                "{}, {}",
+                count(audit.hollow_tests.len(), "hollow test"),
+                count(audit.pseudo_tested.len(), "pseudo-tested function")
+            ),
+            _ if report.mutants.is_empty() => "Nothing to mutate".to_owned(),
+            _ if report.summary.score.is_none() => "No mutant could be scored".to_owned(),
+            (None, 0) => "No survivors".to_owned(),
+            (None, missed) => count(missed, "survivor"),
+        },
+    }
+}
+
+/// "Score 75.0% (+5.0): 3 of 4 mutants detected; not scored: 1 unviable."
+pub(super) fn score_sentence(report: &Report) -> Option<String> {
+    let counts = &report.summary.counts;
+    let unscored =
+        [Status::Unviable, Status::NotCompiled, Status::Skipped, Status::Flaky, Status::Pending]
+            .into_iter()
+            .filter(|&status| counts.of(status) > 0)
+            .map(|status| format!("{} {}", counts.of(status), status.name().replace('_', " ")))
+            .collect::<Vec<_>>()
+            .join(", ");
+    let unscored = (!unscored.is_empty()).then(|| format!("Not scored: {unscored}."));
+    let scored = report.summary.score.map(|score| {
+        let change = change(Some(score), report.gate.previous_score);
+        format!(
+            "Score {}{}: {} of {} detected.",
+            percent(Some(score)),
+            change.map(|change| format!(" ({change})")).unwrap_or_default(),
+            counts.detected(),
+            count(counts.detected().saturating_add(counts.missed()), "mutant"),
+        )
+    });
+    scored.into_iter().chain(unscored).reduce(|first, second| format!("{first} {second}"))
+}
+
+/// How the run stands to the previous state, where there is anything to say.
+pub(super) fn comparison(report: &Report) -> Option<String> {
+    let gate = &report.gate;
+    let Some(against) = &gate.against else {
+        let all_new = gate.enforced && !gate.new.is_empty();
+        return all_new.then(|| "There is no previous state, so every survivor is new.".to_owned());
+    };
+    let mut sentence =
+        format!("Compared with {against}: {} new, {} fixed", gate.new.len(), gate.fixed.len());
+    if !gate.inherited.is_empty() {
+        sentence += &format!(", {} inherited from the merge base", gate.inherited.len());
+    }
+    if !gate.unbaselined.is_empty() {
+        sentence += &format!(", {} of operators newer than the baseline", gate.unbaselined.len());
+    }
+    Some(sentence + ".")
+}
+
+/// The report's notes, after what a reader must know to weigh the figures.
+pub(super) fn notes(report: &Report) -> Vec<String> {
+    let pending = report.summary.counts.of(Status::Pending);
+    let incomplete = (!report.complete).then(|| match pending {
+        0 => "this report is incomplete: part of the scope was not judged".to_owned(),
+        _ => format!("this report is incomplete: {} not judged", count(pending, "mutant")),
+    });
+    let shard = report.run.shard.map(|shard| {
+        format!("this is shard {}/{}; `cargo mutate merge` joins them", shard.index, shard.count)
+    });
+    incomplete.into_iter().chain(shard).chain(report.notes.iter().cloned()).collect()
+}
+
+/// What to do about a failed gate. `id` stands for a new survivor.
+pub(super) fn next_steps(report: &Report, id: Option<&str>) -> Vec<String> {
+    let gate = &report.gate;
+    let mut steps = Vec::new();
+    if let Some(id) = id {
+        steps.extend([
+            format!("write a test that fails with the edit, and try it: `cargo mutate --id {id}`"),
+            format!("see the tests that reach it, and a patch: `cargo mutate explain {id}`"),
+            "if no test can tell the difference, add `// mutate: skip REASON` or run \
+             `cargo mutate baseline --accept REASON`; a reviewer lets either through with \
+             `--allow-loosening`"
+                .to_owned(),
+        ]);
+    }
+    if !gate.loosened.is_empty() && !gate.loosening_allowed {
+        steps.push(
+            "undo what was loosened, or have a reviewer let it through with `--allow-loosening`"
+                .to_owned(),
+        );
+    }
+    if !gate.below_floor.is_empty() {
+        steps.push("to raise a score, test the survivors that `cargo mutate` lists".to_owned());
+    }
+    steps
+}
+
+/// A finding in one line.
+pub(super) fn title(finding: &Finding) -> String {
+    let lead = finding.lead;
+    let mutants = count(finding.len(), "mutant");
+    match finding.kind {
+        Kind::UnreachedFunction => format!("no test runs `{}` ({mutants})", lead.function),
+        Kind::UnreachedBranch if finding.len() > 1 => {
+            format!("no test gets to this part of `{}` ({mutants})", lead.function)
+        }
+        Kind::UncheckedFunction if finding.len() > 1 => {
+            format!("no test notices a change to `{}` ({mutants})", lead.function)
+        }
+        _ => edit(lead).into_owned(),
+    }
+}
+
+/// The mutant's edit in one line, also for a report that does not describe it.
+pub(super) fn edit(mutant: &Mutant) -> Cow<'_, str> {
+    if !mutant.description.is_empty() {
+        return Cow::Borrowed(&mutant.description);
+    }
+    let original = clip(&mutant.original, 60);
+    Cow::Owned(match mutant.replacement.as_str() {
+        "" => format!("delete `{original}`"),
+        replacement => format!("replace `{original}` with `{}`", clip(replacement, 60)),
+    })
+}
+
+/// A survivor in one sentence, for tools that show a message beside the code.
+pub(super) fn survivor_message(report: &Report, mutant: &Mutant) -> String {
+    let status = mutant.verdict.status.name();
+    let mut message = format!("Mutant {status}: {}", edit(mutant));
+    if let Some(reason) = &mutant.verdict.reason {
+        message += &format!(" ({reason})");
+    }
+    if let Some(caught) = caught_before(report, mutant) {
+        message += &format!("; {caught}");
+    }
+    visible(&message).into_owned()
+}
+
+pub(super) fn caught_before(report: &Report, mutant: &Mutant) -> Option<String> {
+    let test = report.gate.caught_before.get(&mutant.id)?;
+    Some(format!("`{test}` caught this before this change"))
+}
+
+pub(super) fn hollowness(label: Hollowness) -> &'static str {
+    match label {
+        Hollowness::NoAssertion => "has no assertion",
+        Hollowness::SelfComparison => "compares the code with itself",
+        Hollowness::OnlyCrashes => "fails only when the code crashes",
+        Hollowness::NeverFails => "never fails",
+    }
+}
+
+/// The names of the tests that reach a mutant, nearest first.
+pub(super) fn tests_of<'a>(
+    report: &'a Report,
+    mutant: &'a Mutant,
+) -> impl Iterator<Item = &'a str> {
+    mutant.verdict.tests.iter().filter_map(|&at| Some(report.tests.get(at)?.name.as_str()))
+}
+
+/// The files in the order to keep them when not all fit: moved scores, then most survivors.
+pub(super) fn files_by_interest(report: &Report) -> Vec<&FileReport> {
+    let mut files: Vec<_> = report.files.iter().collect();
+    files.sort_by_cached_key(|file| {
+        let moved = change(file.summary.score, file.previous_score).is_some();
+        Reverse((moved, file.summary.counts.missed()))
+    });
+    files
+}
+
+/// The path from the repository's root, which is what hosting services resolve.
+pub(super) fn repository_path(report: &Report, file: &str) -> String {
+    format!("{}{file}", report.run.prefix)
+}
+
+pub(super) fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// Never rounds up to 100%, which would hide a survivor.
+pub(super) fn percent(score: Option<f64>) -> String {
+    match score {
+        Some(score) if score < 100.0 => format!("{:.1}%", score.min(99.9)),
+        Some(_) => "100.0%".to_owned(),
+        None => "-".to_owned(),
+    }
+}
+
+/// The move in points, where it is large enough to show.
+pub(super) fn change(score: Option<f64>, previous: Option<f64>) -> Option<String> {
+    let points = score? - previous?;
+    (points.abs() >= 0.05).then(|| format!("{points:+.1}"))
+}
+
+/// At most `limit` characters and an ellipsis.
+pub(super) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
+        Some((at, _)) => Cow::Owned(format!("{}…", &text[..at])),
+        None => Cow::Borrowed(text),
+    }
+}
+
+/// `text` on one line, with what would steer a terminal or reorder the line written as escapes.
+pub(super) fn visible(text: &str) -> Cow<'_, str> {
+    visible_except(text, &[])
+}
+
+pub(super) fn visible_except<'a>(text: &'a str, kept: &[char]) -> Cow<'a, str> {
+    let steers = |c: char| {
+        let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        (c.is_control() || reorders) && !kept.contains(&c)
+    };
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if steers(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    Cow::Owned(shown)
+}

@@ -1,0 +1,105 @@
+//! Reports to render.
+
+use cargo_mutate_report::{Cause, Format, Mutant, Report, Status, Test, Verdict, View, render};
+
+pub const FEE: &str = "\
+pub fn is_free(total: u32) -> bool {
+    total > 100
+}
+
+pub fn refund(total: u32, days: u32) -> u32 {
+    let fee = total / 10;
+    total - fee * days
+}
+";
+
+/// The mutant that replaces the first `original` in `source`. Its line and column are counted here.
+pub fn mutant(id: &str, source: &str, original: &str, replacement: &str, status: Status) -> Mutant {
+    let start = source.find(original).expect("the sample holds the original");
+    let before = source[..start].trim_start_matches('\u{feff}');
+    Mutant {
+        id: id.to_owned(),
+        file: "src/fee.rs".to_owned(),
+        function: "fee::is_free".to_owned(),
+        operator: "comparison".to_owned(),
+        line: before.matches('\n').count() + 1,
+        column: before.rsplit('\n').next().unwrap().chars().count() + 1,
+        start,
+        end: start + original.len(),
+        original: original.to_owned(),
+        replacement: replacement.to_owned(),
+        verdict: Verdict { status, ..Verdict::default() },
+        ..Mutant::default()
+    }
+}
+
+/// One mutant killed, one survived, and three in a function that no test runs.
+pub fn fee() -> Report {
+    let mut boundary = mutant("b0", FEE, "> 100", ">= 100", Status::Survived);
+    boundary.verdict.reason = Some("2 tests reach this, none with `total == 100`".to_owned());
+    boundary.verdict.cause = Some(Cause::MissingInput);
+    boundary.verdict.tests = vec![1, 0];
+    let mut killed = mutant("k0", FEE, "> 100", "<= 100", Status::Killed);
+    killed.verdict.killed_by = Some("tests/fee.rs: small".to_owned());
+    killed.verdict.tests = vec![0, 1];
+    killed.verdict.output = Some("assertion failed: !is_free(1)".to_owned());
+    let unreached = [("u0", "/", "*"), ("u1", "- fee", "+ fee"), ("u2", "*", "+")].map(
+        |(id, original, replacement)| {
+            let mut mutant = mutant(id, FEE, original, replacement, Status::Unreached);
+            mutant.function = "fee::refund".to_owned();
+            mutant.operator = "arithmetic".to_owned();
+            mutant.verdict.cause = Some(Cause::FunctionUnreached);
+            mutant
+        },
+    );
+    let mutants = [boundary, killed].into_iter().chain(unreached).collect();
+    let tests = ["tests/fee.rs: small", "tests/fee.rs: large"]
+        .map(|name| Test { name: name.to_owned(), flaky: false });
+    Report { tests: tests.into(), ..Report::new(mutants, |_| FEE.to_owned()) }
+}
+
+/// `count` survivors that do not fold, a hundred to a file.
+pub fn many(count: usize) -> Report {
+    let source: String = (0..100).map(|line| format!("f({line}_000);\n")).collect();
+    let survivor = |n: usize| Mutant {
+        file: format!("src/part{:04}.rs", n / 100),
+        ..mutant(
+            &format!("m{n:05}"),
+            &source,
+            &format!("f({}_000);", n % 100),
+            "",
+            Status::Survived,
+        )
+    };
+    Report::new((0..count).map(survivor).collect(), |_| source.clone())
+}
+
+/// The report as a `check` that failed on the survivors `new`.
+pub fn failing(mut report: Report, new: &[impl ToString]) -> Report {
+    report.gate.enforced = true;
+    report.gate.against = Some("the baseline".to_owned());
+    report.gate.new = new.iter().map(ToString::to_string).collect();
+    report
+}
+
+pub fn ids(report: &Report) -> Vec<String> {
+    report.mutants.iter().map(|mutant| mutant.id.clone()).collect()
+}
+
+pub fn rendered(report: &Report, format: Format) -> String {
+    render(report, format, &View::default())
+}
+
+/// `styled` without its colours. Any other escape sequence stays.
+pub fn plain(styled: &str) -> String {
+    regex::Regex::new("\x1b\\[[0-9;]*m").unwrap().replace_all(styled, "").into_owned()
+}
+
+#[track_caller]
+pub fn assert_in_order(text: &str, parts: &[&str]) {
+    let mut rest = text;
+    for part in parts {
+        let at = rest.find(part).unwrap_or_else(|| panic!("no {part:?} in its place in:\n{text}"));
+        rest = &rest[at + part.len()..];
+    }
+}

@@ -1,0 +1,210 @@
+use cargo_mutate_report::{
+    Audit, Cause, Format, HollowTest, Hollowness, Mutant, PseudoTested, Report, Status, View, diff,
+    explain, render,
+};
+
+use crate::samples::{FEE, assert_in_order, failing, fee, many, mutant, plain, rendered};
+
+fn text(report: &Report) -> String {
+    plain(&rendered(report, Format::Text))
+}
+
+/// The ids that head a finding, in order.
+fn leads(mutants: Vec<Mutant>, source: &str) -> Vec<String> {
+    let text = text(&Report::new(mutants, |_| source.to_owned()));
+    let head = regex::Regex::new(r"(?m)^\w+\[(\w+)\]").unwrap();
+    head.captures_iter(&text).map(|found| found[1].to_owned()).collect()
+}
+
+#[test]
+fn a_survivor_has_its_place_diff_reason_and_nearest_test() {
+    let view = View { path_prefix: "../".to_owned(), ..View::default() };
+    let text = plain(&render(&fee(), Format::Text, &view));
+    assert_in_order(
+        &text,
+        &[
+            "survived[b0]",
+            "--> ../src/fee.rs:2:11",
+            "2 -     total > 100\n2 +     total >= 100\n",
+            "none with `total == 100`",
+            "nearest test: tests/fee.rs: large",
+            "20.0%",
+        ],
+    );
+    assert!(!text.to_lowercase().contains("new in"), "a first run has nothing new:\n{text}");
+}
+
+#[test]
+fn an_unreached_function_is_one_finding_after_covered_code() {
+    assert_eq!(leads(fee().mutants, FEE), ["b0", "u0"]);
+    assert!(text(&fee()).contains("no test runs `fee::refund` (3 mutants)"));
+}
+
+#[test]
+fn a_reached_mutant_parts_two_unreached_branches() {
+    let source = "one\ntwo\nthree\nfour\n";
+    let mutants = [
+        ("one", Status::Unreached),
+        ("two", Status::Unreached),
+        ("three", Status::Killed),
+        ("four", Status::Unreached),
+    ]
+    .map(|(word, status)| mutant(word, source, word, "x", status));
+    assert_eq!(leads(mutants.into(), source), ["one", "four"]);
+}
+
+#[test]
+fn survivors_fold_only_on_one_line_and_with_one_cause() {
+    let source = "one two three\nfour\n";
+    let mutants = [
+        ("one", Cause::MissingAssertion),
+        ("two", Cause::MissingInput),
+        ("three", Cause::MissingInput),
+        ("four", Cause::MissingInput),
+    ]
+    .map(|(word, cause)| {
+        let mut mutant = mutant(word, source, word, "x", Status::Survived);
+        mutant.verdict.cause = Some(cause);
+        mutant
+    });
+    assert_eq!(leads(mutants.into(), source), ["two", "one", "four"]);
+}
+
+#[test]
+fn a_function_that_no_test_checks_is_one_finding() {
+    let source = "{\none\ntwo\n}";
+    let with = |status| {
+        let body = mutant("body", source, source, "{}", Status::Survived);
+        vec![
+            Mutant { operator: "body".to_owned(), ..body },
+            mutant("one", source, "one", "x", Status::Survived),
+            mutant("two", source, "two", "x", status),
+        ]
+    };
+    assert_eq!(leads(with(Status::Survived), source), ["body"]);
+    assert_eq!(leads(with(Status::Killed), source), ["body", "one"]);
+}
+
+#[test]
+fn a_run_puts_new_survivors_first_and_says_what_moved() {
+    let mut report = failing(fee(), &["u1"]);
+    report.gate.enforced = false;
+    report.gate.fixed = vec!["k0".to_owned()];
+    report.files[0].previous_score = Some(25.0);
+    let parts = ["New in src/fee.rs", "[u1]", "[b0]", "[u0]", "-5.0", "Fixed", "[k0]"];
+    assert_in_order(&text(&report), &parts);
+    assert!(text(&report).contains("Compared with the baseline: 1 new, 1 fixed."));
+}
+
+#[test]
+fn a_failed_gate_shows_only_what_is_new_and_what_to_do() {
+    let mut report = failing(fee(), &["b0"]);
+    report.gate.caught_before.insert("b0".to_owned(), "tests/fee.rs: edge".to_owned());
+    report.gate.loosened = vec!["a new skip marker".to_owned()];
+    report.gate.below_floor = vec!["20.0% is under 50%".to_owned()];
+    let text = text(&report);
+    assert_in_order(
+        &text,
+        &[
+            "total >= 100",
+            "`tests/fee.rs: edge` caught this before this change",
+            "a new skip marker",
+            "20.0% is under 50%",
+            "Gate failed: 1 new survivor, loosened in 1 place, 1 floor missed",
+            "cargo mutate --id b0",
+            "cargo mutate explain b0",
+            "// mutate: skip REASON",
+            "--allow-loosening",
+        ],
+    );
+    assert!(!text.contains("refund"), "{text}");
+}
+
+#[test]
+fn an_incomplete_gate_does_not_claim_to_pass() {
+    let mut report = failing(fee(), &[""; 0]);
+    report.gate.passed = true;
+    assert!(text(&report).contains("Gate passed"));
+    report.complete = false;
+    assert!(text(&report).contains("incomplete") && !text(&report).contains("passed"));
+}
+
+#[test]
+fn a_long_list_is_cut_and_says_where_the_rest_is() {
+    let mut view = View { full_report: Some("out/report.html".to_owned()), ..View::default() };
+    let cut = plain(&render(&many(200), Format::Text, &view));
+    let rest = 200 - cut.matches("survived[").count();
+    assert!(rest > 100);
+    assert_in_order(&cut, &[&format!("{rest} more findings"), "--all", "out/report.html"]);
+    view.all = true;
+    assert_eq!(render(&many(200), Format::Text, &view).matches("survived[").count(), 200);
+}
+
+#[test]
+fn flaky_tests_and_mutants_are_listed() {
+    let mut report = fee();
+    report.tests[0].flaky = true;
+    report.mutants.iter_mut().find(|m| m.id == "k0").unwrap().verdict.status = Status::Flaky;
+    assert_in_order(&text(&report), &["Flaky tests", "tests/fee.rs: small", "flaky", "[k0]"]);
+}
+
+#[test]
+fn one_survivor_among_thousands_is_not_a_perfect_score() {
+    let mut mutants = many(5_000).mutants;
+    mutants.iter_mut().skip(1).for_each(|mutant| mutant.verdict.status = Status::Killed);
+    assert!(text(&Report::new(mutants, |_| String::new())).contains("Score 99.9%"));
+}
+
+#[test]
+fn an_audit_takes_the_place_of_the_survivors() {
+    let test = HollowTest {
+        name: "smoke".to_owned(),
+        file: "tests/fee.rs".to_owned(),
+        line: Some(7),
+        label: Hollowness::NoAssertion,
+        reason: "it ran 4 mutants".to_owned(),
+    };
+    let function = PseudoTested {
+        name: "fee::log".to_owned(),
+        file: "src/fee.rs".to_owned(),
+        line: 9,
+        mutants: Vec::new(),
+    };
+    let audit = Audit { hollow_tests: vec![test], pseudo_tested: vec![function] };
+    let text = text(&Report { audit: Some(audit), ..fee() });
+    assert_in_order(&text, &["`smoke` has no assertion", "tests/fee.rs:7", "`fee::log`", ":9"]);
+    assert!(!text.contains("b0"), "{text}");
+}
+
+#[test]
+fn a_diff_has_no_byte_order_mark_or_carriage_return_and_no_row_for_a_deleted_line() {
+    let source = "\u{feff}\tsave();\r\nnext();\r\n";
+    let deletion = mutant("d", source, "save();", "", Status::Pending);
+    assert_eq!(plain(&diff(source, &deletion)), "1 -     save();\n");
+}
+
+#[test]
+fn a_long_body_keeps_its_ends() {
+    let body = format!("{{\n{}}}", "    step();\n".repeat(98));
+    let source = format!("fn run() {body}\n");
+    let shown = plain(&diff(&source, &mutant("b", &source, &body, "{}", Status::Pending)));
+    assert_in_order(&shown, &["  1 - fn run() {", "96 more lines", "100 - }", "1 + fn run() {}"]);
+}
+
+#[test]
+fn explain_shows_the_killer_its_output_the_patch_and_the_replay() {
+    let report = fee();
+    let killed = report.mutants.iter().find(|mutant| mutant.id == "k0").unwrap();
+    assert_in_order(
+        &plain(&explain(&report, killed, &View::default())),
+        &[
+            "killed[k0]",
+            "caught by: tests/fee.rs: small",
+            "tests/fee.rs: large",
+            "assertion failed: !is_free(1)",
+            "--- a/src/fee.rs",
+            "+    total <= 100",
+            "cargo mutate --id k0",
+        ],
+    );
+}
