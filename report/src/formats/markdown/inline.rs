@@ -60,7 +60,8 @@ fn push_words(markdown: &mut String, text: &str) {
         let is_word = stem.chars().all(|c| c.is_alphanumeric() || "'-".contains(c));
         let is_figure = stem.chars().all(|c| c.is_ascii_digit() || ".%+-".contains(c));
         // At the start of a line, a sign or a figure could open a list or draw a rule.
-        let opens_block = markdown.is_empty() && word.starts_with(['-', '+']);
+        let opens_block = markdown.is_empty()
+            && (word.starts_with(['-', '+']) || is_figure && word.ends_with(['.', ')']));
         if (is_word || is_figure) && !opens_block {
             markdown.push_str(word);
         } else {
