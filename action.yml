@@ -1,0 +1,234 @@
+name: cargo mutate
+description: Mutation testing for Rust, as a pull-request check or a sharded nightly run
+
+inputs:
+  job:
+    description: >-
+      `check` gates a pull request and comments on it. `shard` runs one part of a full run.
+      `merge` joins the shards, compares them with the last green run, and updates an issue.
+    default: check
+  install:
+    description: >-
+      The shell command that installs cargo-mutate, run in the repository's root.
+      Leave it empty if an earlier step has installed it.
+    default: ""
+  working-directory:
+    description: The Cargo workspace, relative to the repository's root.
+    default: .
+  args:
+    description: More arguments for the command, split at white space. Quotes are not special.
+    default: ""
+  name:
+    description: Keeps the artifacts, comment and issue of two workspaces in one repository apart.
+    default: mutate
+  since:
+    description: For `check`, the branch that the change is to be merged into.
+    default: origin/${{ github.base_ref }}
+  allow-loosening:
+    description: For `check`, `true` lets new skips, exclusions and baseline entries through.
+    default: "false"
+  shard:
+    description: For `shard`, K/N with K from 0.
+    default: 0/1
+  start-afresh:
+    description: For `merge`, `true` compares with nothing, and so accepts today's survivors.
+    default: "false"
+
+outputs:
+  exit-code:
+    description: The exit code of `cargo mutate`.
+    value: ${{ steps.run.outputs.exit-code }}
+  report-directory:
+    description: The directory that holds report.json and report.html.
+    value: ${{ steps.prepare.outputs.scratch }}/report
+
+# Inputs reach the scripts only through the environment, so none is ever read as code.
+runs:
+  using: composite
+  steps:
+    - name: Prepare
+      id: prepare
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        JOB: ${{ inputs.job }}
+        INSTALL: ${{ inputs.install }}
+        NAME: ${{ inputs.name }}
+        SHARD: ${{ inputs.shard }}
+      run: |
+        case $JOB in
+          check | merge) artifact=$NAME-report ;;
+          shard) artifact=$NAME-shard-${SHARD%/*} ;;
+          *) echo "::error::The input 'job' must be check, shard or merge." && exit 1 ;;
+        esac
+        {
+          echo "scratch=$(mktemp -d "$RUNNER_TEMP/mutate.XXXXXX")"
+          echo "workspace=$PWD"
+          echo "artifact=$artifact"
+          echo "key=$({ rustc -vV; echo "$INSTALL"; } | git hash-object --stdin)"
+          echo "lock=$(git hash-object Cargo.lock 2>/dev/null)"
+        } >>"$GITHUB_OUTPUT"
+
+    - name: Cache the tool
+      if: inputs.install != ''
+      uses: actions/cache@v5
+      with:
+        path: ${{ runner.temp }}/cargo-mutate
+        key: cargo-mutate-${{ steps.prepare.outputs.key }}
+
+    - name: Cache the builds
+      if: inputs.job != 'merge'
+      uses: actions/cache@v5
+      with:
+        path: |
+          ~/.cargo/registry/index
+          ~/.cargo/registry/cache
+          ~/.cargo/git/db
+          ${{ steps.prepare.outputs.workspace }}/target/mutate
+        key: ${{ inputs.name }}-${{ steps.prepare.outputs.key }}-${{ steps.prepare.outputs.lock }}
+        restore-keys: ${{ inputs.name }}-${{ steps.prepare.outputs.key }}-
+
+    - name: Install
+      shell: bash
+      env:
+        INSTALL: ${{ inputs.install }}
+        CARGO_INSTALL_ROOT: ${{ runner.temp }}/cargo-mutate
+      run: |
+        export PATH=$CARGO_INSTALL_ROOT/bin:$PATH
+        echo "$CARGO_INSTALL_ROOT/bin" >>"$GITHUB_PATH"
+        bash -eo pipefail -c "$INSTALL"
+        if ! cargo mutate --version; then
+          echo "::error::cargo-mutate is not installed. Give the action's 'install' input a command that installs it."
+          exit 1
+        fi
+
+    - name: Fetch the shards
+      if: inputs.job == 'merge'
+      uses: actions/download-artifact@v7
+      with:
+        pattern: ${{ inputs.name }}-shard-*
+        path: ${{ steps.prepare.outputs.scratch }}/shards
+
+    # Any failure here fails the job: to go on with no comparison would accept every survivor.
+    - name: Fetch the last green run's report
+      if: inputs.job == 'merge' && inputs.start-afresh != 'true'
+      shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
+        GH_REPO: ${{ github.repository }}
+        ARTIFACT: ${{ steps.prepare.outputs.artifact }}
+        SCRATCH: ${{ steps.prepare.outputs.scratch }}
+      run: |
+        # A pull request from a fork can have a branch of the same name.
+        run=$(gh run list --workflow "$GITHUB_WORKFLOW" --branch "$GITHUB_REF_NAME" --status success \
+          --limit 100 --json databaseId,event \
+          --jq 'map(select(.event | startswith("pull_request") | not))[0].databaseId // empty')
+        if [ -n "$run" ] && ! gh run download "$run" --name "$ARTIFACT" --dir "$SCRATCH/previous"; then
+          echo "::error::The report of run $run is not to be had. If it has expired, run this workflow by hand with 'start-afresh'."
+          exit 1
+        fi
+
+    - name: Test the mutants
+      id: run
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        JOB: ${{ inputs.job }}
+        ARGS: ${{ inputs.args }}
+        SINCE: ${{ inputs.since }}
+        ALLOW_LOOSENING: ${{ inputs.allow-loosening }}
+        SHARD: ${{ inputs.shard }}
+        SCRATCH: ${{ steps.prepare.outputs.scratch }}
+      run: |
+        shopt -s nullglob
+        case $JOB in
+          check)
+            command=(check --since="$SINCE")
+            if [ "$ALLOW_LOOSENING" = true ]; then command+=(--allow-loosening); fi
+            ;;
+          shard) command=(run --workspace --shard="$SHARD") ;;
+          merge)
+            # A lone artifact is unpacked with no directory of its own.
+            command=(merge "$SCRATCH"/shards/*.json "$SCRATCH"/shards/*/report.json)
+            if [ -d "$SCRATCH/previous" ]; then command+=(--baseline "$SCRATCH/previous/report.json"); fi
+            ;;
+        esac
+        read -r -a args <<<"${ARGS//$'\n'/ }"
+        code=0
+        cargo mutate "${command[@]}" --out "$SCRATCH/report" "${args[@]}" || code=$?
+        echo "exit-code=$code" >>"$GITHUB_OUTPUT"
+
+    - name: Upload the report
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ steps.prepare.outputs.artifact }}
+        path: ${{ steps.prepare.outputs.scratch }}/report/report.*
+        if-no-files-found: ignore
+        overwrite: true
+
+    - name: Write the summary
+      if: inputs.job != 'shard'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        JOB: ${{ inputs.job }}
+        CODE: ${{ steps.run.outputs.exit-code }}
+        ARTIFACT: ${{ steps.prepare.outputs.artifact }}
+        SCRATCH: ${{ steps.prepare.outputs.scratch }}
+      run: |
+        summary() {
+          if [ -f "$SCRATCH/report/report.json" ]; then
+            cargo mutate report --format markdown "$@" "$SCRATCH/report/report.json"
+          else
+            echo "## ⚠️ Mutation testing · No answer"
+          fi
+          if [ "$CODE" != 0 ] && [ "$CODE" != 2 ]; then
+            printf '\n%s\n' "The $JOB ended with exit code $CODE. The log says why."
+          elif [ "$JOB" = merge ] && [ ! -d "$SCRATCH/previous" ]; then
+            printf '\n%s\n' "There is no previous report to compare with. The next run compares with this one."
+          elif [ "$JOB" = merge ] && [ "$CODE" = 2 ]; then
+            printf '\n%s\n' "To accept these survivors, run this workflow by hand with \`start-afresh\`."
+          fi
+          printf '\n%s\n' "[This run]($GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID) of $GITHUB_SHA has the log, and the HTML report in \`$ARTIFACT\`."
+        }
+        summary --all >>"$GITHUB_STEP_SUMMARY"
+        summary >"$SCRATCH/summary.md"
+
+    - name: Post the summary
+      if: inputs.job == 'merge' || (inputs.job == 'check' && github.event.pull_request)
+      shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
+        JOB: ${{ inputs.job }}
+        MARKER: <!-- cargo-mutate ${{ inputs.name }} -->
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        SCRATCH: ${{ steps.prepare.outputs.scratch }}
+      run: |
+        { echo "$MARKER"; cat "$SCRATCH/summary.md"; } >"$SCRATCH/body.md"
+        issues=repos/$GITHUB_REPOSITORY/issues
+
+        # Updates our item in the list $1 at the address that $2 begins, or adds one to the list.
+        post() {
+          local list=$1 item=$2 key=$3 ours
+          shift 3
+          ours=$(gh api --paginate "$list?per_page=100" --jq "
+            .[] | select(.user.login == \"github-actions[bot]\" and (.body // \"\" | startswith(env.MARKER))) | .$key
+          ") || return
+          if [ -n "$ours" ]; then
+            gh api --silent --method PATCH "$item/${ours%%$'\n'*}" --field body=@"$SCRATCH/body.md"
+          else
+            gh api --silent --method POST "$list" --field body=@"$SCRATCH/body.md" "$@"
+          fi
+        }
+
+        if [ "$JOB" = merge ]; then
+          post "$issues" "$issues" number --raw-field title="Mutation testing: the nightly report"
+        elif ! post "$issues/$PULL_REQUEST/comments" "$issues/comments" id; then
+          echo "::notice::Could not comment, as is usual for a fork's pull request. The job summary has the report."
+        fi
+
+    - name: Pass or fail
+      shell: bash
+      env:
+        CODE: ${{ steps.run.outputs.exit-code }}
+      run: exit "$CODE"

@@ -1,0 +1,229 @@
+//! `cargo mutate init`: writes a config file, CI jobs or a hook, and overwrites nothing.
+
+use std::fs;
+use std::io::{self, Write};
+
+use anyhow::{Context, bail};
+use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::json;
+
+const LOCAL_ACTION: &str = ".github/actions/cargo-mutate";
+const GITLAB_JOBS: &str = ".gitlab/mutate.yml";
+/// Where CI finds the install command, if `--install` gave none.
+const INSTALL_VARIABLE: &str = "CARGO_MUTATE_INSTALL";
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// What to write [default: .cargo/mutate.toml]
+    #[command(subcommand)]
+    target: Option<Target>,
+
+    /// Print the files, and write nothing
+    #[arg(long, global = true)]
+    print: bool,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Target {
+    /// GitHub workflows: a pull-request check and a nightly run
+    Github {
+        #[command(flatten)]
+        ci: Ci,
+
+        /// Use the action at this address, as `uses:` takes it, and write no copy of it
+        #[arg(long, value_name = "ADDRESS")]
+        action: Option<String>,
+    },
+    /// GitLab jobs: a merge-request check and a nightly run
+    Gitlab(Ci),
+    /// A stop hook for Claude Code, which sends the agent back to its new survivors
+    #[command(visible_alias = "hook")]
+    Claude,
+}
+
+#[derive(Debug, clap::Args)]
+struct Ci {
+    /// The shell command that installs cargo-mutate in CI
+    /// [default: the CI variable CARGO_MUTATE_INSTALL]
+    #[arg(long, value_name = "COMMAND")]
+    install: Option<String>,
+
+    /// How many jobs share the nightly run
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=200))]
+    shards: u8,
+}
+
+/// Files to write, and what is left for the user to do.
+#[derive(Default)]
+struct Plan {
+    files: Vec<(Utf8PathBuf, String)>,
+    next: Vec<String>,
+}
+
+/// The workspace within its repository, whose root is where services look for their files.
+struct Place<'a> {
+    repository: &'a Utf8Path,
+    /// With `/`, and `.` for the root.
+    directory: String,
+}
+
+pub fn run(args: Args, workspace_root: &Utf8Path) -> anyhow::Result<()> {
+    let place = Place::of(workspace_root);
+    let plan = match &args.target {
+        None => config(workspace_root),
+        Some(Target::Github { ci, action }) => github(&place, ci, action.as_deref()),
+        Some(Target::Gitlab(ci)) => gitlab(&place, ci),
+        Some(Target::Claude) => claude(&place),
+    };
+    let said = if args.print { plan.listing() } else { plan.write()? };
+    match io::stdout().write_all(said.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn config(workspace_root: &Utf8Path) -> Plan {
+    let mut plan = Plan::default();
+    plan.add(workspace_root.join(".cargo/mutate.toml"), include_str!("init/mutate.toml"));
+    if workspace_root.join(".cargo/mutants.toml").exists() {
+        plan.next
+            .push("copy what you need from .cargo/mutants.toml, which is no longer read".into());
+    }
+    plan
+}
+
+fn github(place: &Place, ci: &Ci, action: Option<&str>) -> Plan {
+    let mut plan = Plan::default();
+    let install = plan.install_command(ci, format!("${{{{ vars.{INSTALL_VARIABLE} }}}}"));
+    let shards: Vec<u8> = (0..ci.shards).collect();
+    let values = [
+        ("ACTION", yaml_string(action.unwrap_or(&format!("./{LOCAL_ACTION}")))),
+        ("INSTALL", yaml_string(&install)),
+        ("DIRECTORY", yaml_string(&place.directory)),
+        ("SHARD_LIST", format!("{shards:?}")),
+    ];
+    for (name, template) in [
+        ("mutate.yml", include_str!("init/github-check.yml")),
+        ("mutate-nightly.yml", include_str!("init/github-nightly.yml")),
+    ] {
+        plan.add(place.repository.join(".github/workflows").join(name), &fill(template, &values));
+    }
+    if action.is_none() {
+        let path = place.repository.join(LOCAL_ACTION).join("action.yml");
+        plan.add(path, include_str!("../../action.yml"));
+    }
+    plan.next.push(
+        "make `mutate` a required check, and create the label `mutate-allow-loosening`".into(),
+    );
+    plan
+}
+
+fn gitlab(place: &Place, ci: &Ci) -> Plan {
+    let mut plan = Plan::default();
+    // GitLab expands `$` in a variable's value, and `$$` stands for one that it should leave.
+    let literal = |text: &str| text.replace('$', "$$");
+    let install = plan.install_command(ci, format!("${INSTALL_VARIABLE}"));
+    let values = [
+        ("INSTALL", yaml_string(&ci.install.as_deref().map_or(install, literal))),
+        ("DIRECTORY", yaml_string(&literal(&place.directory))),
+        ("SHARDS", ci.shards.to_string()),
+    ];
+    plan.add(place.repository.join(GITLAB_JOBS), &fill(include_str!("init/gitlab.yml"), &values));
+
+    let pipeline = place.repository.join(".gitlab-ci.yml");
+    if pipeline.exists() {
+        plan.next.push(format!("list `local: {GITLAB_JOBS}` under `include:` in .gitlab-ci.yml"));
+    } else {
+        plan.add(pipeline, &format!("include:\n  - local: {GITLAB_JOBS}\n"));
+    }
+    plan.next
+        .push("add a nightly pipeline schedule, and the label `mutate-allow-loosening`".into());
+    plan
+}
+
+fn claude(place: &Place) -> Plan {
+    let below = match place.directory.as_str() {
+        "." => String::new(),
+        directory => format!("/'{}'", directory.replace('\'', r"'\''")),
+    };
+    // The check gives up before the agent gives up on the hook, so that it has its say.
+    let command =
+        format!(r#"cd "$CLAUDE_PROJECT_DIR"{below} && cargo mutate hook -- --max-time 9m"#);
+    let hook = json!({ "type": "command", "command": command, "timeout": 600 });
+    let settings = json!({ "hooks": { "Stop": [{ "hooks": [hook] }] } });
+    let mut plan = Plan::default();
+    plan.add(place.repository.join(".claude/settings.json"), &format!("{settings:#}\n"));
+    plan
+}
+
+impl<'a> Place<'a> {
+    fn of(workspace_root: &'a Utf8Path) -> Place<'a> {
+        let repository = workspace_root.ancestors().find(|path| path.join(".git").exists());
+        let repository = repository.unwrap_or(workspace_root);
+        let below: Vec<&str> = workspace_root.iter().skip(repository.iter().count()).collect();
+        Place { repository, directory: if below.is_empty() { ".".into() } else { below.join("/") } }
+    }
+}
+
+impl Plan {
+    fn add(&mut self, path: Utf8PathBuf, text: &str) {
+        self.files.push((path, text.to_owned()));
+    }
+
+    fn install_command(&mut self, ci: &Ci, variable: String) -> String {
+        ci.install.clone().unwrap_or_else(|| {
+            self.next.push(format!(
+                "set the CI variable {INSTALL_VARIABLE} to the command that installs cargo-mutate, \
+                 such as `cargo install --locked --git URL --rev COMMIT cargo-mutate`"
+            ));
+            variable
+        })
+    }
+
+    fn listing(&self) -> String {
+        match self.files.as_slice() {
+            [(_, only)] => only.clone(),
+            files => files.iter().map(|(path, text)| format!("# ==> {path}\n{text}\n")).collect(),
+        }
+    }
+
+    /// Writes all of the files or, if one is in the way, none. Returns what to tell the user.
+    fn write(&self) -> anyhow::Result<String> {
+        let is_written = |path, text: &str| fs::read(path).is_ok_and(|old| old == text.as_bytes());
+        let missing: Vec<_> = self.files.iter().filter(|(p, text)| !is_written(p, text)).collect();
+        if let Some((path, _)) = missing.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+            bail!("{path} exists, so nothing was written; `--print` shows what to add to it");
+        }
+        if missing.is_empty() {
+            return Ok("Nothing to write: the files are there already.\n".to_owned());
+        }
+        let mut said = String::new();
+        for (path, text) in missing {
+            create(path, text).with_context(|| format!("could not write {path}"))?;
+            said += &format!("Wrote {path}\n");
+        }
+        said.extend(self.next.iter().map(|step| format!("Next: {step}\n")));
+        Ok(said)
+    }
+}
+
+fn create(path: &Utf8Path, text: &str) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::File::create_new(path)?.write_all(text.as_bytes())
+}
+
+/// Replaces each `@NAME@` in one pass, so that a value is never itself searched.
+fn fill(template: &str, values: &[(&str, String)]) -> String {
+    let placeholder = regex::Regex::new("@([A-Z_]+)@").expect("the pattern is valid");
+    let value_of = |found: &regex::Captures| {
+        let known = values.iter().find(|(name, _)| *name == &found[1]);
+        known.map_or(&found[0], |(_, value)| value).to_owned()
+    };
+    placeholder.replace_all(template, value_of).into_owned()
+}
+
+/// A JSON string is a YAML string too.
+fn yaml_string(text: &str) -> String {
+    json!(text).to_string()
+}

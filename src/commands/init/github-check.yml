@@ -1,0 +1,31 @@
+# Fails a pull request that adds a surviving mutant, weakens a test or loosens the gate.
+name: Mutation check
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
+
+permissions: {}
+
+concurrency:
+  group: mutate-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  mutate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    permissions:
+      contents: read
+      pull-requests: write # the one comment
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0 # the merge base must be there
+          persist-credentials: false
+      - uses: @ACTION@
+        with:
+          job: check
+          install: @INSTALL@
+          working-directory: @DIRECTORY@
+          allow-loosening: ${{ contains(github.event.pull_request.labels.*.name, 'mutate-allow-loosening') }}

@@ -1,0 +1,58 @@
+# Tests every mutant, and fails on a survivor that the last green night did not have.
+name: Mutation nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+    inputs:
+      start-afresh:
+        description: Compare with nothing, and so accept today's survivors
+        type: boolean
+        default: false
+
+permissions: {}
+
+concurrency: mutate-nightly
+
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    timeout-minutes: 300
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: @SHARD_LIST@
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: @ACTION@
+        with:
+          job: shard
+          install: @INSTALL@
+          working-directory: @DIRECTORY@
+          shard: ${{ strategy.job-index }}/${{ strategy.job-total }}
+
+  merge:
+    needs: shard
+    # Also after a failed shard, so that the issue says so.
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+      actions: read # the last green night's report
+      issues: write # the one tracking issue
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: @ACTION@
+        with:
+          job: merge
+          install: @INSTALL@
+          working-directory: @DIRECTORY@
+          start-afresh: ${{ inputs.start-afresh }}

@@ -1,0 +1,135 @@
+# Mutation testing: a check on merge requests, and a sharded run in scheduled pipelines.
+#
+# With a CI/CD variable MUTATE_TOKEN, a project access token with the `api` scope, the jobs also
+# keep one comment on each merge request and one tracking issue up to date.
+
+.mutate:
+  image: rust:latest
+  stage: test
+  variables:
+    MUTATE_INSTALL: @INSTALL@
+    MUTATE_DIRECTORY: @DIRECTORY@
+    # GitLab caches and uploads only what is inside the project.
+    SCRATCH: $CI_PROJECT_DIR/target/mutate-ci
+    CARGO_HOME: $CI_PROJECT_DIR/target/mutate-ci/cargo
+  cache:
+    - &mutate-tool
+      key: mutate-tool
+      paths: [target/mutate-ci/cargo]
+      when: always
+    - key: mutate-builds
+      paths: [$MUTATE_DIRECTORY/target/mutate]
+      when: always
+  before_script:
+    - |
+      mkdir -p "$SCRATCH/report" && echo '*' >"$SCRATCH/.gitignore"
+      # The project's build scripts and tests have no use for the token.
+      token=${MUTATE_TOKEN:-}
+      unset MUTATE_TOKEN
+      bash -eo pipefail -c "$MUTATE_INSTALL"
+      cargo mutate --version || { echo "Set MUTATE_INSTALL to a command that installs cargo-mutate."; exit 1; }
+      cd "./$MUTATE_DIRECTORY"
+    - |
+      marker='<!-- cargo-mutate -->'
+      # Writes the report of a command that ended with exit code $1, then the remark $2.
+      summarise() {
+        echo "$marker"
+        if [ -f "$SCRATCH/report/report.json" ]; then
+          cargo mutate report --format gitlab "$SCRATCH/report/report.json" >"$SCRATCH/report/code-quality.json"
+          cargo mutate report --format markdown "$SCRATCH/report/report.json"
+        else
+          echo "## ⚠️ Mutation testing · No answer"
+        fi
+        printf '\n%s\n' "${2:-}" "[This job]($CI_JOB_URL) ended with exit code $1, and has the HTML report."
+      }
+      api() {
+        curl --fail --silent --show-error --header @<(echo "PRIVATE-TOKEN: $token") "$CI_API_V4_URL/$1" "${@:2}"
+      }
+      # Puts the summary in the field $2 of our item in the list $1, whose items go by the key $3.
+      post() {
+        [ -n "$token" ] || return 0
+        command -v jq >/dev/null || { apt-get update -qq && apt-get install -qq -y jq; } || return
+        local list=projects/$CI_PROJECT_ID/$1 me ours="" items page=0
+        me=$(api user | jq --exit-status .id) || return
+        while [ -z "$ours" ]; do
+          items=$(api "$list?state=opened&per_page=100&page=$((page += 1))") || return
+          [ "$(jq length <<<"$items")" != 0 ] || break
+          ours=$(jq --arg marker "$marker" --argjson me "$me" \
+            "map(select(.author.id == \$me and (.$2 // \"\" | startswith(\$marker))))[0].$3 // empty" <<<"$items")
+        done
+        if [ -n "$ours" ]; then
+          api "$list/$ours" --request PUT --data-urlencode "$2@$SCRATCH/report/summary.md"
+        else
+          api "$list" --data-urlencode "$2@$SCRATCH/report/summary.md" "${@:4}"
+        fi >/dev/null
+      }
+
+mutate-check:
+  extends: .mutate
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  interruptible: true
+  variables:
+    GIT_DEPTH: "0" # the merge base must be there
+  script:
+    - |
+      args=(--since "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}")
+      case ",${CI_MERGE_REQUEST_LABELS:-}," in *,mutate-allow-loosening,*) args+=(--allow-loosening) ;; esac
+      code=0
+      cargo mutate check "${args[@]}" --out "$SCRATCH/report" || code=$?
+      summarise "$code" >"$SCRATCH/report/summary.md"
+      post "merge_requests/$CI_MERGE_REQUEST_IID/notes" body id || echo "Could not comment."
+      exit "$code"
+  artifacts:
+    when: always
+    expose_as: Mutation report
+    paths: [target/mutate-ci/report/]
+    reports:
+      codequality: target/mutate-ci/report/code-quality.json
+
+mutate-shard:
+  extends: .mutate
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  parallel: @SHARDS@
+  script:
+    - |
+      shard=$((${CI_NODE_INDEX:-1} - 1))
+      cargo mutate run --workspace --shard "$shard/${CI_NODE_TOTAL:-1}" --out "$SCRATCH/shards/$shard"
+  artifacts:
+    when: always
+    expire_in: 1 week
+    paths: [target/mutate-ci/shards/*/report.json]
+
+mutate-nightly:
+  extends: .mutate
+  needs: [mutate-shard]
+  rules:
+    # Also after a failed shard, so that the issue says so.
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+      when: always
+  resource_group: mutate-nightly
+  cache:
+    - *mutate-tool
+    # Saved only when the job passes, so a red night is never the next one's baseline.
+    - key: mutate-previous-$CI_COMMIT_REF_SLUG
+      paths: [target/mutate-ci/previous.json]
+      when: on_success
+  script:
+    - |
+      shopt -s nullglob
+      args=("$SCRATCH"/shards/*/report.json)
+      remark="There is no previous report to compare with."
+      if [ -f "$SCRATCH/previous.json" ] && [ "${MUTATE_START_AFRESH:-}" != true ]; then
+        args+=(--baseline "$SCRATCH/previous.json")
+        remark=""
+      fi
+      code=0
+      cargo mutate merge "${args[@]}" --out "$SCRATCH/report" || code=$?
+      summarise "$code" "$remark" >"$SCRATCH/report/summary.md"
+      post issues description iid --data-urlencode "title=Mutation testing: the nightly report"
+      [ "$code" = 0 ] || exit "$code"
+      cp "$SCRATCH/report/report.json" "$SCRATCH/previous.json"
+  artifacts:
+    when: always
+    paths: [target/mutate-ci/report/]
