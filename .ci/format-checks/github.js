@@ -1,0 +1,122 @@
+// Plays a workflow's real steps on a local repository. Only GitHub's own actions are imitated.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+
+import { Evaluator, Lexer, Parser, data } from "@actions/expressions";
+import YAML from "yaml";
+
+import { Service } from "./service.js";
+import { git, read, scratch, write } from "./support.js";
+
+const FUNCTIONS = new Map([
+  ["cancelled", { name: "cancelled", minArgs: 0, maxArgs: 0, call: () => new data.BooleanData(false) }],
+]);
+
+/** Replaces each `${{ }}`, using GitHub's own evaluator. */
+function expand(template, contexts) {
+  return String(template).replace(/\$\{\{(.*?)\}\}/g, (_, expression) => {
+    const tree = new Parser(new Lexer(expression).lex().tokens, Object.keys(contexts), [...FUNCTIONS.values()]).parse();
+    return new Evaluator(tree, JSON.parse(JSON.stringify(contexts), data.reviver), FUNCTIONS).evaluate().coerceString();
+  });
+}
+
+const expandAll = (map, contexts) =>
+  Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key, expand(value, contexts)]));
+const holds = (condition, contexts) =>
+  expand(`\${{ !!(${condition.replace(/^\$\{\{|\}\}$/g, "")}) }}`, contexts) === "true";
+
+export class GitHub extends Service {
+  /**
+   * Plays one run and returns whether it passed. `options` may hold `branch`, `labels` and `fork`
+   * for a pull request, the `inputs` of a manual run, and the index of a `lostShard`.
+   */
+  play(file, options = {}) {
+    const workflow = YAML.parse(git(this.repository, "show", `main:.github/workflows/${file}`));
+    const run = { ...options, id: this.state.runs.length + 1, workflow: workflow.name };
+    this.log = this.summary = "";
+    const passed = {};
+    for (const [name, job] of Object.entries(workflow.jobs)) {
+      const starts = job.if ? holds(job.if, {}) : !job.needs || passed[job.needs];
+      const matrix = job.strategy?.matrix.shard ?? [null];
+      passed[name] = starts && matrix
+        .map((_, index) => index !== run.lostShard && this.#job(job, run, { "job-index": index, "job-total": matrix.length }))
+        .every(Boolean);
+    }
+    const status = Object.values(passed).every(Boolean) ? "success" : "failure";
+    const event = run.branch ? "pull_request" : "schedule";
+    const { state } = this;
+    state.runs.push({ databaseId: run.id, workflow: run.workflow, branch: run.branch ?? "main", event, status });
+    this.state = state;
+    return status === "success";
+  }
+
+  /** The directory of the last run's artifact. */
+  artifact(name) {
+    return path.join(this.state.artifacts, String(this.state.runs.length), name);
+  }
+
+  #job({ steps, permissions }, run, strategy) {
+    const [workspace, temp] = [scratch(), write(scratch(), { path: "", summary: "" })];
+    const token = JSON.stringify(permissions).replaceAll("write", run.fork ? "read" : "write");
+    const pull_request = run.branch && { number: 5, labels: (run.labels ?? []).map((name) => ({ name })) };
+    const github = { workspace, token, repository: "owner/shop", base_ref: run.branch ? "main" : "", event: { pull_request } };
+    const contexts = { github, strategy, runner: { temp }, inputs: run.inputs ?? {}, vars: {} };
+    const passed = this.#steps(steps, contexts, run);
+    this.summary += read(temp, "summary");
+    return passed;
+  }
+
+  #steps(steps, outer, run) {
+    const contexts = { ...outer, steps: {} };
+    return steps.every((step) => {
+      if (step.if && !holds(step.if, contexts)) return true;
+      return step.uses ? this.#use(step.uses, expandAll(step.with, contexts), contexts, run) : this.#script(step, contexts, run);
+    });
+  }
+
+  #script(step, contexts, run) {
+    assert.doesNotMatch(step.run, /\$\{\{/, "an expression is spliced into a script");
+    const { github, runner: { temp } } = contexts;
+    write(temp, { output: "" });
+    const passed = this.shell(step.run, path.join(github.workspace, expand(step["working-directory"] ?? ".", contexts)), {
+      ...expandAll(step.env, contexts),
+      GITHUB_ACTIONS: "true", GITHUB_WORKFLOW: run.workflow, GITHUB_RUN_ID: run.id, GITHUB_REF_NAME: "main",
+      GITHUB_REPOSITORY: github.repository, GITHUB_SERVER_URL: "https://github.invalid",
+      GITHUB_SHA: git(github.workspace, "rev-parse", "HEAD"), RUNNER_TEMP: temp,
+      GITHUB_OUTPUT: `${temp}/output`, GITHUB_PATH: `${temp}/path`, GITHUB_STEP_SUMMARY: `${temp}/summary`,
+    }, read(temp, "path").split("\n").filter(Boolean));
+    const outputs = [...read(temp, "output").matchAll(/^(.*?)=(.*)$/gm)].map(([, key, value]) => [key, value]);
+    if (step.id) contexts.steps[step.id] = { outputs: Object.fromEntries(outputs) };
+    return passed;
+  }
+
+  #use(action, inputs, contexts, run) {
+    const { workspace } = contexts.github;
+    const artifacts = path.join(this.state.artifacts, String(run.id));
+    const matching = (directory, glob) => (fs.existsSync(directory) ? fs.readdirSync(directory) : [])
+      .filter((name) => name.startsWith(glob.replace(/\*$/, "")));
+    switch (action.split("@")[0]) {
+      case "actions/checkout":
+        this.clone(workspace, { branch: run.branch, shallow: inputs["fetch-depth"] !== "0" });
+        return true;
+      case "actions/cache":
+        return true;
+      case "actions/upload-artifact":
+        for (const name of matching(path.dirname(inputs.path), path.basename(inputs.path))) {
+          fs.cpSync(path.join(path.dirname(inputs.path), name), path.join(artifacts, inputs.name, name));
+        }
+        return true;
+      case "actions/download-artifact":
+        matching(artifacts, inputs.pattern).forEach((name, _, all) =>
+          fs.cpSync(path.join(artifacts, name), path.join(inputs.path, all.length > 1 ? name : ""), { recursive: true }));
+        return true;
+      default: {
+        const composite = YAML.parse(read(workspace, action, "action.yml"));
+        const defaults = Object.entries(composite.inputs).map(([name, input]) => [name, expand(input.default, contexts)]);
+        return this.#steps(composite.runs.steps, { ...contexts, inputs: { ...Object.fromEntries(defaults), ...inputs } }, run);
+      }
+    }
+  }
+}
