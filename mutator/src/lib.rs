@@ -1,1 +1,31 @@
+//! Source text in; mutants, and one text that can switch between them, out.
+//!
+//! This crate reads source files and starts no process. It serves `cargo-mutate`, whose command
+//! line and files are the supported interface.
 
+mod attributes;
+mod catalog;
+mod const_use;
+mod family;
+mod identity;
+mod inventory;
+mod markers;
+mod mutant;
+mod operators;
+mod parse;
+mod source;
+mod switch;
+mod syntax;
+mod walk;
+
+pub use catalog::{Catalog, CrateRoot, Filters, MutantKey, Options, Problem, RootKind};
+pub use family::Family;
+pub use inventory::{Checks, TestItem, TestKind, doc_examples};
+pub use markers::Marker;
+pub use mutant::{Change, Edit, Mutant, Sign, Skip, Watch};
+pub use parse::ParseError;
+pub use source::{SourceFile, Unit};
+pub use switch::{CompileError, Form, RUNTIME_CRATE, Switch, Switchboard};
+
+/// A range of bytes in a file as it is on disk.
+pub type Span = std::ops::Range<usize>;

@@ -1,0 +1,124 @@
+//! What attributes say about the code under them.
+
+use syn::{Attribute, Expr, Item, Meta, Token, punctuated::Punctuated};
+
+use crate::syntax::last_name;
+
+/// Each attribute, with those inside `cfg_attr` too, and whether it stood inside one.
+fn unfolded(attributes: &[Attribute]) -> Vec<(Meta, bool)> {
+    fn unfold(meta: &Meta, conditional: bool, out: &mut Vec<(Meta, bool)>) {
+        if meta.path().is_ident("cfg_attr") {
+            arguments(meta).iter().skip(1).for_each(|inner| unfold(inner, true, out));
+        } else {
+            out.push((meta.clone(), conditional));
+        }
+    }
+    let mut out = Vec::new();
+    for attribute in attributes.iter().filter(|attribute| !attribute.path().is_ident("doc")) {
+        unfold(&attribute.meta, false, &mut out);
+    }
+    out
+}
+
+fn arguments(meta: &Meta) -> Vec<Meta> {
+    let parser = Punctuated::<Meta, Token![,]>::parse_terminated;
+    let parsed = meta.require_list().and_then(|list| list.parse_args_with(parser));
+    parsed.map(Vec::from_iter).unwrap_or_default()
+}
+
+/// `#[test]`, `#[tokio::test]` and their like.
+pub(crate) fn is_test(attributes: &[Attribute]) -> bool {
+    const NAMES: [&str; 8] = [
+        "test",
+        "bench",
+        "rstest",
+        "test_case",
+        "test_matrix",
+        "quickcheck",
+        "proptest",
+        "wasm_bindgen_test",
+    ];
+    unfolded(attributes).iter().any(|(meta, _)| NAMES.contains(&last_name(meta.path()).as_str()))
+}
+
+/// Whether a `cfg` keeps the code out of every build but a test's.
+pub(crate) fn is_test_only(attributes: &[Attribute]) -> bool {
+    fn needs_test(predicate: &Meta) -> bool {
+        let inner = arguments(predicate);
+        match last_name(predicate.path()).as_str() {
+            "test" | "doctest" => true,
+            "cfg" | "all" => inner.iter().any(needs_test),
+            "any" => !inner.is_empty() && inner.iter().all(needs_test),
+            _ => false,
+        }
+    }
+    conditions(attributes).any(|attribute| needs_test(&attribute.meta))
+}
+
+pub(crate) fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+    attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"))
+}
+
+pub(crate) fn is_skipped(attributes: &[Attribute]) -> bool {
+    unfolded(attributes).iter().any(|(meta, _)| {
+        meta.path().segments.iter().map(|segment| &segment.ident).eq(["mutants", "skip"].iter())
+    })
+}
+
+pub(crate) fn has(attributes: &[Attribute], name: &str) -> bool {
+    unfolded(attributes).iter().any(|(meta, _)| meta.path().is_ident(name))
+}
+
+/// Whether a type may get a `Default` from its attributes.
+pub(crate) fn may_derive_default(attributes: &[Attribute]) -> bool {
+    const INERT: [&str; 7] = ["repr", "cfg", "allow", "non_exhaustive", "must_use", "serde", "doc"];
+    unfolded(attributes).iter().any(|(meta, _)| match last_name(meta.path()).as_str() {
+        "derive" => arguments(meta).iter().any(|name| last_name(name.path()).contains("Default")),
+        other => !INERT.contains(&other),
+    })
+}
+
+/// The `#[path]` values of a module, and whether one of them always applies.
+pub(crate) fn module_paths(attributes: &[Attribute]) -> (Vec<String>, bool) {
+    let (mut paths, mut certain) = (Vec::new(), false);
+    for (meta, conditional) in unfolded(attributes) {
+        if let Meta::NameValue(pair) = meta
+            && pair.path.is_ident("path")
+            && let Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(path), .. }) = pair.value
+        {
+            paths.push(path.value());
+            certain |= !conditional;
+        }
+    }
+    (paths, certain)
+}
+
+macro_rules! attributes_of {
+    ($node:expr, $kind:ident: $($variant:ident)*) => {
+        match $node {
+            $($kind::$variant(inner) => &inner.attrs,)*
+            _ => &[],
+        }
+    };
+}
+
+pub(crate) fn of_item(item: &Item) -> &[Attribute] {
+    attributes_of!(item, Item: Const Enum ExternCrate Fn ForeignMod Impl Macro Mod Static Struct
+        Trait TraitAlias Type Union Use)
+}
+
+pub(crate) fn of_impl_item(item: &syn::ImplItem) -> &[Attribute] {
+    use syn::ImplItem;
+    attributes_of!(item, ImplItem: Const Fn Type Macro)
+}
+
+pub(crate) fn of_trait_item(item: &syn::TraitItem) -> &[Attribute] {
+    use syn::TraitItem;
+    attributes_of!(item, TraitItem: Const Fn Type Macro)
+}
+
+pub(crate) fn of_expr(expr: &Expr) -> &[Attribute] {
+    attributes_of!(expr, Expr: Array Assign Async Await Binary Block Break Call Cast Closure Const
+        Continue Field ForLoop If Index Let Lit Loop Macro Match MethodCall Paren Path Range
+        Reference Repeat Return Struct Try Tuple Unary Unsafe While)
+}

@@ -1,0 +1,221 @@
+//! Every source file of a workspace, found as rustc finds them, with its mutants.
+
+use std::collections::{HashMap, HashSet};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use rayon::prelude::*;
+
+use crate::{
+    Family, Mutant, ParseError, SourceFile, const_use,
+    identity::digest,
+    mutant::Placement,
+    parse::STACK_BYTES,
+    walk::{self, Findings, Module},
+};
+
+/// The root file of one cargo target.
+#[derive(Clone, Debug)]
+pub struct CrateRoot {
+    pub package: String,
+    pub package_dir: Utf8PathBuf,
+    pub path: Utf8PathBuf,
+    pub kind: RootKind,
+    pub edition_2015: bool,
+    /// The compiler runs it: a proc-macro, a build script, or a dependency of one.
+    pub compile_time: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RootKind {
+    Library,
+    /// With its name, which keeps the ids of two programs in one package apart.
+    Program(String),
+    Test,
+    BuildScript,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub families: Vec<Family>,
+    /// Macros whose arguments are expressions, beyond the well-known ones.
+    pub macros: Vec<String>,
+    pub filters: Filters,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { families: Family::ALL.to_vec(), macros: Vec::new(), filters: Filters::default() }
+    }
+}
+
+/// The default filters that are turned off, by the names of their settings.
+#[derive(Clone, Debug, Default)]
+pub struct Filters {
+    pub off: Vec<&'static str>,
+}
+
+#[derive(Debug)]
+pub enum Problem {
+    Unparsed { path: Utf8PathBuf, name: String, package: String, error: ParseError },
+    BadMarker { name: String, line: usize, fault: String },
+}
+
+/// A mutant's place in a [`Catalog`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MutantKey {
+    pub file: usize,
+    pub index: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Catalog {
+    /// Sorted by name.
+    pub files: Vec<SourceFile>,
+    pub problems: Vec<Problem>,
+}
+
+impl Catalog {
+    /// Reads the crates. `workspace` must be absolute, with symbolic links resolved.
+    pub fn discover(
+        workspace: &Utf8Path,
+        roots: &[CrateRoot],
+        options: &Options,
+    ) -> std::io::Result<Catalog> {
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+        let mut search = Search { workspace, options, found: Vec::new(), problems: Vec::new() };
+        pool.map_err(std::io::Error::other)?.install(|| search.read_all(roots));
+        Ok(search.finish(roots))
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = MutantKey> {
+        self.files.iter().enumerate().flat_map(|(file, source)| {
+            (0..source.mutants.len()).map(move |index| MutantKey { file, index })
+        })
+    }
+
+    pub fn get(&self, key: MutantKey) -> (&SourceFile, &Mutant) {
+        let file = &self.files[key.file];
+        (file, &file.mutants[key.index])
+    }
+
+    pub fn file(&self, name: &str) -> Option<&SourceFile> {
+        self.files.get(self.files.binary_search_by(|file| file.name.as_str().cmp(name)).ok()?)
+    }
+}
+
+struct Search<'a> {
+    workspace: &'a Utf8Path,
+    options: &'a Options,
+    found: Vec<Findings<'a>>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Search<'a> {
+    /// A file that several crates share is read once, as part of the first that can mutate it.
+    fn read_all(&mut self, roots: &'a [CrateRoot]) {
+        let mut waiting: Vec<Module> = roots.iter().map(Module::root).collect();
+        let mut seen = HashSet::new();
+        let rank = |module: &Module| {
+            (module.is_guess, module.is_test, module.root.kind != RootKind::Library)
+        };
+        while let Some(first) = waiting.iter().map(rank).min() {
+            let wave: Vec<(Module, Utf8PathBuf)> = waiting
+                .extract_if(.., |module| rank(module) == first)
+                .filter_map(|module| module.file.canonicalize_utf8().ok().map(|at| (module, at)))
+                .filter(|(_, path)| seen.insert(path.clone()))
+                .collect();
+            let read = |(module, path): (Module<'a>, Utf8PathBuf)| {
+                let name = relative(&path, self.workspace);
+                let findings = walk::read(&module, &path, &name, self.options);
+                proc_macro2::extra::invalidate_current_thread_spans();
+                let package = module.root.package.clone();
+                findings.map_err(|error| Box::new(Problem::Unparsed { path, name, package, error }))
+            };
+            for result in wave.into_par_iter().map(read).collect::<Vec<_>>() {
+                match result {
+                    Ok(mut findings) => {
+                        waiting.extend(findings.modules.iter().cloned());
+                        self.problems.append(&mut findings.problems);
+                        self.found.push(findings);
+                    }
+                    Err(problem) => self.problems.push(*problem),
+                }
+            }
+        }
+    }
+
+    fn finish(mut self, roots: &[CrateRoot]) -> Catalog {
+        self.found.sort_by(|a, b| a.file.name.cmp(&b.file.name));
+        self.mark_compile_time_files(roots);
+        self.keep_const_fns();
+        self.drop_impossible_defaults();
+        let mut files: Vec<SourceFile> = self.found.into_iter().map(|found| found.file).collect();
+        number_twins(&mut files);
+        Catalog { files, problems: self.problems }
+    }
+
+    fn mark_compile_time_files(&mut self, roots: &[CrateRoot]) {
+        let mut waiting: Vec<Utf8PathBuf> =
+            roots.iter().filter(|root| root.compile_time).map(|root| root.path.clone()).collect();
+        while let Some(path) = waiting.pop() {
+            let path = path.canonicalize_utf8().unwrap_or(path);
+            let unmarked =
+                |found: &&mut Findings| found.file.path == path && !found.file.compile_time;
+            if let Some(found) = self.found.iter_mut().find(unmarked) {
+                found.file.compile_time = true;
+                waiting.extend(found.modules.iter().map(|module| module.file.clone()));
+            }
+        }
+    }
+
+    /// What the compiler evaluates cannot be switched while a test runs.
+    fn keep_const_fns(&mut self) {
+        let uses: Vec<_> =
+            self.found.iter_mut().map(|f| std::mem::take(&mut f.const_use)).collect();
+        let early = const_use::evaluated_early(&uses);
+        for (at, Findings { file, .. }) in self.found.iter_mut().enumerate() {
+            let is_early = |unit: usize| file.compile_time || early.contains(&(at, unit));
+            file.ticks.retain(|tick| !is_early(tick.unit));
+            for mutant in file.mutants.iter_mut().filter(|mutant| is_early(mutant.unit)) {
+                mutant.placement = Placement::Rebuild;
+            }
+            for (_, unit) in file.units.iter_mut().enumerate().filter(|(at, _)| is_early(*at)) {
+                (unit.entry, unit.self_contained) = (None, false);
+            }
+        }
+    }
+
+    /// `Default::default()` for a type that plainly has none would only cost a round of the build.
+    fn drop_impossible_defaults(&mut self) {
+        let mut has_default: HashMap<(String, String), bool> = HashMap::new();
+        for found in &self.found {
+            for (name, may) in &found.types {
+                *has_default.entry((found.file.package.clone(), name.clone())).or_default() |= may;
+            }
+        }
+        for Findings { file, .. } in &mut self.found {
+            file.mutants.retain_mut(|mutant| {
+                let needed = mutant.needs_default.take().map(|name| (file.package.clone(), name));
+                needed.is_none_or(|key| has_default.get(&key) != Some(&false))
+            });
+        }
+    }
+}
+
+/// Equal edits of equal tokens in one item differ by their order alone.
+fn number_twins(files: &mut [SourceFile]) {
+    let mut seen: HashMap<String, usize> = HashMap::new();
+    for mutant in files.iter_mut().flat_map(|file| &mut file.mutants) {
+        let earlier = seen.entry(mutant.id.clone()).or_default();
+        if *earlier > 0 {
+            mutant.id = digest(&[&mutant.id, &earlier.to_string()]);
+        }
+        *earlier += 1;
+    }
+}
+
+fn relative(path: &Utf8Path, base: &Utf8Path) -> String {
+    let shared = path.iter().zip(base).take_while(|(a, b)| a == b).count();
+    let up = base.iter().skip(shared).map(|_| "..");
+    up.chain(path.iter().skip(shared)).collect::<Vec<_>>().join("/")
+}

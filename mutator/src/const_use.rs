@@ -1,0 +1,71 @@
+//! Which `const fn`s the compiler may call. The others can lose their `const` and be switched.
+//!
+//! This goes by names, so it errs towards "may". Where it errs the other way, the build fails and
+//! the keyword is put back.
+
+use std::collections::HashSet;
+
+use proc_macro2::{TokenStream, TokenTree};
+
+use crate::parse::is_punct;
+
+/// A function as a call spells it: `name`, or `Owner::name`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Callee {
+    pub owner: Option<String>,
+    pub name: String,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ConstUse {
+    /// What constants, types and unreadable macros mention.
+    pub evaluated: Vec<Callee>,
+    /// Each `const fn`: its unit, its name, and what its body mentions.
+    pub functions: Vec<(usize, Callee, Vec<Callee>)>,
+}
+
+pub(crate) fn callees(tokens: TokenStream, out: &mut Vec<Callee>) {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    for (at, token) in tokens.iter().enumerate() {
+        match token {
+            TokenTree::Group(group) => callees(group.stream(), out),
+            TokenTree::Ident(name) if is_called(&tokens[at + 1..]) => {
+                let owner = match &tokens[..at] {
+                    [.., TokenTree::Ident(owner), _, colon] if is_punct(Some(colon), ':') => {
+                        Some(owner.to_string())
+                    }
+                    _ => None,
+                };
+                let owner = owner.filter(|o| o != "Self" && o.starts_with(char::is_uppercase));
+                out.push(Callee { owner, name: name.to_string() });
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_called(after: &[TokenTree]) -> bool {
+    matches!(after.first(), Some(TokenTree::Group(_))) || is_punct(after.get(2), '<')
+}
+
+/// The units, as (file, unit), of the `const fn`s that the compiler may call.
+pub(crate) fn evaluated_early(files: &[ConstUse]) -> HashSet<(usize, usize)> {
+    let mut called: HashSet<&Callee> = files.iter().flat_map(|file| &file.evaluated).collect();
+    let mut found = HashSet::new();
+    loop {
+        let before = found.len();
+        for (at, file) in files.iter().enumerate() {
+            for (unit, function, mentions) in &file.functions {
+                let by_name = Callee { owner: None, name: function.name.clone() };
+                if (called.contains(function) || called.contains(&by_name))
+                    && found.insert((at, *unit))
+                {
+                    called.extend(mentions);
+                }
+            }
+        }
+        if found.len() == before {
+            return found;
+        }
+    }
+}

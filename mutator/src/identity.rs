@@ -1,0 +1,104 @@
+//! Ids and fingerprints. Baselines store both, so how they are made must never change.
+
+use std::fmt::Write;
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use quote::ToTokens;
+
+use crate::parse::is_punct;
+
+/// The tokens around an edit, spelled so that formatting and comments make no difference.
+#[derive(Clone, Default)]
+pub(crate) struct Context {
+    /// Every token.
+    pub exact: String,
+    /// Without the names of functions and modules, which a rename or a move changes.
+    pub nameless: String,
+}
+
+impl Context {
+    pub fn of(node: impl ToTokens) -> Context {
+        let mut spelled = Context::default();
+        spelled.spell(node.into_token_stream());
+        Context { exact: digest(&[&spelled.exact]), nameless: digest(&[&spelled.nameless]) }
+    }
+
+    fn spell(&mut self, tokens: TokenStream) {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        for (at, token) in tokens.iter().enumerate() {
+            let next = tokens.get(at + 1);
+            match token {
+                _ if is_doc(token) || (is_punct(Some(token), '#') && next.is_some_and(is_doc)) => {}
+                // A formatter adds and removes these.
+                TokenTree::Punct(punct) if matches!(punct.as_char(), ',' | ';') => {}
+                TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
+                    self.spell(group.stream());
+                }
+                TokenTree::Group(group) => {
+                    self.push("(", true);
+                    self.spell(group.stream());
+                    self.push(")", true);
+                }
+                TokenTree::Ident(word) => {
+                    let called = matches!(next, Some(TokenTree::Group(g)) if g.delimiter() == Delimiter::Parenthesis);
+                    let qualifies = is_punct(next, ':') && is_punct(tokens.get(at + 2), ':');
+                    let word = word.to_string();
+                    let is_name = qualifies || (called && !word.starts_with(char::is_uppercase));
+                    self.push(&word, !is_name);
+                }
+                TokenTree::Punct(punct) => {
+                    self.push(punct.as_char().encode_utf8(&mut [0; 4]), punct.as_char() != ':');
+                }
+                TokenTree::Literal(literal) => {
+                    self.push(&literal.to_string().replace("\r\n", "\n"), true);
+                }
+            }
+        }
+    }
+
+    fn push(&mut self, token: &str, is_nameless: bool) {
+        let _ = write!(self.exact, "{token} ");
+        if is_nameless {
+            let _ = write!(self.nameless, "{token} ");
+        }
+    }
+}
+
+fn is_doc(token: &TokenTree) -> bool {
+    let TokenTree::Group(group) = token else { return false };
+    let mut inner = group.stream().into_iter();
+    group.delimiter() == Delimiter::Bracket
+        && matches!(inner.next(), Some(TokenTree::Ident(word)) if word == "doc")
+        && is_punct(inner.next().as_ref(), '=')
+}
+
+/// Twelve hex digits.
+pub(crate) fn digest(parts: &[&str]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for part in parts {
+        hasher.update(part.as_bytes()).update(&[0]);
+    }
+    hasher.finalize().to_hex()[..12].to_owned()
+}
+
+/// A digest of every token but doc comments and trailing commas: any other edit can weaken a test.
+pub(crate) fn strict_digest(inherited: &str, node: impl ToTokens) -> String {
+    fn spell(tokens: TokenStream, out: &mut String) {
+        let mut tokens = tokens.into_iter().peekable();
+        while let Some(token) = tokens.next() {
+            match token {
+                _ if is_punct(Some(&token), '#') && tokens.next_if(is_doc).is_some() => {}
+                _ if is_punct(Some(&token), ',') && tokens.peek().is_none() => {}
+                TokenTree::Group(group) => {
+                    let _ = write!(out, "{:?}( ", group.delimiter());
+                    spell(group.stream(), out);
+                    out.push_str(") ");
+                }
+                leaf => _ = write!(out, "{leaf} "),
+            }
+        }
+    }
+    let mut spelled = String::new();
+    spell(node.into_token_stream(), &mut spelled);
+    digest(&[inherited, &spelled.replace("\r\n", "\n")])
+}

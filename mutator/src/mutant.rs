@@ -1,0 +1,129 @@
+//! One edit of the source text, and what is known about it before anything runs.
+
+use std::fmt;
+
+use crate::{Family, Span};
+
+#[derive(Clone, Debug)]
+pub struct Mutant {
+    /// Unique. Made from the package, the item's path, the family and the tokens.
+    pub id: String,
+    /// The same for this edit of these tokens wherever they stand, whatever they call.
+    pub fingerprint: String,
+    pub family: Family,
+    pub edit: Edit,
+    pub description: String,
+    /// The function or constant that holds it, as a position in [`crate::SourceFile::units`].
+    pub unit: usize,
+    pub skip: Option<Skip>,
+    pub change: Change,
+    /// The edit drops a mention of a variable whose type is inferred. Its guard can then compile
+    /// where the plain edit does not.
+    pub drops_inference: bool,
+    pub(crate) placement: Placement,
+    /// A site that is passed just before the edit, for when it has no guard of its own.
+    pub(crate) anchor: usize,
+    /// Which of the file's presence marks tells whether a build compiles it.
+    pub(crate) presence: usize,
+    /// The type whose `Default` the edit calls for.
+    pub(crate) needs_default: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Span,
+    pub replacement: String,
+}
+
+impl Edit {
+    pub(crate) fn new(span: Span, replacement: impl Into<String>) -> Edit {
+        Edit { span, replacement: replacement.into() }
+    }
+
+    /// The mutated text of the file.
+    pub fn apply(&self, text: &str) -> String {
+        [&text[..self.span.start], &self.replacement, &text[self.span.end..]].concat()
+    }
+}
+
+/// Why a mutant is not tested.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Skip {
+    /// A `// mutate: skip` comment, with its reason.
+    Marker(String),
+    /// `#[mutants::skip]`.
+    Attribute,
+    /// A default filter: what it found, and the setting that turns it off.
+    Filter { what: &'static str, setting: &'static str },
+}
+
+impl Skip {
+    pub(crate) const LOGGING: Skip = Skip::Filter { what: "logging", setting: "skip-logging" };
+    pub(crate) const DEBUG_ASSERT: Skip =
+        Skip::Filter { what: "a debug assertion", setting: "skip-debug-assert" };
+    pub(crate) const CAPACITY: Skip =
+        Skip::Filter { what: "a capacity hint", setting: "skip-capacity-hints" };
+    pub(crate) const DEBUG_IMPL: Skip =
+        Skip::Filter { what: "a `Debug` impl", setting: "skip-debug-impls" };
+    pub const GENERATED: Skip =
+        Skip::Filter { what: "a file marked `@generated`", setting: "skip-generated" };
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Skip::Marker(reason) => write!(f, "marked `mutate: skip`: {reason}"),
+            Skip::Attribute => f.write_str("marked `#[mutants::skip]`"),
+            Skip::Filter { what, setting } => write!(f, "{what} (`{setting} = false` tests it)"),
+        }
+    }
+}
+
+/// Whether the mutant changes anything each time that it runs.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    Unknown,
+    /// It always gives another value, or always drops code that would have run.
+    Certain,
+    /// It does for some inputs, and a run with no mutant can see which.
+    Watched(Watch),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Watch {
+    /// The site, numbered within the file, whose observations tell.
+    pub site: usize,
+    pub sign: Sign,
+    /// The mutant drops no effect, so a test that never shows the sign cannot notice it.
+    pub conclusive: bool,
+    /// Completes "4 tests reach this, …" when none shows the sign.
+    pub absent: String,
+}
+
+/// An observation that tells a mutant from the original.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sign {
+    /// The condition had this value.
+    Value(bool),
+    /// The left operand minus the right one was this: -1, 0 or 1.
+    Gap(i8),
+    /// This operator, by its first character, would have given another result.
+    Operator(u8),
+}
+
+/// How a mutant gets into the one build.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Placement {
+    /// Behind the guard at this site. `slot` is the site itself, or one that it reserves.
+    Guard { site: usize, slot: usize },
+    /// In an edited copy of its function's body.
+    Copy,
+    /// Not at all: the compiler evaluates it.
+    Rebuild,
+}
+
+impl Placement {
+    pub fn at(site: usize) -> Placement {
+        Placement::Guard { site, slot: site }
+    }
+}

@@ -1,0 +1,68 @@
+//! The operators, a family to a file. Each only proposes: the walk decides what is kept.
+
+pub(crate) mod arithmetic;
+pub(crate) mod body;
+pub(crate) mod comparison;
+pub(crate) mod condition;
+pub(crate) mod deletion;
+pub(crate) mod literal;
+pub(crate) mod logical;
+pub(crate) mod method;
+
+use quote::ToTokens;
+use syn::Expr;
+
+use crate::{
+    Edit, Span,
+    mutant::Placement,
+    source::Shape,
+    syntax::{expr_span, words},
+    walk::{Proposal, Typing, Walker},
+};
+
+/// Replaces the binary operator after `left`, with what the new one needs in order to parse.
+fn operator_edit(text: &str, left: &Expr, operator: Span, new: &str) -> Edit {
+    // `a*/b`, `a|&b` and `a<-b` would each make a new token.
+    let glues = text[operator.end..].starts_with(['*', '&', '|', '-', '<', '/']);
+    let new = if glues { format!("{new} ") } else { new.to_owned() };
+    let mut last = left;
+    while let Expr::Binary(binary) = last {
+        last = &binary.right;
+    }
+    // After a cast, `<` would open the type's generic arguments.
+    if matches!(last, Expr::Cast(_)) && matches!(new.trim(), "<" | "<<") {
+        let cast = expr_span(last);
+        let (operand, gap) = (&text[cast.clone()], &text[cast.end..operator.start]);
+        let gap = if gap.is_empty() { " " } else { gap };
+        return Edit::new(cast.start..operator.end, format!("({operand}){gap}{new}"));
+    }
+    Edit::new(operator, new)
+}
+
+impl Walker<'_, '_> {
+    /// A guard, unless the expression is a constant that a guard would make an ordinary value.
+    fn guard(&mut self, code: &impl ToTokens, span: Span, shape: Shape) -> Placement {
+        let is_variable = |word: &String| {
+            word.starts_with(char::is_lowercase)
+                && !matches!(word.as_str(), "true" | "false" | "as")
+        };
+        let spelled = if self.scope.borrowed { words(code) } else { Vec::new() };
+        let is_type = |at: usize| at > 0 && spelled[at - 1] == "as";
+        let varies = spelled.iter().enumerate().any(|(at, word)| is_variable(word) && !is_type(at));
+        if self.scope.borrowed && !varies {
+            Placement::Copy
+        } else {
+            Placement::at(self.site(span, shape))
+        }
+    }
+
+    /// Proposes an edit that takes `dropped` away, and with it what that told the compiler.
+    fn propose_dropping(&mut self, dropped: &impl ToTokens, mut proposal: Proposal) {
+        let typing = self.locals.weakest(dropped);
+        proposal.drops_inference = typing >= Typing::Inferred;
+        if typing == Typing::Open {
+            proposal.placement = Placement::Copy;
+        }
+        self.propose(proposal);
+    }
+}

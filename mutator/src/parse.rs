@@ -1,0 +1,168 @@
+//! Text to tokens, with offsets into the file as it is on disk, within stated limits.
+
+use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_NESTING: usize = 256;
+/// Bounds the depth that needs no brackets: `a + b + …`, `!!!…`, `else if …`.
+const MAX_RUN: usize = 20_000;
+/// Enough for the parser at those limits. Only the pages in use cost memory.
+pub(crate) const STACK_BYTES: usize = 1 << 30;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ParseError {
+    #[error("{0}")]
+    Unreadable(#[from] std::io::Error),
+    #[error("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
+    TooLarge,
+    #[error("line {0} is nested more deeply than the limit of {MAX_NESTING} brackets")]
+    TooDeep(usize),
+    #[error("the expression at line {0} is longer than the limit of {MAX_RUN} tokens")]
+    TooLong(usize),
+    #[error("syntax error at line {line}: {message}")]
+    Syntax { line: usize, message: String },
+}
+
+impl From<syn::Error> for ParseError {
+    fn from(error: syn::Error) -> Self {
+        ParseError::Syntax { line: error.span().start().line, message: error.to_string() }
+    }
+}
+
+pub(crate) fn read(path: &camino::Utf8Path) -> Result<String, ParseError> {
+    if path.metadata()?.len() > MAX_FILE_BYTES {
+        return Err(ParseError::TooLarge);
+    }
+    Ok(std::fs::read_to_string(path)?)
+}
+
+pub(crate) fn tokenize(text: &str, edition_2015: bool) -> Result<TokenStream, ParseError> {
+    // Blanking keeps every offset, where stripping would shift them.
+    let code = text.trim_start_matches('\u{feff}');
+    let is_shebang = code.strip_prefix("#!").is_some_and(|s| !s.trim_start().starts_with('['));
+    let code = if is_shebang { &code[code.find('\n').unwrap_or(code.len())..] } else { code };
+    let blanked = " ".repeat(text.len() - code.len()) + code;
+    let tokens: TokenStream = blanked.parse().map_err(syn::Error::from)?;
+    check_limits(tokens.clone(), 0, 0)?;
+    Ok(if edition_2015 { modernize(tokens, false) } else { tokens })
+}
+
+fn check_limits(tokens: TokenStream, depth: usize, outer_run: usize) -> Result<(), ParseError> {
+    let (mut run, mut after_block) = (outer_run, false);
+    // Generic arguments nest across commas. Nested ones open with a name: `Map<K, Map<…`.
+    let (mut open_generics, mut after_name) = (0usize, false);
+    for token in tokens {
+        let continues = match &token {
+            TokenTree::Ident(word) => word == "else" || word == "as",
+            TokenTree::Punct(punct) => punct.as_char() != '#',
+            _ => false,
+        };
+        if after_block && !continues {
+            (run, open_generics) = (outer_run, 0);
+        }
+        after_block = false;
+        run += 1;
+        if run > MAX_RUN {
+            return Err(ParseError::TooLong(token.span().start().line));
+        }
+        let follows_name = std::mem::replace(&mut after_name, matches!(token, TokenTree::Ident(_)));
+        match token {
+            TokenTree::Group(group) if depth == MAX_NESTING => {
+                return Err(ParseError::TooDeep(group.span().start().line));
+            }
+            TokenTree::Group(group) => {
+                check_limits(group.stream(), depth + 1, run)?;
+                after_block = group.delimiter() == Delimiter::Brace;
+            }
+            TokenTree::Punct(punct) => match punct.as_char() {
+                // Attributes stand in a row, and a doc comment is one for each line.
+                '#' => run = run.saturating_sub(3).max(outer_run),
+                '<' if follows_name && punct.spacing() == Spacing::Alone => open_generics += 1,
+                '>' => open_generics = open_generics.saturating_sub(1),
+                ',' => run = outer_run + open_generics,
+                ';' => (run, open_generics) = (outer_run, 0),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Respells what only edition 2015 allows: later keywords as names, and unnamed parameters.
+fn modernize(tokens: TokenStream, in_trait: bool) -> TokenStream {
+    let mut tokens = tokens.into_iter().peekable();
+    let mut out = Vec::new();
+    let (mut trait_ahead, mut parameters_ahead, mut angles) = (false, false, 0);
+    while let Some(token) = tokens.next() {
+        let respelled = match token {
+            TokenTree::Ident(word) => {
+                trait_ahead |= word == "trait";
+                let next_is_word = matches!(tokens.peek(), Some(TokenTree::Ident(_)));
+                if in_trait && word == "fn" && next_is_word {
+                    (parameters_ahead, angles) = (true, 0);
+                }
+                let starts_type = next_is_word
+                    || matches!(tokens.peek(), Some(TokenTree::Group(g)) if g.delimiter() == Delimiter::Parenthesis)
+                    || is_punct(tokens.peek(), '\'')
+                    || matches!(tokens.peek(), Some(TokenTree::Punct(p)) if p.spacing() == Spacing::Joint);
+                match word.to_string().as_str() {
+                    "dyn" if starts_type => word.into(),
+                    name @ ("async" | "await" | "try" | "dyn") => {
+                        Ident::new_raw(name, word.span()).into()
+                    }
+                    _ => word.into(),
+                }
+            }
+            TokenTree::Group(group) => {
+                let is_block = group.delimiter() == Delimiter::Brace;
+                let mut inner = modernize(group.stream(), is_block && trait_ahead);
+                trait_ahead &= !is_block;
+                if parameters_ahead && angles == 0 {
+                    parameters_ahead = false;
+                    inner = name_parameters(inner);
+                }
+                let mut respelled = Group::new(group.delimiter(), inner);
+                respelled.set_span(group.span());
+                respelled.into()
+            }
+            other => {
+                angles += angle_step(out.last(), &other);
+                other
+            }
+        };
+        out.push(respelled);
+    }
+    out.into_iter().collect()
+}
+
+fn name_parameters(parameters: TokenStream) -> TokenStream {
+    let tokens: Vec<TokenTree> = parameters.into_iter().collect();
+    let (mut out, mut start, mut angles) = (Vec::new(), 0, 0);
+    for at in 0..tokens.len() {
+        angles += angle_step(tokens[..at].last(), &tokens[at]);
+        if at + 1 < tokens.len() && !(angles == 0 && is_punct(tokens.get(at), ',')) {
+            continue;
+        }
+        let parameter = &tokens[start..=at];
+        let colons = parameter.iter().filter(|token| is_punct(Some(token), ':')).count();
+        let is_self = parameter.iter().any(|t| matches!(t, TokenTree::Ident(w) if w == "self"));
+        // A path's colons come in pairs.
+        if colons % 2 == 0 && !is_self {
+            out.push(Ident::new("_", parameter[0].span()).into());
+            out.push(Punct::new(':', Spacing::Alone).into());
+        }
+        out.extend_from_slice(parameter);
+        start = at + 1;
+    }
+    out.into_iter().collect()
+}
+
+fn angle_step(before: Option<&TokenTree>, token: &TokenTree) -> i32 {
+    let closes = is_punct(Some(token), '>') && !is_punct(before, '-');
+    i32::from(is_punct(Some(token), '<')) - i32::from(closes)
+}
+
+pub(crate) fn is_punct(token: Option<&TokenTree>, wanted: char) -> bool {
+    matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == wanted)
+}

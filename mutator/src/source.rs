@@ -1,0 +1,154 @@
+//! A source file, with everything that was found in it.
+
+use camino::Utf8PathBuf;
+
+use crate::{Marker, Mutant, Span, TestItem};
+
+#[derive(Debug, Default)]
+pub struct SourceFile {
+    /// Absolute, with symbolic links resolved.
+    pub path: Utf8PathBuf,
+    /// Relative to the workspace root, with `/`.
+    pub name: String,
+    pub package: String,
+    pub text: String,
+    /// The compiler runs this code: it is part of a proc-macro, a build script or their dependency.
+    pub compile_time: bool,
+    pub mutants: Vec<Mutant>,
+    pub units: Vec<Unit>,
+    pub markers: Vec<Marker>,
+    pub tests: Vec<TestItem>,
+    /// Files named by `include_str!` or `include_bytes!` in test code or documentation.
+    pub test_data: Vec<Utf8PathBuf>,
+    /// It has a `static` that tests could change, and so share when they run in one process.
+    pub has_global_state: bool,
+    pub(crate) edition_2015: bool,
+    pub(crate) sites: Vec<Site>,
+    pub(crate) ticks: Vec<Tick>,
+    pub(crate) presences: Vec<Presence>,
+    pub(crate) line_starts: Vec<usize>,
+}
+
+impl SourceFile {
+    /// The line and column of a byte offset, both from 1, the column in characters.
+    pub fn position(&self, offset: usize) -> (usize, usize) {
+        let line = self.line_of(offset);
+        let before = &self.text[self.line_starts[line - 1]..offset];
+        (line, before.trim_start_matches('\u{feff}').chars().count() + 1)
+    }
+
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    /// How many places in this file can report to the runtime.
+    pub fn site_count(&self) -> usize {
+        self.sites.len()
+    }
+
+    /// The name of the variable that a build reads if, and only if, it compiles this mutant.
+    pub fn presence_variable(&self, mutant: &Mutant) -> String {
+        self.presence_name(mutant.presence)
+    }
+
+    pub(crate) fn presence_name(&self, presence: usize) -> String {
+        format!("MUTATE_{}_{presence}", &blake3::hash(self.name.as_bytes()).to_hex()[..12])
+    }
+}
+
+/// A function, or the value of a `const` or `static`.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    /// Its path within the crate: `fee::is_free`, `Cart::total`, `<Cart as Display>::fmt`.
+    pub name: String,
+    /// The function's block with its braces, or the constant's expression.
+    pub body: Span,
+    /// The site that reports a call. Constants, and functions that the compiler calls, have none.
+    pub entry: Option<usize>,
+    /// Editing the body changes nothing for a test that does not enter it.
+    pub self_contained: bool,
+    pub(crate) function: Option<Function>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    /// Where a first statement can go: after the brace and any inner attributes.
+    pub opening: usize,
+    pub const_keyword: Option<Span>,
+    pub returns: Returns,
+}
+
+/// What the return type allows a second body to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Returns {
+    /// A named type: any body can return it.
+    Named,
+    /// `impl Iterator`, from a body with no `return`: two bodies can share a wrapper.
+    Iterator,
+    /// Any other `impl Trait`: there can be one body only.
+    Opaque,
+}
+
+/// A place where the switchable text can call the runtime.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub unit: usize,
+    /// The text that the guard wraps.
+    pub span: Span,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Shape {
+    /// The start of a function.
+    Entry,
+    /// Reports that a statement is about to run.
+    BeforeStatement,
+    /// Reports that a match arm's or a closure's expression is about to run.
+    BeforeValue,
+    /// A number used by the site before it.
+    Reserved,
+    /// The expression beside edited copies of itself.
+    Swap,
+    /// A run of arithmetic and bitwise operators, whose operands are evaluated once.
+    Chain {
+        operators: Vec<Span>,
+    },
+    Comparison {
+        operator: Span,
+    },
+    /// A run of `&&` and `||`. Each operator has a slot.
+    Logic {
+        operators: Vec<Span>,
+    },
+    Condition,
+    Unary,
+    /// `jumps` is for a `return`, `break` or `continue`.
+    Statement {
+        jumps: bool,
+    },
+    /// A match arm's pattern, or its guard where it has one.
+    Arm {
+        guarded: bool,
+    },
+    /// The upper bound of a `..`.
+    RangeEnd,
+    /// A `..=` that is only iterated.
+    InclusiveRange,
+}
+
+/// A place that counts a step, so that a hang ends by count.
+#[derive(Clone, Debug)]
+pub(crate) struct Tick {
+    pub unit: usize,
+    /// Empty where a statement can go; otherwise a closure's expression.
+    pub span: Span,
+}
+
+/// A mark that is compiled under the same conditions as some of a unit's mutants.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Presence {
+    pub unit: usize,
+    /// The `#[cfg]` attributes between the unit and those mutants.
+    pub conditions: Vec<Span>,
+}

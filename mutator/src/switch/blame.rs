@@ -1,0 +1,134 @@
+//! From the compiler's errors in the switchable text to the mutants that must leave it.
+//!
+//! Only an error in a mutant's own code makes it unviable. In any doubt it moves one step towards
+//! the plain edit, from guard to copy to rebuild, which can cost time but never a verdict.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Form, Switchboard, splice::Owner};
+use crate::{Span, mutant::Placement, source::Shape};
+
+/// One error, with its spans in one file's switchable text.
+#[derive(Debug, Default)]
+pub struct CompileError {
+    pub code: Option<String>,
+    pub message: String,
+    pub primary: Vec<Span>,
+    pub secondary: Vec<Span>,
+}
+
+/// An operator or a method that the types do not have.
+const NO_SUCH_OPERATION: [&str; 6] = ["E0061", "E0277", "E0368", "E0369", "E0599", "E0600"];
+/// An item that exists twice, as one inside a copied body does.
+const DEFINED_TWICE: [&str; 6] = ["E0034", "E0119", "E0283", "E0428", "E0592", "E0659"];
+const MISMATCHED_TYPES: &str = "E0308";
+
+impl Switchboard<'_> {
+    /// Withdraws what the errors of one compilation point at. True if the text has changed.
+    pub fn blame(&mut self, errors: &[CompileError]) -> bool {
+        let mut unviable = BTreeMap::new();
+        let mut doubted = BTreeSet::new();
+        let mut unexplained: BTreeMap<usize, Vec<&CompileError>> = BTreeMap::new();
+        for error in errors {
+            let owner = |span: &Span| self.layout.locate(span.start).owner;
+            let in_mutant = |span: &Span| match owner(span) {
+                Some(Owner::Mutant(index)) => Some((index, span.clone())),
+                _ => None,
+            };
+            if let Some((index, span)) = error.primary.iter().find_map(in_mutant) {
+                if self.is_own_fault(index, &span, error) {
+                    unviable.entry(index).or_insert_with(|| error.message.clone());
+                } else {
+                    doubted.insert(index);
+                }
+            } else if let Some((index, _)) = error.secondary.iter().find_map(in_mutant) {
+                doubted.insert(index);
+            } else if let Some(Owner::Site(site)) = error.primary.iter().find_map(owner) {
+                doubted.extend(self.guarded_by(|at| at == site));
+            } else if let Some(unit) =
+                error.primary.iter().chain(&error.secondary).find_map(|s| self.unit_at(s))
+            {
+                unexplained.entry(unit).or_default().push(error);
+            }
+        }
+        // An error with no owner may only follow from one that has.
+        for index in unviable.keys().chain(&doubted) {
+            unexplained.remove(&self.file.mutants[*index].unit);
+        }
+        let mut changed = !unviable.is_empty();
+        for (unit, errors) in unexplained {
+            let suspects = self.suspects(unit, &errors);
+            if suspects.is_empty() {
+                changed |= self.strip(unit);
+            }
+            doubted.extend(suspects);
+        }
+        for (index, message) in unviable.into_iter().filter(|(index, _)| !doubted.contains(index)) {
+            self.forms[index] = Form::Unviable(message);
+        }
+        for &index in &doubted {
+            let is_guard = self.forms[index] == Form::Guard;
+            self.forms[index] = if is_guard { self.copy_or_rebuild(index) } else { Form::Rebuild };
+        }
+        changed || !doubted.is_empty()
+    }
+
+    fn is_own_fault(&self, index: usize, span: &Span, error: &CompileError) -> bool {
+        // A macro's complaint about the shape of its input has no code.
+        let Some(code) = error.code.as_deref() else { return false };
+        if self.forms[index] == Form::Copy {
+            return !DEFINED_TWICE.contains(&code);
+        }
+        // A mismatch of the whole arm may only be one with the original's type.
+        let is_whole_arm = self.layout.locate(span.start).piece == *span;
+        NO_SUCH_OPERATION.contains(&code) || (code == MISMATCHED_TYPES && !is_whole_arm)
+    }
+
+    /// The mutants most likely to have caused errors in the user's own text: those whose guards
+    /// the errors touch or that change the flow; else all of the unit's guards; else its copies.
+    fn suspects(&self, unit: usize, errors: &[&CompileError]) -> Vec<usize> {
+        let spans = errors.iter().flat_map(|error| error.primary.iter().chain(&error.secondary));
+        let source = |offset: usize| self.layout.locate(offset).source;
+        let spans: Vec<Span> = spans.map(|span| source(span.start)..source(span.end)).collect();
+        let sites = &self.file.sites;
+        let near = self.guarded_by(|at| {
+            let site = &sites[at];
+            let touches = |span: &Span| span.start <= site.span.end && site.span.start <= span.end;
+            let jumps = matches!(site.shape, Shape::Statement { jumps: true });
+            site.unit == unit && (jumps || spans.iter().any(touches))
+        });
+        let in_form = |form: Form| -> Vec<usize> {
+            let is_suspect = |index: &usize| {
+                self.file.mutants[*index].unit == unit && self.forms[*index] == form
+            };
+            (0..self.forms.len()).filter(is_suspect).collect()
+        };
+        [near, in_form(Form::Guard), in_form(Form::Copy)]
+            .into_iter()
+            .find(|s| !s.is_empty())
+            .unwrap_or_default()
+    }
+
+    fn guarded_by(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+        let is_guarded = |index: &usize| match self.file.mutants[*index].placement {
+            Placement::Guard { site, .. } => self.forms[*index] == Form::Guard && is_wanted(site),
+            _ => false,
+        };
+        (0..self.forms.len()).filter(is_guarded).collect()
+    }
+
+    /// The innermost unit whose body or signature holds a span.
+    fn unit_at(&self, span: &Span) -> Option<usize> {
+        let place = self.layout.locate(span.start);
+        if let Some(Owner::Unit(unit)) = place.owner {
+            return Some(unit);
+        }
+        let units = &self.file.units;
+        let signature_of = |unit: &crate::Unit| {
+            let between = self.file.text.get(place.source..unit.body.start);
+            between.is_some_and(|text| !text.contains(['{', '}']))
+        };
+        let inside = units.iter().rposition(|unit| unit.body.contains(&place.source));
+        inside.or_else(|| units.iter().position(signature_of))
+    }
+}

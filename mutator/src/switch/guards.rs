@@ -1,0 +1,304 @@
+//! The text of each kind of guard.
+//!
+//! Operands are evaluated once, in a `match` head, so that their temporaries live as long as they
+//! did. The original comes first, so that a type error lands on the mutant's arm.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    Form, RUNTIME_CRATE, Switchboard,
+    one_line::one_line,
+    splice::{Layer, Owner, Splices, Text},
+};
+use crate::{
+    Edit, Family, SourceFile, Span,
+    mutant::Placement,
+    source::{Function, Returns, Shape, Tick},
+};
+
+pub(super) fn choice(mutant: usize) -> usize {
+    mutant + 1
+}
+
+pub(super) fn splices(board: &Switchboard) -> Splices {
+    let file = board.file;
+    let root = if file.edition_2015 { "" } else { "::" };
+    let mut writer = Writer {
+        file,
+        runtime: format!("{root}{RUNTIME_CRATE}"),
+        first_site: board.first_site,
+        ticks: file
+            .ticks
+            .iter()
+            .filter(|t| board.calls_runtime && board.is_marked(t.unit))
+            .collect(),
+        out: Splices::default(),
+    };
+    writer.ticks.sort_by_key(|tick| tick.span.start);
+    let mut guarded: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    let mut copied = vec![Vec::new(); file.units.len()];
+    let mut anchors = BTreeSet::new();
+    for (index, mutant) in file.mutants.iter().enumerate() {
+        match (&board.forms[index], mutant.placement) {
+            (Form::Guard, Placement::Guard { site, .. }) => {
+                guarded.entry(site).or_default().push(index)
+            }
+            (Form::Copy, _) => {
+                copied[mutant.unit].push(index);
+                anchors.insert(mutant.anchor);
+            }
+            _ => {}
+        }
+    }
+    let mut marks = vec![String::new(); file.units.len()];
+    for (at, presence) in file.presences.iter().enumerate() {
+        let conditions = presence.conditions.iter().map(|span| one_line(&file.text[span.clone()]));
+        marks[presence.unit].extend(conditions);
+        marks[presence.unit] += &format!("let _ = option_env!(\"{}\");", file.presence_name(at));
+    }
+    for (unit, marks) in marks.into_iter().enumerate().filter(|(unit, _)| board.is_marked(*unit)) {
+        writer.unit(unit, marks, board.calls_runtime.then_some(&copied[unit]));
+    }
+    anchors.into_iter().for_each(|site| writer.anchor(site));
+    guarded.into_iter().for_each(|(site, mutants)| writer.guard(site, &mutants));
+    writer.ticks.iter().for_each(|tick| add_tick(&mut writer.out, &writer.runtime, tick));
+    writer.out
+}
+
+fn add_tick(out: &mut Splices, runtime: &str, tick: &Tick) {
+    let by_unit = |text: String| vec![(text, Owner::Unit(tick.unit))];
+    if tick.span.is_empty() {
+        out.insert(tick.span.start, Layer::Tick, by_unit(format!("{runtime}::tick();")));
+    } else {
+        out.wrap(
+            &tick.span,
+            Layer::Tick,
+            by_unit(format!("{{{runtime}::tick();")),
+            by_unit("}".into()),
+        );
+    }
+}
+
+struct Writer<'a> {
+    file: &'a SourceFile,
+    runtime: String,
+    first_site: usize,
+    ticks: Vec<&'a Tick>,
+    out: Splices,
+}
+
+impl Writer<'_> {
+    /// `copies` is `None` where the text must not call the runtime.
+    fn unit(&mut self, at: usize, marks: String, copies: Option<&Vec<usize>>) {
+        let unit = &self.file.units[at];
+        let own = |text: &str| (text.to_owned(), Owner::Unit(at));
+        match (&unit.function, unit.entry.zip(copies)) {
+            (None, _) if marks.is_empty() => {}
+            (None, _) => {
+                self.out.wrap(&unit.body, Layer::Unit, vec![own("{"), own(&marks)], vec![own("}")])
+            }
+            (Some(function), None) => {
+                self.out.insert(function.opening, Layer::Unit, vec![own(&marks)])
+            }
+            (Some(function), Some((entry, copies))) => {
+                self.out.insert(function.opening, Layer::Unit, vec![own(&marks)]);
+                self.entry(at, function, entry, copies);
+            }
+        }
+    }
+
+    fn entry(&mut self, unit: usize, function: &Function, site: usize, copies: &[usize]) {
+        let own = |text: String| (text, Owner::Unit(unit));
+        let (rt, inside) = (&self.runtime, function.opening..self.file.units[unit].body.end - 1);
+        if let Some(keyword) = &function.const_keyword {
+            self.out.replace(keyword.clone(), Vec::new());
+        }
+        let enter = format!("{rt}::enter({})", self.first_site + site);
+        let body_of = |index: usize| {
+            let mutant = &self.file.mutants[index];
+            let body = match mutant.family {
+                Family::Body => mutant.edit.replacement.clone(),
+                _ => format!("{{{}}}", self.edited(&inside, &mutant.edit)),
+            };
+            (body, Owner::Mutant(index))
+        };
+        let mut text = Vec::new();
+        if copies.is_empty() {
+            text.push(own(format!("{enter};")));
+        } else if function.returns == Returns::Iterator {
+            text.push(own(format!("let __choice = {enter};")));
+            for &index in copies {
+                text.push(own(format!("if __choice == {} {{{rt}::Either::Mutant(", choice(index))));
+                text.extend([body_of(index), own(format!(")}} else {{{rt}::Either::Original("))]);
+            }
+            text.push(own("{".into()));
+            let close = own(format!("}}{}", ")}".repeat(copies.len())));
+            self.out.insert(inside.end, Layer::Expression, vec![close]);
+        } else {
+            text.push(own(format!("match {enter} {{")));
+            for &index in copies {
+                text.extend([
+                    own(format!("{} => return ", choice(index))),
+                    body_of(index),
+                    own(",".into()),
+                ]);
+            }
+            text.push(own("_ => {}};".into()));
+        }
+        self.out.insert(inside.start, Layer::Unit, text);
+    }
+
+    fn anchor(&mut self, site: usize) {
+        let place = &self.file.sites[site];
+        let own = |text: String| vec![(text, Owner::Unit(place.unit))];
+        let mark = format!("{}::pick({});", self.runtime, self.first_site + site);
+        match place.shape {
+            Shape::BeforeStatement => self.out.insert(place.span.start, Layer::Anchor, own(mark)),
+            Shape::BeforeValue => {
+                self.out.wrap(
+                    &place.span,
+                    Layer::Anchor,
+                    own(format!("{{{mark}")),
+                    own("}".into()),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn guard(&mut self, site: usize, mutants: &[usize]) {
+        let file = self.file;
+        let (span, shape) = (&file.sites[site].span, &file.sites[site].shape);
+        let own = |text: &str| vec![(text.to_owned(), Owner::Site(site))];
+        let (rt, number) = (self.runtime.clone(), self.first_site + site);
+        let pick = format!("{rt}::pick({number})");
+        // The arms after the original's. The last takes any choice, so none is left to handle.
+        let arms = |code: &dyn Fn(&Edit) -> String, end: &str| -> Text {
+            let mut text = Vec::new();
+            for &index in mutants {
+                let is_last = Some(&index) == mutants.last();
+                let pattern = if is_last { "_".to_owned() } else { choice(index).to_string() };
+                text.extend(own(&format!(", {pattern} => ")));
+                text.push((code(&file.mutants[index].edit), Owner::Mutant(index)));
+            }
+            text.extend(own(end));
+            text
+        };
+        let (layer, before, after) = match shape {
+            Shape::Swap => {
+                let after = arms(&|edit| self.edited(span, edit), "})");
+                (Layer::Expression, own(&format!("(match {pick} {{0 => ")), after)
+            }
+            Shape::Chain { operators } => {
+                let spell = |edit: Option<&Edit>| self.spell_chain(operators, edit, "");
+                let names: Vec<String> =
+                    (0..=operators.len()).map(|at| format!("__{at}")).collect();
+                let head = match &operators[..] {
+                    [only] => {
+                        let symbol = file.text.as_bytes()[only.start];
+                        format!("{rt}::operands({number}, {symbol}, &__0, &__1)")
+                    }
+                    _ => pick,
+                };
+                let mut after = own(&format!(
+                    ") {{({}) => match {head} {{0 => {}",
+                    names.join(","),
+                    spell(None)
+                ));
+                after.extend(arms(&|edit| spell(Some(edit)), "}})"));
+                operators.iter().for_each(|operator| self.out.replace(operator.clone(), own(",")));
+                (Layer::Expression, own("(match ("), after)
+            }
+            Shape::Comparison { operator } => {
+                let spell = |edit: Option<&Edit>| {
+                    self.spell_chain(std::slice::from_ref(operator), edit, "*")
+                };
+                let head = format!("{rt}::operands({number}, 0, __0, __1)");
+                let mut after =
+                    own(&format!(")) {{(__0,__1) => match {head} {{0 => {}", spell(None)));
+                after.extend(arms(&|edit| spell(Some(edit)), "}})"));
+                self.out.replace(operator.clone(), own("), &("));
+                (Layer::Expression, own("(match (&("), after)
+            }
+            Shape::Logic { operators } => {
+                for (nth, operator) in operators.iter().enumerate() {
+                    let (slot, is_or) = (number + 1 + nth, &file.text[operator.clone()] == "||");
+                    let text = format!(";}} if __logic.goes_on({slot}, {is_or}) {{__logic.last = ");
+                    self.out.replace(operator.clone(), own(&text));
+                }
+                let before = format!("({{let mut __logic = {rt}::Logic::START; {{__logic.last = ");
+                (Layer::Expression, own(&before), own(";} __logic.last})"))
+            }
+            Shape::Condition => {
+                let before = own(&format!("(match {pick} {{0 => {rt}::saw({number}, "));
+                (
+                    Layer::Condition,
+                    before,
+                    [own(")"), arms(&|edit| edit.replacement.clone(), "})")].concat(),
+                )
+            }
+            Shape::Unary => {
+                let operator = span.start..span.start + 1;
+                let after = own(&format!(
+                    ") {{(__0,) => match {pick} {{0 => {}__0",
+                    &file.text[operator.clone()]
+                ));
+                self.out.replace(operator, Vec::new());
+                (
+                    Layer::Expression,
+                    own("(match ("),
+                    [own(","), after, arms(&|_| "__0".into(), "}})")].concat(),
+                )
+            }
+            Shape::Statement { .. } => {
+                (Layer::Statement, own(&format!("if {pick} == 0 {{")), own("}"))
+            }
+            Shape::Arm { guarded: true } => {
+                (Layer::Arm, own(&format!(" {pick} == 0 && (")), own(")"))
+            }
+            Shape::Arm { guarded: false } => {
+                (Layer::Arm, Vec::new(), own(&format!(" if {pick} == 0")))
+            }
+            Shape::RangeEnd => {
+                (Layer::Range, own(&format!(" {rt}::include_end({number}, ")), own(")"))
+            }
+            Shape::InclusiveRange => {
+                (Layer::Range, own(&format!(" {rt}::exclude_end({number}, ")), own(")"))
+            }
+            Shape::Entry | Shape::BeforeStatement | Shape::BeforeValue | Shape::Reserved => return,
+        };
+        self.out.wrap(span, layer, before, after);
+    }
+
+    /// A run of operators over its evaluated operands, with one of them edited.
+    fn spell_chain(&self, operators: &[Span], edit: Option<&Edit>, deref: &str) -> String {
+        let mut text = format!("{deref}__0");
+        for (at, operator) in operators.iter().enumerate() {
+            let symbol = match edit {
+                Some(edit) if edit.span.end == operator.end => {
+                    edit.replacement.split_whitespace().last().unwrap_or_default()
+                }
+                _ => &self.file.text[operator.clone()],
+            };
+            text += &format!(" {symbol} {deref}__{}", at + 1);
+        }
+        text
+    }
+
+    /// The plain edit of a span, on one line, still counting its steps.
+    fn edited(&self, span: &Span, edit: &Edit) -> String {
+        let mut copy = Splices::default();
+        let first = self.ticks.partition_point(|tick| tick.span.start < span.start);
+        let inside = self.ticks[first..].iter().take_while(|tick| tick.span.start < span.end);
+        let is_around = |tick: &Tick| {
+            tick.span.start == span.start && (tick.span.is_empty() || tick.span.end >= span.end)
+        };
+        let is_edited =
+            |tick: &Tick| edit.span.start < tick.span.start && tick.span.end <= edit.span.end;
+        for tick in inside.filter(|tick| !is_around(tick) && !is_edited(tick)) {
+            add_tick(&mut copy, &self.runtime, tick);
+        }
+        copy.replace(edit.span.clone(), vec![(edit.replacement.clone(), Owner::Mutant(0))]);
+        one_line(&copy.apply(&self.file.text, span.clone()).0)
+    }
+}

@@ -1,0 +1,185 @@
+//! One text of a file that holds all of its mutants, each behind a run-time switch.
+//!
+//! Guards are spliced in by byte range and add no line, so `line!()` and panic locations hold.
+
+mod blame;
+mod guards;
+mod one_line;
+mod splice;
+
+use std::collections::HashSet;
+
+pub use self::blame::CompileError;
+use self::splice::Layout;
+use crate::{
+    Family, SourceFile,
+    mutant::Placement,
+    source::{Returns, Shape},
+};
+
+/// The name under which guards call the runtime.
+pub const RUNTIME_CRATE: &str = "__mutate";
+
+/// How much copied text one function can take, beside what its body mutants add.
+const COPY_BUDGET: usize = 400_000;
+const LONGEST_SWAP: usize = 2_000;
+
+/// How a mutant stands in the switchable text.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Form {
+    /// Not asked for.
+    Off,
+    /// Behind a guard around the edited expression.
+    Guard,
+    /// In an edited copy of its function's body, which compiles exactly if the plain edit does.
+    Copy,
+    /// Not there: only a rebuild can judge it.
+    Rebuild,
+    /// Not there: the compiler refused it, in these words.
+    Unviable(String),
+}
+
+/// How to turn a mutant on, and where to see whether a test came by.
+#[derive(Clone, Copy, Debug)]
+pub struct Switch {
+    pub site: usize,
+    /// What the runtime answers at that site. Never 0, which stands for the original.
+    pub choice: usize,
+    pub reach: usize,
+}
+
+pub struct Switchboard<'a> {
+    file: &'a SourceFile,
+    /// The number of the file's first site among those of all files.
+    first_site: usize,
+    forms: Vec<Form>,
+    /// Units that failed to compile with any addition at all.
+    bare: HashSet<usize>,
+    /// Whether the text calls the runtime, or only shows what a build compiles.
+    calls_runtime: bool,
+    layout: Layout,
+}
+
+impl<'a> Switchboard<'a> {
+    /// With `switched` false, the text has no mutant, but still counts steps and reports calls.
+    pub fn new(file: &'a SourceFile, first_site: usize, switched: bool) -> Self {
+        let mut board = Switchboard { calls_runtime: true, first_site, ..Self::survey(file) };
+        if switched {
+            let mut copied = vec![0; file.units.len()];
+            for (index, mutant) in file.mutants.iter().enumerate().filter(|(_, m)| m.skip.is_none())
+            {
+                board.forms[index] = match mutant.placement {
+                    Placement::Guard { site, .. } if board.can_guard(site) => Form::Guard,
+                    Placement::Rebuild => Form::Rebuild,
+                    _ if copied[mutant.unit] > COPY_BUDGET && mutant.family != Family::Body => {
+                        Form::Rebuild
+                    }
+                    _ => {
+                        copied[mutant.unit] += file.units[mutant.unit].body.len();
+                        board.copy_or_rebuild(index)
+                    }
+                };
+            }
+        }
+        board
+    }
+
+    /// A text that means just what the file does, but shows which mutants a build compiles.
+    pub fn survey(file: &'a SourceFile) -> Self {
+        Switchboard {
+            file,
+            first_site: 0,
+            forms: vec![Form::Off; file.mutants.len()],
+            bare: HashSet::new(),
+            calls_runtime: false,
+            layout: Layout::default(),
+        }
+    }
+
+    pub fn form(&self, mutant: usize) -> &Form {
+        &self.forms[mutant]
+    }
+
+    /// Takes over what an earlier build found out about a mutant.
+    pub fn recall(&mut self, mutant: usize, form: Form) {
+        match (&self.forms[mutant], form) {
+            (Form::Guard, Form::Copy) => self.forms[mutant] = self.copy_or_rebuild(mutant),
+            (Form::Guard | Form::Copy, form @ (Form::Rebuild | Form::Unviable(_))) => {
+                self.forms[mutant] = form
+            }
+            _ => {}
+        }
+    }
+
+    pub fn switch(&self, index: usize) -> Option<Switch> {
+        let mutant = &self.file.mutants[index];
+        let (site, reach) = match (&self.forms[index], mutant.placement) {
+            (Form::Guard, Placement::Guard { slot, .. }) => (slot, slot),
+            (Form::Copy, _) => (self.file.units[mutant.unit].entry?, mutant.anchor),
+            _ => return None,
+        };
+        let choice = guards::choice(index);
+        Some(Switch { site: self.first_site + site, choice, reach: self.first_site + reach })
+    }
+
+    /// Whether the text shows if a build compiles this unit, and reports calls to it.
+    pub fn is_marked(&self, unit: usize) -> bool {
+        !self.bare.contains(&unit)
+    }
+
+    /// The switchable text. Compile errors are blamed against the latest one.
+    pub fn render(&mut self) -> String {
+        let (text, layout) = guards::splices(self).apply(&self.file.text, 0..self.file.text.len());
+        self.layout = layout;
+        // Copies are tokenized anew, and their spans would pile up on this thread.
+        proc_macro2::extra::invalidate_current_thread_spans();
+        text
+    }
+
+    /// Gives `const` back to the functions that `is_needed` names. True if there was one.
+    pub fn restore_const(&mut self, is_needed: impl Fn(&str) -> bool) -> bool {
+        let mut restored = false;
+        for (at, unit) in self.file.units.iter().enumerate() {
+            let is_const = unit.function.as_ref().is_some_and(|f| f.const_keyword.is_some());
+            let name = unit.name.rsplit("::").next().unwrap_or_default();
+            if is_const && unit.entry.is_some() && is_needed(name) {
+                restored |= self.strip(at);
+            }
+        }
+        restored
+    }
+
+    /// Leaves a unit as the user wrote it. True if it was not already.
+    fn strip(&mut self, unit: usize) -> bool {
+        for (form, mutant) in self.forms.iter_mut().zip(&self.file.mutants) {
+            if mutant.unit == unit && matches!(form, Form::Guard | Form::Copy) {
+                *form = Form::Rebuild;
+            }
+        }
+        self.bare.insert(unit)
+    }
+
+    fn can_guard(&self, site: usize) -> bool {
+        let site = &self.file.sites[site];
+        site.shape != Shape::Swap
+            || (site.span.len() <= LONGEST_SWAP && !self.knows_its_place(&site.span))
+    }
+
+    fn copy_or_rebuild(&self, index: usize) -> Form {
+        let mutant = &self.file.mutants[index];
+        let unit = &self.file.units[mutant.unit];
+        let takes_copies = unit.function.as_ref().is_some_and(|f| f.returns != Returns::Opaque);
+        let moves_lines = mutant.family != Family::Body && self.knows_its_place(&unit.body);
+        if takes_copies && unit.entry.is_some() && !moves_lines {
+            Form::Copy
+        } else {
+            Form::Rebuild
+        }
+    }
+
+    /// A copy stands on another line than the original.
+    fn knows_its_place(&self, span: &crate::Span) -> bool {
+        let text = &self.file.text[span.clone()];
+        ["line!", "column!", "Location::caller"].iter().any(|call| text.contains(call))
+    }
+}

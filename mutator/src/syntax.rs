@@ -1,0 +1,144 @@
+//! Small questions about syntax trees and tokens.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::{Expr, Lit, ext::IdentExt, spanned::Spanned};
+
+use crate::Span;
+
+pub(crate) fn span_of(node: &impl Spanned) -> Span {
+    node.span().byte_range()
+}
+
+/// Like [`span_of`], without visiting every token of a long chain.
+pub(crate) fn expr_span(expr: &Expr) -> Span {
+    start_of(expr)..end_of(expr)
+}
+
+fn start_of(mut expr: &Expr) -> usize {
+    loop {
+        expr = match expr {
+            Expr::Binary(binary) if binary.attrs.is_empty() => &binary.left,
+            Expr::MethodCall(call) if call.attrs.is_empty() => &call.receiver,
+            Expr::Paren(paren) if paren.attrs.is_empty() => {
+                return paren.paren_token.span.join().byte_range().start;
+            }
+            _ => return span_of(expr).start,
+        };
+    }
+}
+
+fn end_of(expr: &Expr) -> usize {
+    match expr {
+        Expr::Binary(binary) => end_of(&binary.right),
+        Expr::MethodCall(call) => call.paren_token.span.join().byte_range().end,
+        Expr::Paren(paren) => paren.paren_token.span.join().byte_range().end,
+        _ => span_of(expr).end,
+    }
+}
+
+pub(crate) fn block_span(block: &syn::Block) -> Span {
+    block.brace_token.span.join().byte_range()
+}
+
+pub(crate) fn without_parens(mut expr: &Expr) -> &Expr {
+    while let Expr::Paren(paren) = expr {
+        expr = &paren.expr;
+    }
+    expr
+}
+
+pub(crate) fn last_name(path: &syn::Path) -> String {
+    path.segments.last().map(|segment| segment.ident.unraw().to_string()).unwrap_or_default()
+}
+
+/// The name of the function or method that an expression calls.
+pub(crate) fn callee(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::MethodCall(call) => Some(call.method.to_string()),
+        Expr::Call(call) => match &*call.func {
+            Expr::Path(function) => Some(last_name(&function.path)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+pub(crate) fn integer(expr: &Expr) -> Option<&syn::LitInt> {
+    match expr {
+        Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) => Some(int),
+        _ => None,
+    }
+}
+
+pub(crate) fn is_integer(expr: &Expr, digits: &str) -> bool {
+    integer(expr).is_some_and(|int| int.base10_digits() == digits)
+}
+
+/// Whether a condition binds names, and so must stay where it is.
+pub(crate) fn has_let(expr: &Expr) -> bool {
+    match expr {
+        Expr::Let(_) => true,
+        Expr::Binary(binary) if matches!(binary.op, syn::BinOp::And(_)) => {
+            has_let(&binary.right) || has_let(&binary.left)
+        }
+        _ => false,
+    }
+}
+
+/// Every identifier and keyword among some tokens, in order.
+pub(crate) fn words(node: &impl ToTokens) -> Vec<String> {
+    fn collect(tokens: TokenStream, out: &mut Vec<String>) {
+        for token in tokens {
+            match token {
+                TokenTree::Ident(word) => out.push(word.unraw().to_string()),
+                TokenTree::Group(group) => collect(group.stream(), out),
+                _ => {}
+            }
+        }
+    }
+    let mut out = Vec::new();
+    collect(node.to_token_stream(), &mut out);
+    out
+}
+
+pub(crate) fn mentions(node: &impl ToTokens, wanted: &[&str]) -> bool {
+    words(node).iter().any(|word| wanted.contains(&word.as_str()))
+}
+
+/// The span of every token and bracket, in order. A doc comment gives several, all within it.
+pub(crate) fn token_spans(tokens: TokenStream) -> Vec<Span> {
+    fn collect(tokens: TokenStream, out: &mut Vec<Span>) {
+        for token in tokens {
+            match token {
+                TokenTree::Group(group) => {
+                    out.push(group.span_open().byte_range());
+                    collect(group.stream(), out);
+                    out.push(group.span_close().byte_range());
+                }
+                leaf => out.push(leaf.span().byte_range()),
+            }
+        }
+    }
+    let mut out = Vec::new();
+    collect(tokens, &mut out);
+    out
+}
+
+/// Source text on one short line, for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    const MOST: usize = 60;
+    let mut line = String::new();
+    for word in text.split_whitespace() {
+        if !line.is_empty() && !word.starts_with('.') {
+            line.push(' ');
+        }
+        line.push_str(word);
+        if let Some((cut, _)) = line.char_indices().nth(MOST) {
+            line.truncate(cut);
+            line.push('…');
+            break;
+        }
+    }
+    line
+}

@@ -1,0 +1,365 @@
+//! Statements and expressions: hands each to the operators that apply to it.
+
+use syn::{
+    BinOp, Block, Expr, Stmt,
+    visit::{self, Visit},
+};
+
+use super::Walker;
+use crate::{
+    Skip, Span, attributes,
+    mutant::Placement,
+    operators::{arithmetic, comparison, condition, deletion, literal, logical, method},
+    source::{Shape, Tick},
+    syntax::{block_span, callee, expr_span, span_of},
+};
+
+/// What follows the last statement of a block whose value is `()`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Ending {
+    MoreCode,
+    /// The next turn of a loop, so a `continue` there changes nothing.
+    Loop,
+    /// The end of the function, so a `return` there changes nothing.
+    Function,
+}
+
+impl Visit<'_> for Walker<'_, '_> {
+    fn visit_attribute(&mut self, _: &syn::Attribute) {}
+
+    fn visit_item(&mut self, item: &syn::Item) {
+        self.node(attributes::of_item(item), || span_of(item), |walker| walker.item(item));
+    }
+
+    fn visit_impl_item(&mut self, item: &syn::ImplItem) {
+        let visit = |walker: &mut Self| match item {
+            syn::ImplItem::Fn(method) => walker.function(&method.attrs, &method.sig, &method.block),
+            syn::ImplItem::Const(item) => walker.typed_constant(&item.ident, &item.ty, &item.expr),
+            syn::ImplItem::Macro(item) => walker.impl_macro(&item.mac),
+            other => walker.note_evaluated(other),
+        };
+        self.node(attributes::of_impl_item(item), || span_of(item), visit);
+    }
+
+    fn visit_trait_item(&mut self, item: &syn::TraitItem) {
+        let visit = |walker: &mut Self| match item {
+            syn::TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(block), .. }) => {
+                walker.function(attrs, sig, block);
+            }
+            syn::TraitItem::Const(syn::TraitItemConst {
+                ident,
+                ty,
+                default: Some((_, value)),
+                ..
+            }) => {
+                walker.typed_constant(ident, ty, value);
+            }
+            other => walker.note_evaluated(other),
+        };
+        self.node(attributes::of_trait_item(item), || span_of(item), visit);
+    }
+
+    // Types are not mutated, but the compiler evaluates what stands in them.
+    fn visit_type_array(&mut self, array: &syn::TypeArray) {
+        self.note_evaluated(array);
+    }
+
+    fn visit_generic_argument(&mut self, argument: &syn::GenericArgument) {
+        self.note_evaluated(argument);
+    }
+
+    fn visit_generics(&mut self, generics: &syn::Generics) {
+        self.note_evaluated(generics);
+    }
+
+    fn visit_type_macro(&mut self, _: &syn::TypeMacro) {}
+
+    fn visit_pat(&mut self, pattern: &syn::Pat) {
+        match pattern {
+            syn::Pat::Range(range) => literal::pattern_bounds(self, range),
+            syn::Pat::Lit(_) | syn::Pat::Const(_) | syn::Pat::Macro(_) => {}
+            _ => visit::visit_pat(self, pattern),
+        }
+    }
+
+    fn visit_block(&mut self, block: &Block) {
+        let ending = self.unit_blocks.remove(&block_span(block).start);
+        for (at, statement) in block.stmts.iter().enumerate() {
+            let is_last = at + 1 == block.stmts.len();
+            self.statement(statement, if is_last { ending } else { Some(Ending::MoreCode) });
+        }
+    }
+
+    fn visit_arm(&mut self, arm: &syn::Arm) {
+        self.node(
+            &arm.attrs,
+            || span_of(arm),
+            |walker| {
+                walker.visit_pat(&arm.pat);
+                if let Some((_, guard)) = &arm.guard {
+                    walker.condition(guard, condition::Of::Guard);
+                }
+                let body = expr_span(&arm.body);
+                let ending = walker.unit_blocks.get(&body.start).copied();
+                walker.anchor(body, Shape::BeforeValue);
+                deletion::arm_jump(walker, &arm.body, ending);
+                walker.visit_expr(&arm.body);
+            },
+        );
+    }
+
+    fn visit_field_value(&mut self, field: &syn::FieldValue) {
+        self.node(&field.attrs, || span_of(field), |walker| walker.visit_expr(&field.expr));
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        self.nested(|walker| walker.expression_macro(call));
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        match attributes::of_expr(expr) {
+            [] => self.expression(expr),
+            attributes => self.node(
+                attributes,
+                || expr_span(expr),
+                |walker| {
+                    // A guard would come between the attributes and what they apply to.
+                    if !matches!(
+                        expr,
+                        Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::Unsafe(_)
+                    ) {
+                        walker.scope.limit.get_or_insert(Placement::Copy);
+                    }
+                    walker.expression(expr);
+                },
+            ),
+        }
+    }
+}
+
+impl Walker<'_, '_> {
+    /// `ending` is known where the statement's value is `()`.
+    fn statement(&mut self, statement: &Stmt, ending: Option<Ending>) {
+        let attributes = match statement {
+            Stmt::Item(item) => return self.visit_item(item),
+            Stmt::Local(local) => &local.attrs[..],
+            Stmt::Macro(call) => &call.attrs,
+            Stmt::Expr(expr, _) => attributes::of_expr(expr),
+        };
+        let span = match statement {
+            Stmt::Expr(expr, None) => expr_span(expr),
+            Stmt::Expr(expr, Some(semicolon)) => expr_span(expr).start..span_of(semicolon).end,
+            _ => span_of(statement),
+        };
+        self.node(
+            attributes,
+            || span.clone(),
+            |walker| {
+                walker.scope.borrowed = false;
+                walker.anchor(span.clone(), Shape::BeforeStatement);
+                match statement {
+                    Stmt::Expr(expr, _) if is_capacity_hint(expr) && !callee_constructs(expr) => {
+                        walker.filter(Skip::CAPACITY);
+                    }
+                    Stmt::Macro(call) => walker.filter_macro(&call.mac),
+                    Stmt::Expr(Expr::Macro(call), _) => walker.filter_macro(&call.mac),
+                    _ => {}
+                }
+                deletion::statement(walker, statement, span.clone(), ending);
+                match statement {
+                    Stmt::Expr(expr, semicolon) => {
+                        let discarded = semicolon.map(|_| Ending::MoreCode);
+                        if let Some(ending) = ending.or(discarded) {
+                            walker.expect_unit(expr, ending);
+                        }
+                        walker.expression(expr);
+                    }
+                    _ => visit::visit_stmt(walker, statement),
+                }
+            },
+        );
+    }
+
+    /// Notes the blocks and match arms that give `expr` its value, which is `()`.
+    fn expect_unit(&mut self, expr: &Expr, ending: Ending) {
+        match expr {
+            Expr::Block(syn::ExprBlock { block, .. })
+            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+                self.unit_blocks.insert(block_span(block).start, ending);
+            }
+            Expr::If(branch) => {
+                self.unit_blocks.insert(block_span(&branch.then_branch).start, ending);
+                if let Some((_, otherwise)) = &branch.else_branch {
+                    self.expect_unit(otherwise, ending);
+                }
+            }
+            Expr::Match(choice) => {
+                choice.arms.iter().for_each(|arm| self.expect_unit(&arm.body, ending));
+            }
+            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => {
+                self.unit_blocks.insert(expr_span(expr).start, ending);
+            }
+            _ => {}
+        }
+    }
+
+    fn expression(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Binary(binary) => match binary.op {
+                BinOp::And(_) | BinOp::Or(_) => logical::chain(self, expr),
+                _ if comparison::applies(binary) => comparison::propose(self, binary),
+                _ => arithmetic::propose(self, expr, binary),
+            },
+            Expr::Unary(unary) => logical::unary(self, unary),
+            Expr::Lit(value) => literal::boolean(self, value),
+            Expr::Range(range) => literal::range(self, range, literal::RangeUse::Other),
+            Expr::Index(index) => {
+                self.visit_expr(&index.expr);
+                match &*index.index {
+                    Expr::Range(range) => literal::range(self, range, literal::RangeUse::Index),
+                    other => self.visit_expr(other),
+                }
+            }
+            Expr::If(branch) => {
+                if branch.else_branch.is_none() {
+                    let start = block_span(&branch.then_branch).start;
+                    self.unit_blocks.entry(start).or_insert(Ending::MoreCode);
+                }
+                self.condition(&branch.cond, condition::Of::If);
+                self.visit_block(&branch.then_branch);
+                if let Some((_, otherwise)) = &branch.else_branch {
+                    self.visit_expr(otherwise);
+                }
+            }
+            Expr::While(repeat) => {
+                self.condition(&repeat.cond, condition::Of::While);
+                self.loop_body(&repeat.body);
+            }
+            Expr::ForLoop(repeat) => {
+                match &*repeat.expr {
+                    Expr::Range(range) => literal::range(self, range, literal::RangeUse::Loop),
+                    other => self.visit_expr(other),
+                }
+                self.loop_body(&repeat.body);
+            }
+            Expr::Loop(repeat) => self.loop_body(&repeat.body),
+            Expr::Closure(closure) => self.nested(|walker| walker.closure(closure)),
+            Expr::Match(choice) => {
+                deletion::arms(self, choice);
+                visit::visit_expr_match(self, choice);
+            }
+            Expr::Struct(value) => {
+                deletion::fields(self, value);
+                visit::visit_expr_struct(self, value);
+            }
+            Expr::Call(syn::ExprCall { args, .. })
+            | Expr::MethodCall(syn::ExprMethodCall { args, .. })
+                if is_capacity_hint(expr) =>
+            {
+                if let Expr::MethodCall(call) = expr {
+                    self.visit_expr(&call.receiver);
+                }
+                self.nested(|walker| {
+                    walker.filter(Skip::CAPACITY);
+                    args.iter().for_each(|argument| walker.visit_expr(argument));
+                });
+            }
+            Expr::MethodCall(call) => {
+                method::propose(self, expr, call);
+                visit::visit_expr_method_call(self, call);
+            }
+            Expr::Reference(reference) => self.nested(|walker| {
+                walker.scope.borrowed = true;
+                walker.visit_expr(&reference.expr);
+            }),
+            Expr::Repeat(array) => {
+                self.visit_expr(&array.expr);
+                self.evaluated(&array.len);
+            }
+            Expr::Const(constant) => {
+                let block = constant.block.clone();
+                self.evaluated(&Expr::Block(syn::ExprBlock {
+                    attrs: Vec::new(),
+                    label: None,
+                    block,
+                }));
+            }
+            Expr::Cast(cast)
+                if matches!(crate::syntax::without_parens(&cast.expr), Expr::Unary(_)) =>
+            {
+                // A cast gives its type to the literal in `!0 as u64`, and a guard would stop that.
+                self.nested(|walker| {
+                    walker.scope.borrowed = true;
+                    visit::visit_expr_cast(walker, cast);
+                });
+            }
+            _ => visit::visit_expr(self, expr),
+        }
+    }
+
+    pub(super) fn condition(&mut self, test: &Expr, of: condition::Of) {
+        self.nested(|walker| {
+            if let Expr::Macro(call) = test {
+                walker.filter_macro(&call.mac);
+            }
+            condition::propose(walker, test, of);
+            // A lone literal's flip is the condition's mutant over again.
+            if !matches!(test, Expr::Lit(_)) {
+                walker.visit_expr(test);
+            }
+        });
+    }
+
+    fn loop_body(&mut self, body: &Block) {
+        self.unit_blocks.insert(block_span(body).start, Ending::Loop);
+        self.tick_before(body);
+        self.visit_block(body);
+    }
+
+    fn closure(&mut self, closure: &syn::ExprClosure) {
+        if self.scope.evaluated {
+            // The compiler makes the closure, and the program runs it.
+            (self.scope.evaluated, self.scope.limit) = (false, None);
+        }
+        self.scope.borrowed = false;
+        self.scope.in_closure = true;
+        match &*closure.body {
+            Expr::Block(body) if body.label.is_none() => self.tick_before(&body.block),
+            body => {
+                self.tick(expr_span(body));
+                self.anchor(expr_span(body), Shape::BeforeValue);
+            }
+        }
+        self.visit_expr(&closure.body);
+    }
+
+    fn tick_before(&mut self, block: &Block) {
+        let inside = block_span(block).start + 1;
+        if !self.text[inside..].trim_start().starts_with("#!") {
+            self.tick(inside..inside);
+        }
+    }
+
+    fn tick(&mut self, span: Span) {
+        if let Some(unit) = self.scope.unit
+            && self.scope.limit.is_none()
+        {
+            self.found.file.ticks.push(Tick { unit, span });
+        }
+    }
+
+    fn anchor(&mut self, span: Span, shape: Shape) {
+        if self.scope.limit.is_none() && !self.scope.is_test {
+            self.scope.anchor = self.site(span, shape);
+        }
+    }
+}
+
+fn is_capacity_hint(expr: &Expr) -> bool {
+    const HINTS: [&str; 4] = ["reserve", "reserve_exact", "shrink_to", "shrink_to_fit"];
+    callee_constructs(expr) || callee(expr).is_some_and(|name| HINTS.contains(&name.as_str()))
+}
+
+fn callee_constructs(expr: &Expr) -> bool {
+    callee(expr).is_some_and(|name| name.starts_with("with_capacity"))
+}

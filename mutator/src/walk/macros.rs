@@ -1,0 +1,176 @@
+//! Macro calls: those whose input is known to be items or expressions are walked like other code.
+
+use proc_macro2::{Delimiter, TokenTree};
+use syn::{
+    Expr, Token,
+    parse::{Parse, ParseStream, Parser},
+    punctuated::Punctuated,
+    visit::Visit,
+};
+
+use super::Walker;
+use crate::{
+    Skip,
+    mutant::Placement,
+    operators::condition,
+    syntax::{last_name, mentions},
+};
+
+/// These evaluate their arguments, and do not print them.
+const TRANSPARENT: [&str; 12] = [
+    "vec",
+    "format",
+    "format_args",
+    "write",
+    "writeln",
+    "print",
+    "println",
+    "eprint",
+    "eprintln",
+    "try",
+    "ready",
+    "pin",
+];
+const LOGGING: [&str; 17] = [
+    "trace",
+    "debug",
+    "info",
+    "warn",
+    "error",
+    "log",
+    "event",
+    "span",
+    "trace_span",
+    "debug_span",
+    "info_span",
+    "warn_span",
+    "error_span",
+    "log_enabled",
+    "eprint",
+    "eprintln",
+    "dbg",
+];
+
+pub(super) fn arguments(call: &syn::Macro) -> Option<Vec<Expr>> {
+    call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).ok().map(Vec::from_iter)
+}
+
+fn filter_for(call: &syn::Macro) -> Option<Skip> {
+    let name = last_name(&call.path);
+    let from_logger = call.path.segments.len() > 1
+        && call.path.segments.iter().any(|part| part.ident == "log" || part.ident == "tracing");
+    if from_logger || LOGGING.contains(&name.as_str()) {
+        Some(Skip::LOGGING)
+    } else {
+        name.starts_with("debug_assert").then_some(Skip::DEBUG_ASSERT)
+    }
+}
+
+fn sequence<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
+    let mut all = Vec::new();
+    while !input.is_empty() {
+        all.push(input.parse()?);
+    }
+    Ok(all)
+}
+
+impl Walker<'_, '_> {
+    pub(super) fn filter_macro(&mut self, call: &syn::Macro) {
+        if let Some(skip) = filter_for(call) {
+            self.filter(skip);
+        }
+    }
+
+    pub(super) fn item_macro(&mut self, call: &syn::Macro) {
+        let name = last_name(&call.path);
+        self.found.file.has_global_state |= mentions(&call.tokens, &["static"]);
+        if name == "include" {
+            self.include(call, false);
+        } else if name == "cfg_if" || name == "cfg_select" {
+            self.branches(call);
+        } else if let Ok(items) = call.parse_body_with(sequence::<syn::Item>) {
+            items.iter().for_each(|item| self.visit_item(item));
+        } else {
+            self.unreadable(call);
+            self.guess_modules(call);
+        }
+    }
+
+    pub(super) fn impl_macro(&mut self, call: &syn::Macro) {
+        match call.parse_body_with(sequence::<syn::ImplItem>) {
+            Ok(items) => items.iter().for_each(|item| self.visit_impl_item(item)),
+            Err(_) => self.unreadable(call),
+        }
+    }
+
+    fn branches(&mut self, call: &syn::Macro) {
+        for token in call.tokens.clone() {
+            if let TokenTree::Group(branch) = token
+                && branch.delimiter() == Delimiter::Brace
+                && let Ok(items) = sequence::<syn::Item>.parse2(branch.stream())
+            {
+                items.iter().for_each(|item| self.visit_item(item));
+            }
+        }
+    }
+
+    pub(super) fn expression_macro(&mut self, call: &syn::Macro) {
+        let name = last_name(&call.path);
+        self.filter_macro(call);
+        match name.as_str() {
+            "include" => self.include(call, true),
+            "matches" => self.matches(call),
+            "thread_local" | "lazy_static" => {
+                self.found.file.has_global_state = true;
+                self.unreadable(call);
+            }
+            _ if TRANSPARENT.contains(&name.as_str()) => self.expressions(call),
+            _ if filter_for(call).is_some() || self.options.macros.contains(&name) => {
+                // It may print its tokens, and so must see exactly the plain edit.
+                self.scope.limit.get_or_insert(Placement::Copy);
+                self.expressions(call);
+            }
+            _ => self.unreadable(call),
+        }
+    }
+
+    fn expressions(&mut self, call: &syn::Macro) {
+        let repeated = |input: ParseStream| Punctuated::<Expr, Token![;]>::parse_terminated(input);
+        let parsed =
+            arguments(call).or_else(|| call.parse_body_with(repeated).ok().map(Vec::from_iter));
+        match parsed {
+            Some(arguments) => arguments.iter().for_each(|argument| self.visit_expr(argument)),
+            None => self.unreadable(call),
+        }
+    }
+
+    fn matches(&mut self, call: &syn::Macro) {
+        let parts = |input: ParseStream| {
+            let value: Expr = input.parse()?;
+            input.parse::<Token![,]>()?;
+            let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
+            let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+            input.parse::<Option<Token![,]>>()?;
+            Ok((value, pattern, guard))
+        };
+        if let Ok((value, pattern, guard)) = call.parse_body_with(parts) {
+            self.visit_expr(&value);
+            self.visit_pat(&pattern);
+            guard.iter().for_each(|guard| self.condition(guard, condition::Of::Guard));
+        }
+    }
+
+    /// Nothing in it is mutated, but it may call a `const fn` early, or read a test's data.
+    fn unreadable(&mut self, call: &syn::Macro) {
+        if self.scope.unit.is_none() || mentions(&call.tokens, &["const", "static"]) {
+            self.note_evaluated(&call.tokens);
+        }
+        if self.scope.is_test {
+            self.note_test_data(call);
+            if mentions(&call.tokens, &["include_str", "include_bytes"]) {
+                self.scope.limit.get_or_insert(Placement::Copy);
+                arguments(call).iter().flatten().for_each(|argument| self.visit_expr(argument));
+            }
+        }
+    }
+}

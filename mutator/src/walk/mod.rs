@@ -1,0 +1,313 @@
+//! One pass over a file. It keeps track of where it is, and lets the operators propose.
+
+mod code;
+mod items;
+mod locals;
+mod macros;
+mod modules;
+
+use std::collections::HashMap;
+
+use camino::Utf8Path;
+use syn::{Attribute, visit::Visit};
+
+pub(crate) use self::{
+    code::Ending,
+    locals::{Locals, Typing},
+    modules::Module,
+};
+use crate::{
+    Change, Edit, Family, Mutant, Options, ParseError, Problem, RootKind, Skip, SourceFile, Span,
+    attributes,
+    const_use::ConstUse,
+    identity::{Context, digest},
+    inventory,
+    markers::{self, Node},
+    mutant::Placement,
+    parse,
+    source::{Presence, Shape, Site},
+    syntax::{excerpt, span_of},
+};
+
+/// What one file holds, before the files are put together.
+#[derive(Default)]
+pub(crate) struct Findings<'a> {
+    pub file: SourceFile,
+    pub modules: Vec<Module<'a>>,
+    pub problems: Vec<Problem>,
+    pub const_use: ConstUse,
+    /// Names of types, each with whether this file may give it a `Default`.
+    pub types: Vec<(String, bool)>,
+}
+
+pub(crate) fn read<'a>(
+    module: &Module<'a>,
+    path: &Utf8Path,
+    name: &str,
+    options: &Options,
+) -> Result<Findings<'a>, ParseError> {
+    let text = parse::read(path)?;
+    let tokens = parse::tokenize(&text, module.root.edition_2015)?;
+    let mut walker = Walker::new(module, &text, options);
+    if text.lines().take(5).any(|line| line.contains("@generated") && line.contains('/')) {
+        walker.filter(Skip::GENERATED);
+    }
+    if module.is_expression {
+        walker.constant("", &syn::parse2(tokens.clone())?);
+    } else {
+        let file: syn::File = syn::parse2(tokens.clone())?;
+        walker.file(&file);
+    }
+    let Walker { mut found, nodes, .. } = walker;
+    found.file.tests.extend(inventory::doc_examples(&text));
+    found.file.mutants.sort_by_key(|mutant| (mutant.edit.span.start, mutant.edit.span.end));
+    (found.file.path, found.file.name, found.file.text) = (path.to_owned(), name.to_owned(), text);
+    if let Some(nodes) = nodes {
+        apply_markers(&mut found, tokens, &nodes);
+    }
+    Ok(found)
+}
+
+fn apply_markers(found: &mut Findings, tokens: proc_macro2::TokenStream, nodes: &[Node]) {
+    let (mut markers, faults) = markers::find(&found.file, tokens, nodes);
+    for marker in &mut markers {
+        for mutant in &mut found.file.mutants {
+            if marker.skips(mutant.family, &mutant.edit.span) {
+                mutant.skip = Some(Skip::Marker(marker.reason.clone()));
+                marker.used = true;
+            }
+        }
+        for module in found.modules.iter_mut().filter(|m| marker.covers.contains(&m.declared_at)) {
+            module.skips.push((marker.family, Skip::Marker(marker.reason.clone())));
+            marker.used = true;
+        }
+    }
+    found.file.markers.append(&mut markers);
+    let name = &found.file.name;
+    let bad = |(line, fault)| Problem::BadMarker { name: name.clone(), line, fault };
+    found.problems.extend(faults.into_iter().map(bad));
+}
+
+pub(crate) struct Walker<'a, 'b> {
+    pub text: &'b str,
+    options: &'b Options,
+    /// The file being read, as its parent declared it.
+    module: &'b Module<'a>,
+    found: Findings<'a>,
+    pub scope: Scope,
+    pub locals: Locals,
+    /// For blocks whose value is `()`, by their start: what follows their last statement.
+    pub unit_blocks: HashMap<usize, Ending>,
+    /// Kept only for a file that may hold a marker.
+    nodes: Option<Vec<Node>>,
+}
+
+/// Where the walk is. Each level changes what it needs, and the rest is inherited.
+#[derive(Clone, Default)]
+pub(crate) struct Scope {
+    /// The path of the enclosing module, type or function, ending in `::`.
+    path: String,
+    /// The type of the enclosing `impl`.
+    pub self_type: Option<String>,
+    /// The inline modules around this point, as folders.
+    folder: Option<camino::Utf8PathBuf>,
+    is_test: bool,
+    /// A digest of the `cfg`s above, which can switch a test off.
+    inherited: String,
+    skips: Vec<(Option<Family>, Skip)>,
+    unit: Option<usize>,
+    anchor: usize,
+    conditions: Vec<Span>,
+    /// The best that a mutant here can get, where that is not a guard.
+    limit: Option<Placement>,
+    /// The compiler evaluates this code.
+    evaluated: bool,
+    pub in_closure: bool,
+    /// Under a `&` or a cast, where a constant expression is not the same behind a guard.
+    pub borrowed: bool,
+}
+
+/// An operator's suggestion.
+pub(crate) struct Proposal {
+    pub family: Family,
+    pub edit: Edit,
+    pub description: String,
+    pub context: Context,
+    pub placement: Placement,
+    pub change: Change,
+    pub drops_inference: bool,
+    pub needs_default: Option<String>,
+}
+
+impl Proposal {
+    pub fn new(family: Family, edit: Edit, description: String, context: &Context) -> Proposal {
+        Proposal {
+            family,
+            edit,
+            description,
+            context: context.clone(),
+            placement: Placement::Copy,
+            change: Change::Unknown,
+            drops_inference: false,
+            needs_default: None,
+        }
+    }
+
+    pub fn placed(self, placement: Placement) -> Proposal {
+        Proposal { placement, ..self }
+    }
+
+    pub fn changing(self, change: Change) -> Proposal {
+        Proposal { change, ..self }
+    }
+}
+
+impl<'a, 'b> Walker<'a, 'b> {
+    fn new(module: &'b Module<'a>, text: &'b str, options: &'b Options) -> Self {
+        let line_ends = text.match_indices('\n').map(|(at, _)| at + 1);
+        let file = SourceFile {
+            package: module.root.package.clone(),
+            edition_2015: module.root.edition_2015,
+            line_starts: std::iter::once(0).chain(line_ends).collect(),
+            ..SourceFile::default()
+        };
+        let scope = Scope {
+            path: module.path.clone(),
+            is_test: module.is_test,
+            inherited: module.inherited.clone(),
+            skips: module.skips.clone(),
+            ..Scope::default()
+        };
+        Walker {
+            text,
+            options,
+            module,
+            found: Findings { file, ..Findings::default() },
+            scope,
+            locals: Locals::default(),
+            unit_blocks: HashMap::new(),
+            nodes: text.contains("mutate:").then(Vec::new),
+        }
+    }
+
+    fn file(&mut self, file: &syn::File) {
+        self.take_on(&file.attrs, 0);
+        file.items.iter().for_each(|item| self.visit_item(item));
+    }
+
+    /// Runs `visit`, then puts the scope back.
+    pub fn nested(&mut self, visit: impl FnOnce(&mut Self)) {
+        let outer = self.scope.clone();
+        visit(self);
+        self.scope = outer;
+    }
+
+    /// Visits something that can carry attributes and a marker.
+    pub fn node(
+        &mut self,
+        attributes: &[Attribute],
+        span: impl Fn() -> Span,
+        visit: impl FnOnce(&mut Self),
+    ) {
+        if let Some(nodes) = &mut self.nodes {
+            let last = attributes.iter().rfind(|a| matches!(a.style, syn::AttrStyle::Outer));
+            let attributes_end = last.map_or(0, |attribute| span_of(attribute).end);
+            nodes.push(Node { span: span(), attributes_end });
+        }
+        self.nested(|walker| {
+            if let Some(first) = attributes.first() {
+                walker.take_on(attributes, first.pound_token.span.byte_range().start);
+            }
+            visit(walker);
+        });
+    }
+
+    fn take_on(&mut self, attributes: &[Attribute], at: usize) {
+        self.scope.is_test |= attributes::is_test_only(attributes);
+        for condition in attributes::conditions(attributes) {
+            self.scope.inherited = crate::identity::strict_digest(&self.scope.inherited, condition);
+            if matches!(condition.style, syn::AttrStyle::Outer) {
+                self.scope.conditions.push(span_of(condition));
+            }
+        }
+        if attributes::is_skipped(attributes) {
+            self.scope.skips.push((None, Skip::Attribute));
+            self.found.file.markers.push(crate::Marker {
+                line: self.found.file.line_of(at),
+                family: None,
+                reason: "#[mutants::skip]".to_owned(),
+                used: true,
+                covers: 0..0,
+            });
+        }
+        for attribute in attributes {
+            if let syn::Meta::NameValue(syn::MetaNameValue {
+                value: syn::Expr::Macro(call), ..
+            }) = &attribute.meta
+            {
+                self.note_test_data(&call.mac);
+            }
+        }
+    }
+
+    /// Skips the rest of this scope, unless the filter is turned off.
+    pub fn filter(&mut self, skip: Skip) {
+        if !matches!(skip, Skip::Filter { setting, .. } if self.options.filters.off.contains(&setting))
+        {
+            self.scope.skips.push((None, skip));
+        }
+    }
+
+    pub fn quote(&self, span: &Span) -> String {
+        excerpt(&self.text[span.clone()])
+    }
+
+    pub fn site(&mut self, span: Span, shape: Shape) -> usize {
+        let unit = self.scope.unit.unwrap_or_default();
+        self.found.file.sites.push(Site { unit, span, shape });
+        self.found.file.sites.len() - 1
+    }
+
+    pub fn propose(&mut self, proposal: Proposal) {
+        let Proposal { family, edit, context, .. } = proposal;
+        let Some(unit) = self.scope.unit else { return };
+        if self.scope.is_test || !self.options.families.contains(&family) {
+            return;
+        }
+        let file = &mut self.found.file;
+        let presence = Presence { unit, conditions: self.scope.conditions.clone() };
+        let mut of_unit =
+            file.presences.iter().enumerate().rev().take_while(|(_, p)| p.unit >= unit);
+        let known = of_unit.find(|(_, known)| **known == presence).map(|(at, _)| at);
+        let presence = known.unwrap_or_else(|| {
+            file.presences.push(presence);
+            file.presences.len() - 1
+        });
+        let program = match &self.module.root.kind {
+            RootKind::Program(name) => name,
+            _ => "",
+        };
+        // Parentheses and spaces that the edit adds in order to parse are not part of its identity.
+        let new_text = edit.replacement.rsplit(") ").next().unwrap_or_default().trim();
+        let (item, operator) = (&file.units[unit].name, family.name());
+        let applies = |(only, _): &&(Option<Family>, Skip)| only.is_none_or(|only| only == family);
+        file.mutants.push(Mutant {
+            id: digest(&[&file.package, program, item, operator, &context.exact, new_text]),
+            fingerprint: digest(&[operator, &context.nameless, new_text]),
+            family,
+            edit,
+            description: proposal.description,
+            unit,
+            skip: self.scope.skips.iter().find(applies).map(|(_, skip)| skip.clone()),
+            change: proposal.change,
+            drops_inference: proposal.drops_inference,
+            placement: match proposal.placement {
+                Placement::Rebuild => Placement::Rebuild,
+                proposed => self.scope.limit.unwrap_or(proposed),
+            },
+            anchor: self.scope.anchor,
+            presence,
+            needs_default: proposal.needs_default,
+        });
+    }
+}
