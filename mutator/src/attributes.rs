@@ -43,16 +43,17 @@ pub(crate) fn is_test(attributes: &[Attribute]) -> bool {
 
 /// Whether a `cfg` keeps the code out of every build but a test's.
 pub(crate) fn is_test_only(attributes: &[Attribute]) -> bool {
-    fn needs_test(predicate: &Meta) -> bool {
-        let inner = arguments(predicate);
-        match last_name(predicate.path()).as_str() {
-            "test" | "doctest" => true,
-            "cfg" | "all" => inner.iter().any(needs_test),
-            "any" => !inner.is_empty() && inner.iter().all(needs_test),
-            _ => false,
-        }
-    }
     conditions(attributes).any(|attribute| needs_test(&attribute.meta))
+}
+
+pub(crate) fn needs_test(predicate: &Meta) -> bool {
+    let inner = arguments(predicate);
+    match last_name(predicate.path()).as_str() {
+        "test" | "doctest" => true,
+        "cfg" | "all" => inner.iter().any(needs_test),
+        "any" => !inner.is_empty() && inner.iter().all(needs_test),
+        _ => false,
+    }
 }
 
 pub(crate) fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use crate::{
     Family, Mutant, ParseError, SourceFile, const_use,
     identity::digest,
+    limits::STACK_BYTES,
     mutant::Placement,
-    parse::STACK_BYTES,
     walk::{self, Findings, Module},
 };
 
@@ -122,14 +122,16 @@ impl<'a> Search<'a> {
             let wave: Vec<(Module, Utf8PathBuf)> = waiting
                 .extract_if(.., |module| rank(module) == first)
                 .filter_map(|module| module.file.canonicalize_utf8().ok().map(|at| (module, at)))
-                .filter(|(_, path)| seen.insert(path.clone()))
+                .filter(|(_, path)| path.is_file() && seen.insert(path.clone()))
                 .collect();
             let read = |(module, path): (Module<'a>, Utf8PathBuf)| {
                 let name = relative(&path, self.workspace);
                 let findings = walk::read(&module, &path, &name, self.options);
                 proc_macro2::extra::invalidate_current_thread_spans();
                 let package = module.root.package.clone();
-                findings.map_err(|error| Box::new(Problem::Unparsed { path, name, package, error }))
+                // A file that was only guessed at need not be Rust at all.
+                let problem = |error| Box::new(Problem::Unparsed { path, name, package, error });
+                findings.map_err(|error| (!module.is_guess).then(|| problem(error)))
             };
             for result in wave.into_par_iter().map(read).collect::<Vec<_>>() {
                 match result {
@@ -138,7 +140,7 @@ impl<'a> Search<'a> {
                         self.problems.append(&mut findings.problems);
                         self.found.push(findings);
                     }
-                    Err(problem) => self.problems.push(*problem),
+                    Err(problem) => self.problems.extend(problem.map(|problem| *problem)),
                 }
             }
         }
@@ -157,11 +159,10 @@ impl<'a> Search<'a> {
     fn mark_compile_time_files(&mut self, roots: &[CrateRoot]) {
         let mut waiting: Vec<Utf8PathBuf> =
             roots.iter().filter(|root| root.compile_time).map(|root| root.path.clone()).collect();
+        let mut unmarked: HashMap<Utf8PathBuf, &mut Findings> =
+            self.found.iter_mut().map(|found| (found.file.path.clone(), found)).collect();
         while let Some(path) = waiting.pop() {
-            let path = path.canonicalize_utf8().unwrap_or(path);
-            let unmarked =
-                |found: &&mut Findings| found.file.path == path && !found.file.compile_time;
-            if let Some(found) = self.found.iter_mut().find(unmarked) {
+            if let Some(found) = unmarked.remove(&path.canonicalize_utf8().unwrap_or(path)) {
                 found.file.compile_time = true;
                 waiting.extend(found.modules.iter().map(|module| module.file.clone()));
             }

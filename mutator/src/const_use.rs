@@ -3,7 +3,7 @@
 //! This goes by names, so it errs towards "may". Where it errs the other way, the build fails and
 //! the keyword is put back.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{TokenStream, TokenTree};
 
@@ -50,22 +50,21 @@ fn is_called(after: &[TokenTree]) -> bool {
 
 /// The units, as (file, unit), of the `const fn`s that the compiler may call.
 pub(crate) fn evaluated_early(files: &[ConstUse]) -> HashSet<(usize, usize)> {
-    let mut called: HashSet<&Callee> = files.iter().flat_map(|file| &file.evaluated).collect();
-    let mut found = HashSet::new();
-    loop {
-        let before = found.len();
-        for (at, file) in files.iter().enumerate() {
-            for (unit, function, mentions) in &file.functions {
-                let by_name = Callee { owner: None, name: function.name.clone() };
-                if (called.contains(function) || called.contains(&by_name))
-                    && found.insert((at, *unit))
-                {
-                    called.extend(mentions);
-                }
+    let mut answering: HashMap<Callee, Vec<_>> = HashMap::new();
+    for (at, file) in files.iter().enumerate() {
+        for (unit, function, mentions) in &file.functions {
+            for spelling in [function.clone(), Callee { owner: None, ..function.clone() }] {
+                answering.entry(spelling).or_default().push(((at, *unit), mentions));
             }
         }
-        if found.len() == before {
-            return found;
+    }
+    let mut waiting: Vec<&Callee> = files.iter().flat_map(|file| &file.evaluated).collect();
+    let mut found = HashSet::new();
+    while let Some(callee) = waiting.pop() {
+        for (unit, mentions) in answering.remove(callee).unwrap_or_default() {
+            found.insert(unit);
+            waiting.extend(mentions);
         }
     }
+    found
 }

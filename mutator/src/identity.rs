@@ -5,7 +5,7 @@ use std::fmt::Write;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 
-use crate::parse::is_punct;
+use crate::{Family, parse::is_punct};
 
 /// The tokens around an edit, spelled so that formatting and comments make no difference.
 #[derive(Clone, Default)]
@@ -70,6 +70,16 @@ fn is_doc(token: &TokenTree) -> bool {
     group.delimiter() == Delimiter::Bracket
         && matches!(inner.next(), Some(TokenTree::Ident(word)) if word == "doc")
         && is_punct(inner.next().as_ref(), '=')
+}
+
+/// A replacement without the brackets, spaces and kept text that it needs in order to parse.
+pub(crate) fn essence(family: Family, replacement: &str) -> &str {
+    match family {
+        Family::Body => replacement,
+        Family::Deletion => "",
+        Family::Logical if replacement.ends_with(')') => "",
+        _ => replacement.split_whitespace().next_back().unwrap_or_default(),
+    }
 }
 
 /// Twelve hex digits.

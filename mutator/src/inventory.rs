@@ -95,7 +95,11 @@ impl CheckReader {
 impl Visit<'_> for CheckReader {
     fn visit_local(&mut self, local: &syn::Local) {
         if let (syn::Pat::Ident(name), Some(init)) = (&local.pat, &local.init) {
-            self.values.insert(name.ident.to_string(), self.value_of(&init.expr));
+            // A mutable variable may hold something else by the time that it is checked.
+            match name.mutability {
+                None => self.values.insert(name.ident.to_string(), self.value_of(&init.expr)),
+                Some(_) => self.values.remove(&name.ident.to_string()),
+            };
         }
         visit::visit_local(self, local);
     }
@@ -217,8 +221,8 @@ pub fn doc_examples(text: &str) -> Vec<TestItem> {
 }
 
 fn doc_example(line: usize, code: &str) -> TestItem {
-    let mentions: Vec<String> =
-        code.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_owned).collect();
+    let words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let mentions: Vec<String> = words.filter(|word| !word.is_empty()).map(str::to_owned).collect();
     let count = mentions.iter().filter(|word| is_check(word) || *word == "should_panic").count();
     let count = count + code.matches('?').count();
     TestItem {

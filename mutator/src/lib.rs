@@ -9,6 +9,7 @@ mod const_use;
 mod family;
 mod identity;
 mod inventory;
+mod limits;
 mod markers;
 mod mutant;
 mod operators;

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 
-use crate::{Family, SourceFile, Span, syntax::token_spans};
+use crate::{Family, Mutant, Skip, SourceFile, Span, syntax::token_spans};
 
 #[derive(Clone, Debug)]
 pub struct Marker {
@@ -15,12 +15,25 @@ pub struct Marker {
     pub(crate) covers: Span,
 }
 
-impl Marker {
-    pub(crate) fn skips(&self, family: Family, edit: &Span) -> bool {
-        // A marker after the last line of a statement covers that statement's deletion.
-        let ends_here = family == Family::Deletion && self.covers.contains(&(edit.end - 1));
-        self.family.is_none_or(|only| only == family)
-            && (self.covers.contains(&edit.start) || ends_here)
+/// Skips what the markers cover.
+pub(crate) fn skip(markers: &mut [Marker], mutants: &mut [Mutant]) {
+    // A marker after the last line of a statement covers that statement's deletion.
+    let mut places = Vec::new();
+    for (index, mutant) in mutants.iter().enumerate() {
+        places.push((mutant.edit.span.start, index));
+        if mutant.family == Family::Deletion {
+            places.push((mutant.edit.span.end - 1, index));
+        }
+    }
+    places.sort_unstable();
+    for marker in markers {
+        let first_from = |offset| places.partition_point(|place| place.0 < offset);
+        for &(_, index) in &places[first_from(marker.covers.start)..first_from(marker.covers.end)] {
+            if marker.family.is_none_or(|only| only == mutants[index].family) {
+                mutants[index].skip = Some(Skip::Marker(marker.reason.clone()));
+                marker.used = true;
+            }
+        }
     }
 }
 
@@ -35,14 +48,15 @@ pub(crate) struct Node {
 pub(crate) fn find(
     file: &SourceFile,
     tokens: TokenStream,
-    nodes: &[Node],
+    mut nodes: Vec<Node>,
 ) -> (Vec<Marker>, Vec<(usize, String)>) {
+    nodes.sort_by_key(|node| (node.span.start, std::cmp::Reverse(node.span.end)));
     let (mut markers, mut faults) = (Vec::new(), Vec::new());
     let mut tokens = token_spans(tokens);
     tokens.sort_by_key(|token| (token.start, std::cmp::Reverse(token.end)));
     tokens.dedup_by(|inner, outer| inner.end <= outer.end);
     let mut gap_start = 0;
-    for next in tokens.into_iter().chain([file.text.len()..file.text.len()]) {
+    for next in tokens.into_iter().chain(std::iter::once(file.text.len()..file.text.len())) {
         let mut offset = gap_start;
         for (nth, piece) in file.text[gap_start..next.start].split_inclusive('\n').enumerate() {
             let line = file.line_of(offset);
@@ -51,7 +65,7 @@ pub(crate) fn find(
                     let covers = if nth == 0 && gap_start > 0 {
                         line_span(file, line)
                     } else {
-                        node_below(nodes, gap_start, next.start)
+                        node_below(&nodes, gap_start, next.start)
                             .unwrap_or_else(|| line_span(file, file.line_of(next.start)))
                     };
                     markers.push(Marker { line, family, reason, used: false, covers });
@@ -72,12 +86,15 @@ fn read(comment: &str) -> Option<Result<(Option<Family>, String), String>> {
     if rest.starts_with(char::is_alphanumeric) {
         return None;
     }
-    let (family, reason) = match rest.strip_prefix('(').and_then(|rest| rest.split_once(')')) {
-        Some((name, reason)) => match name.trim().parse() {
-            Ok(family) => (Some(family), reason),
-            Err(fault) => return Some(Err(fault)),
-        },
-        None => (None, rest),
+    let named = rest.trim_start().strip_prefix('(').map(|rest| {
+        let (name, reason) = rest.split_once(')').ok_or("this marker does not close its `(`")?;
+        Ok((Some(name.trim().parse()?), reason))
+    });
+    let (family, reason) = match named {
+        Some(Ok(named)) => named,
+        // After a space, a parenthesis that names no family opens the reason.
+        Some(Err(fault)) if rest.starts_with('(') => return Some(Err(fault)),
+        _ => (None, rest),
     };
     let reason = reason.trim_start_matches([':', '-', ' ']).trim();
     Some(match reason {
@@ -88,9 +105,10 @@ fn read(comment: &str) -> Option<Result<(Option<Family>, String), String>> {
 
 /// The outermost node that starts after a comment, or whose attributes the comment is among.
 fn node_below(nodes: &[Node], previous_end: usize, next_start: usize) -> Option<Span> {
-    let among_attributes =
-        |node: &Node| node.span.start < previous_end && previous_end <= node.attributes_end;
-    let node = nodes.iter().find(|node| node.span.start == next_start || among_attributes(node))?;
+    let (before, after) =
+        nodes.split_at(nodes.partition_point(|node| node.span.start < next_start));
+    let around = before.last().filter(|node| previous_end <= node.attributes_end);
+    let node = around.or(after.first().filter(|node| node.span.start == next_start))?;
     Some(node.span.clone())
 }
 

@@ -2,12 +2,7 @@
 
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
-const MAX_NESTING: usize = 256;
-/// Bounds the depth that needs no brackets: `a + b + …`, `!!!…`, `else if …`.
-const MAX_RUN: usize = 20_000;
-/// Enough for the parser at those limits. Only the pages in use cost memory.
-pub(crate) const STACK_BYTES: usize = 1 << 30;
+use crate::limits::{self, MAX_FILE_BYTES, MAX_NESTING, MAX_RUN};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
@@ -43,50 +38,8 @@ pub(crate) fn tokenize(text: &str, edition_2015: bool) -> Result<TokenStream, Pa
     let code = if is_shebang { &code[code.find('\n').unwrap_or(code.len())..] } else { code };
     let blanked = " ".repeat(text.len() - code.len()) + code;
     let tokens: TokenStream = blanked.parse().map_err(syn::Error::from)?;
-    check_limits(tokens.clone(), 0, 0)?;
+    limits::height(tokens.clone(), 0)?;
     Ok(if edition_2015 { modernize(tokens, false) } else { tokens })
-}
-
-fn check_limits(tokens: TokenStream, depth: usize, outer_run: usize) -> Result<(), ParseError> {
-    let (mut run, mut after_block) = (outer_run, false);
-    // Generic arguments nest across commas. Nested ones open with a name: `Map<K, Map<…`.
-    let (mut open_generics, mut after_name) = (0usize, false);
-    for token in tokens {
-        let continues = match &token {
-            TokenTree::Ident(word) => word == "else" || word == "as",
-            TokenTree::Punct(punct) => punct.as_char() != '#',
-            _ => false,
-        };
-        if after_block && !continues {
-            (run, open_generics) = (outer_run, 0);
-        }
-        after_block = false;
-        run += 1;
-        if run > MAX_RUN {
-            return Err(ParseError::TooLong(token.span().start().line));
-        }
-        let follows_name = std::mem::replace(&mut after_name, matches!(token, TokenTree::Ident(_)));
-        match token {
-            TokenTree::Group(group) if depth == MAX_NESTING => {
-                return Err(ParseError::TooDeep(group.span().start().line));
-            }
-            TokenTree::Group(group) => {
-                check_limits(group.stream(), depth + 1, run)?;
-                after_block = group.delimiter() == Delimiter::Brace;
-            }
-            TokenTree::Punct(punct) => match punct.as_char() {
-                // Attributes stand in a row, and a doc comment is one for each line.
-                '#' => run = run.saturating_sub(3).max(outer_run),
-                '<' if follows_name && punct.spacing() == Spacing::Alone => open_generics += 1,
-                '>' => open_generics = open_generics.saturating_sub(1),
-                ',' => run = outer_run + open_generics,
-                ';' => (run, open_generics) = (outer_run, 0),
-                _ => {}
-            },
-            _ => {}
-        }
-    }
-    Ok(())
 }
 
 /// Respells what only edition 2015 allows: later keywords as names, and unnamed parameters.

@@ -146,7 +146,7 @@ pub(crate) struct Tick {
 }
 
 /// A mark that is compiled under the same conditions as some of a unit's mutants.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Presence {
     pub unit: usize,
     /// The `#[cfg]` attributes between the unit and those mutants.

@@ -1,10 +1,10 @@
 //! Small questions about syntax trees and tokens.
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::{Expr, Lit, ext::IdentExt, spanned::Spanned};
 
-use crate::Span;
+use crate::{Span, attributes};
 
 pub(crate) fn span_of(node: &impl Spanned) -> Span {
     node.span().byte_range()
@@ -16,24 +16,52 @@ pub(crate) fn expr_span(expr: &Expr) -> Span {
 }
 
 fn start_of(mut expr: &Expr) -> usize {
-    loop {
-        expr = match expr {
-            Expr::Binary(binary) if binary.attrs.is_empty() => &binary.left,
-            Expr::MethodCall(call) if call.attrs.is_empty() => &call.receiver,
-            Expr::Paren(paren) if paren.attrs.is_empty() => {
-                return paren.paren_token.span.join().byte_range().start;
-            }
-            _ => return span_of(expr).start,
+    while attributes::of_expr(expr).is_empty() {
+        expr = match (expr, receiver(expr)) {
+            (_, Some(receiver)) => receiver,
+            (Expr::Binary(binary), _) => &binary.left,
+            (Expr::Paren(paren), _) => return paren.paren_token.span.join().byte_range().start,
+            (Expr::Unary(unary), _) => return span_of(&unary.op).start,
+            _ => break,
         };
     }
+    span_of(expr).start
 }
 
-fn end_of(expr: &Expr) -> usize {
+pub(crate) fn end_of(expr: &Expr) -> usize {
     match expr {
         Expr::Binary(binary) => end_of(&binary.right),
+        Expr::Unary(unary) => end_of(&unary.expr),
+        Expr::Closure(closure) => end_of(&closure.body),
         Expr::MethodCall(call) => call.paren_token.span.join().byte_range().end,
         Expr::Paren(paren) => paren.paren_token.span.join().byte_range().end,
         _ => span_of(expr).end,
+    }
+}
+
+/// What stands before the last link of a chain such as `a.b()?.c[0].await`.
+pub(crate) fn receiver(expr: &Expr) -> Option<&Expr> {
+    match expr {
+        Expr::MethodCall(call) => Some(&call.receiver),
+        Expr::Field(field) => Some(&field.base),
+        Expr::Index(index) => Some(&index.expr),
+        Expr::Try(inner) => Some(&inner.expr),
+        Expr::Await(inner) => Some(&inner.base),
+        _ => None,
+    }
+}
+
+/// The tokens that a link adds to its [`receiver`]. All of them, where it has none.
+pub(crate) fn link_tokens(expr: &Expr) -> TokenStream {
+    match expr {
+        Expr::MethodCall(syn::ExprMethodCall { method, turbofish, args, .. }) => {
+            quote!(.#method #turbofish (#args))
+        }
+        Expr::Field(syn::ExprField { member, .. }) => quote!(.#member),
+        Expr::Index(syn::ExprIndex { index, .. }) => quote!([#index]),
+        Expr::Try(_) => quote!(?),
+        Expr::Await(_) => quote!(.await),
+        _ => expr.to_token_stream(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `a + b` → `a - b`, `a & b` → `a | b`, and their assigning forms.
 
-use quote::quote;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, TokenStreamExt, quote};
 use syn::{Expr, ExprBinary, visit::Visit};
 
 use super::operator_edit;
@@ -9,7 +10,7 @@ use crate::{
     identity::Context,
     mutant::Placement,
     source::Shape,
-    syntax::{expr_span, integer, is_integer, span_of},
+    syntax::{end_of, expr_span, integer, is_integer, span_of},
     walk::{Proposal, Walker},
 };
 
@@ -38,7 +39,7 @@ fn row(operator: &str) -> Option<(u8, Family, &'static [&'static str])> {
 pub(crate) fn propose(walker: &mut Walker, whole: &Expr, binary: &ExprBinary) {
     match walker.text[span_of(&binary.op)].strip_suffix('=') {
         Some(operator) => assignment(walker, whole, binary, operator),
-        None => run(walker, whole, false),
+        None => run(walker, whole, expr_span(whole), false),
     }
 }
 
@@ -63,13 +64,14 @@ fn assignment(walker: &mut Walker, whole: &Expr, binary: &ExprBinary, old: &str)
 
 /// A run of operators with no parentheses between them. An edit can regroup it, so its mutants
 /// share a guard that spells out the whole run. `is_inner` is for the far part of a cut one.
-fn run(walker: &mut Walker, whole: &Expr, is_inner: bool) {
+fn run(walker: &mut Walker, whole: &Expr, span: Span, is_inner: bool) {
     let (mut operands, mut operators) = (Vec::new(), Vec::new());
     flatten(walker.text, whole, &mut { LONGEST_RUN }, &mut operands, &mut operators);
     operands.reverse();
     operators.reverse();
     let shape = Shape::Chain { operators: operators.clone() };
-    let guard = walker.guard(whole, expr_span(whole), shape);
+    let uncut = operands.iter().filter(|operand| as_run(walker.text, operand).is_none());
+    let guard = walker.guard(&Operands(uncut.copied().collect()), span.clone(), shape);
     for (at, operator) in operators.iter().enumerate() {
         let old = &walker.text[operator.clone()];
         let Some((binding, family, becomes)) = row(old) else { continue };
@@ -100,11 +102,21 @@ fn run(walker: &mut Walker, whole: &Expr, is_inner: bool) {
             walker.propose(proposal.placed(if escapes { Placement::Copy } else { guard }));
         }
     }
-    for operand in operands {
+    for (at, operand) in operands.into_iter().enumerate() {
         match as_run(walker.text, operand) {
-            Some(_) => run(walker, operand, true),
+            Some(_) if at == 0 => run(walker, operand, span.start..end_of(operand), true),
+            Some(_) => run(walker, operand, expr_span(operand), true),
             None => walker.visit_expr(operand),
         }
+    }
+}
+
+/// Spelled only if a guard asks for their tokens.
+struct Operands<'e>(Vec<&'e Expr>);
+
+impl ToTokens for Operands<'_> {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.append_all(&self.0);
     }
 }
 

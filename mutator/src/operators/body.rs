@@ -1,5 +1,6 @@
 //! `fn total() -> u32 { … }` → `{ 0 }` and `{ 1 }`: values fit for the return type.
 
+use proc_macro2::TokenStream;
 use syn::{Block, GenericArgument, PathArguments, ReturnType, Signature, Type, TypeParamBound};
 
 use crate::{
@@ -22,15 +23,15 @@ pub(crate) fn propose(walker: &mut Walker, signature: &Signature, block: &Block)
         ReturnType::Type(_, returned) => reader.values(returned),
     };
     let span = block_span(block);
-    let old: String = walker.text[span.clone()].split_whitespace().collect();
+    let old = Context::of(block);
     // The id outlives edits to the body. The fingerprint has only the body to go by.
-    let context = Context { exact: String::new(), ..Context::of(block) };
+    let context = Context { exact: String::new(), ..old.clone() };
     for value in values {
         let new = match value.text.as_str() {
             "" | "()" => "{}".to_owned(),
             text => format!("{{ {text} }}"),
         };
-        let is_same = new.split_whitespace().collect::<String>() == old || block.stmts.is_empty();
+        let is_same = block.stmts.len() <= 1 && is_spelling_of(&old, &value.text);
         let calls_itself = signature.ident == "default" && value.text == DEFAULT;
         let is_not_const = signature.constness.is_some() && value.text.contains(DEFAULT);
         if is_same || calls_itself || is_not_const {
@@ -49,6 +50,21 @@ pub(crate) fn propose(walker: &mut Walker, signature: &Signature, block: &Block)
             Proposal { needs_default: value.needs_default, ..proposal }.placed(Placement::Copy),
         );
     }
+}
+
+/// Whether a body is this value already, in any of its usual spellings.
+fn is_spelling_of(body: &Context, value: &str) -> bool {
+    let others: &[&str] = match value {
+        "" | "()" => &["", "()", "return"],
+        "Vec::new()" => &["vec![]", DEFAULT],
+        "String::new()" | "None" | "false" | "0" => &[DEFAULT],
+        DEFAULT => &["Self::default()"],
+        _ => &[],
+    };
+    let returned = format!("return {value}");
+    let mut spellings = others.iter().copied().chain([value, &returned]);
+    spellings
+        .any(|text| text.parse::<TokenStream>().is_ok_and(|t| Context::of(t).exact == body.exact))
 }
 
 pub(crate) fn is_impl_iterator(returned: &Type) -> bool {

@@ -1,6 +1,6 @@
 //! `if ready` → `if true` and `if false`; the same for a match guard; `while more` → `while false`.
 
-use syn::{BinOp, Expr, UnOp};
+use syn::{BinOp, Expr, ExprLit, Lit, UnOp};
 
 use super::comparison;
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     identity::Context,
     mutant::Placement,
     source::Shape,
-    syntax::{expr_span, has_let},
+    syntax::{expr_span, has_let, without_parens},
     walk::{Proposal, Walker},
 };
 
@@ -27,7 +27,7 @@ pub(crate) fn propose(walker: &mut Walker, test: &Expr, of: Of) {
     let site = walker.site(span.clone(), Shape::Condition);
     let shown = walker.quote(&span);
     for value in [true, false] {
-        if shown == value.to_string() || (value && of == Of::While) {
+        if is_literally(test, value) || (value && of == Of::While) {
             continue;
         }
         let watch = Watch {
@@ -36,14 +36,16 @@ pub(crate) fn propose(walker: &mut Walker, test: &Expr, of: Of) {
             conclusive: has_no_effect(test),
             absent: format!("and `{shown}` is never {}", !value),
         };
-        let space =
-            if walker.text[..span.start].ends_with(char::is_alphanumeric) { " " } else { "" };
-        let edit = Edit::new(span.clone(), format!("{space}{value}"));
+        let edit = Edit::new(span.clone(), value.to_string());
         let description = format!("replace the condition `{shown}` with `{value}`");
         let proposal = Proposal::new(Family::Condition, edit, description, &context);
         let proposal = proposal.placed(Placement::at(site)).changing(Change::Watched(watch));
         walker.propose_dropping(test, proposal);
     }
+}
+
+fn is_literally(test: &Expr, value: bool) -> bool {
+    matches!(without_parens(test), Expr::Lit(ExprLit { lit: Lit::Bool(old), .. }) if old.value == value)
 }
 
 /// Whether leaving the expression unevaluated is sure to change nothing but its value.
@@ -58,7 +60,7 @@ fn has_no_effect(expr: &Expr) -> bool {
         }
         Expr::Binary(binary) => {
             let is_number =
-                |side: &Expr| matches!(side, Expr::Lit(l) if !matches!(l.lit, syn::Lit::Str(_)));
+                |side: &Expr| matches!(side, Expr::Lit(l) if !matches!(l.lit, Lit::Str(_)));
             let is_built_in = matches!(binary.op, BinOp::And(_) | BinOp::Or(_))
                 || comparison::applies(binary)
                     && (is_number(&binary.left) || is_number(&binary.right));

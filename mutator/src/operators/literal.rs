@@ -41,7 +41,10 @@ pub(crate) fn nudge(
         _ => (expr, 1),
     };
     let Some(literal) = integer(literal) else { return };
-    let Ok(magnitude) = literal.base10_parse::<u64>() else { return };
+    // In a pattern, the sign is part of the literal.
+    let digits = literal.base10_digits();
+    let (digits, sign) = digits.strip_prefix('-').map_or((digits, sign), |digits| (digits, -1));
+    let Ok(magnitude) = digits.parse::<u64>() else { return };
     let (span, old) = (expr_span(expr), sign * i128::from(magnitude));
     let placement = walker.guard(expr, span.clone(), Shape::Swap);
     for step in [1, -1] {
@@ -101,10 +104,13 @@ pub(crate) fn range(walker: &mut Walker, range: &ExprRange, used_as: RangeUse) {
     }
 }
 
-/// A range of integers in a pattern, where no guard can stand.
+/// A range in a pattern, where no guard can stand.
 pub(crate) fn pattern_bounds(walker: &mut Walker, range: &ExprRange) {
     let (span, context) = (span_of(range), Context::of(range));
     let around = Around { span: &span, context: &context, unsigned: !may_be_negative(range) };
+    if range.end.is_some() {
+        limits(walker, range, &context, Placement::Copy);
+    }
     walker.nested(|walker| {
         walker.scope.borrowed = true;
         for bound in range.start.iter().chain(&range.end) {

@@ -9,7 +9,7 @@ use crate::{
     identity::Context,
     mutant::Placement,
     source::Shape,
-    syntax::{expr_span, has_let, is_integer, span_of},
+    syntax::{end_of, expr_span, has_let, is_integer, span_of},
     walk::{Proposal, Walker},
 };
 
@@ -58,7 +58,7 @@ pub(crate) fn unary(walker: &mut Walker, unary: &syn::ExprUnary) {
     let is_minus = matches!(unary.op, UnOp::Neg(_)) && !is_integer(&unary.expr, "0");
     if is_not || is_minus {
         let operator = span_of(&unary.op);
-        let span = operator.start..expr_span(&unary.expr).end;
+        let span = operator.start..end_of(&unary.expr);
         // `-128` fits an `i8` only while the two stay together.
         let is_literal = matches!(*unary.expr, Expr::Lit(_));
         let shape = if is_literal { Shape::Swap } else { Shape::Unary };
@@ -66,11 +66,29 @@ pub(crate) fn unary(walker: &mut Walker, unary: &syn::ExprUnary) {
         let description =
             format!("delete `{}` in `{}`", walker.quote(&operator), walker.quote(&span));
         let change = if is_not || is_literal { Change::Certain } else { Change::Unknown };
-        // In `if!done`, the operator is all that parts two words.
-        let parts_words = walker.text[..operator.start].ends_with(char::is_alphanumeric);
-        let edit = Edit::new(operator, if parts_words { " " } else { "" });
-        let proposal = Proposal::new(Family::Logical, edit, description, &Context::of(unary));
+        let edit = without_operator(walker.text, operator, &span);
+        // Each of `!!!a` would otherwise spell all the others.
+        let context = match &*unary.expr {
+            Expr::Unary(inner) => {
+                let (outer, inner) = (unary.op, inner.op);
+                Context::of(quote!(#outer #inner))
+            }
+            _ => Context::of(unary),
+        };
+        let proposal = Proposal::new(Family::Logical, edit, description, &context);
         walker.propose(proposal.placed(placement).changing(change));
     }
     walker.visit_expr(&unary.expr);
+}
+
+fn without_operator(text: &str, operator: Span, whole: &Span) -> Edit {
+    let (before, operand) = (&text[..operator.start], &text[operator.end..whole.end]);
+    // At the start of a statement, `unsafe { a } && b` would end at its brace.
+    let goes_on = !text[whole.end..].trim_start().starts_with(['{', '}', ')', ']', ',', ';']);
+    if operand.ends_with('}') && goes_on {
+        return Edit::new(whole.clone(), format!("({operand})"));
+    }
+    // In `if!done` and `a/-*b`, the operator is all that parts two tokens.
+    let parts = before.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '/' | '&' | '<'));
+    Edit::new(operator, if parts { " " } else { "" })
 }

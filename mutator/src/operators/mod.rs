@@ -33,8 +33,8 @@ fn operator_edit(text: &str, left: &Expr, operator: Span, new: &str) -> Edit {
     if matches!(last, Expr::Cast(_)) && matches!(new.trim(), "<" | "<<") {
         let cast = expr_span(last);
         let (operand, gap) = (&text[cast.clone()], &text[cast.end..operator.start]);
-        let gap = if gap.is_empty() { " " } else { gap };
-        return Edit::new(cast.start..operator.end, format!("({operand}){gap}{new}"));
+        let space = if gap.ends_with(char::is_whitespace) { "" } else { " " };
+        return Edit::new(cast.start..operator.end, format!("({operand}){gap}{space}{new}"));
     }
     Edit::new(operator, new)
 }

@@ -44,7 +44,7 @@ impl Switchboard<'_> {
             } else if let Some((index, _)) = error.secondary.iter().find_map(in_mutant) {
                 doubted.insert(index);
             } else if let Some(Owner::Site(site)) = error.primary.iter().find_map(owner) {
-                doubted.extend(self.guarded_by(|at| at == site));
+                doubted.extend(self.guarded_by(self.file.sites[site].unit, |at| at == site));
             } else if let Some(unit) =
                 error.primary.iter().chain(&error.secondary).find_map(|s| self.unit_at(s))
             {
@@ -91,17 +91,14 @@ impl Switchboard<'_> {
         let source = |offset: usize| self.layout.locate(offset).source;
         let spans: Vec<Span> = spans.map(|span| source(span.start)..source(span.end)).collect();
         let sites = &self.file.sites;
-        let near = self.guarded_by(|at| {
+        let near = self.guarded_by(unit, |at| {
             let site = &sites[at];
             let touches = |span: &Span| span.start <= site.span.end && site.span.start <= span.end;
             let jumps = matches!(site.shape, Shape::Statement { jumps: true });
-            site.unit == unit && (jumps || spans.iter().any(touches))
+            jumps || spans.iter().any(touches)
         });
         let in_form = |form: Form| -> Vec<usize> {
-            let is_suspect = |index: &usize| {
-                self.file.mutants[*index].unit == unit && self.forms[*index] == form
-            };
-            (0..self.forms.len()).filter(is_suspect).collect()
+            self.mutants_of(unit).filter(|&index| self.forms[index] == form).collect()
         };
         [near, in_form(Form::Guard), in_form(Form::Copy)]
             .into_iter()
@@ -109,12 +106,12 @@ impl Switchboard<'_> {
             .unwrap_or_default()
     }
 
-    fn guarded_by(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+    fn guarded_by(&self, unit: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
         let is_guarded = |index: &usize| match self.file.mutants[*index].placement {
             Placement::Guard { site, .. } => self.forms[*index] == Form::Guard && is_wanted(site),
             _ => false,
         };
-        (0..self.forms.len()).filter(is_guarded).collect()
+        self.mutants_of(unit).filter(is_guarded).collect()
     }
 
     /// The innermost unit whose body or signature holds a span.

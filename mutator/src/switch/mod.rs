@@ -151,12 +151,18 @@ impl<'a> Switchboard<'a> {
 
     /// Leaves a unit as the user wrote it. True if it was not already.
     fn strip(&mut self, unit: usize) -> bool {
-        for (form, mutant) in self.forms.iter_mut().zip(&self.file.mutants) {
-            if mutant.unit == unit && matches!(form, Form::Guard | Form::Copy) {
-                *form = Form::Rebuild;
+        for index in self.mutants_of(unit) {
+            if matches!(self.forms[index], Form::Guard | Form::Copy) {
+                self.forms[index] = Form::Rebuild;
             }
         }
         self.bare.insert(unit)
+    }
+
+    fn mutants_of(&self, unit: usize) -> impl Iterator<Item = usize> + use<'a> {
+        let (mutants, body) = (&self.file.mutants, &self.file.units[unit].body);
+        let first_from = |offset| mutants.partition_point(|m| m.edit.span.start < offset);
+        (first_from(body.start)..first_from(body.end)).filter(move |&at| mutants[at].unit == unit)
     }
 
     fn can_guard(&self, site: usize) -> bool {

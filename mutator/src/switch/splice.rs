@@ -31,11 +31,12 @@ pub(super) enum Layer {
 }
 
 /// At one offset: what closes, innermost first; then what opens, outermost first; then what replaces.
+/// The last field pairs the two ends of wrappers that share a span and a layer.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Order {
-    Close(Reverse<usize>, Reverse<Layer>),
+    Close(Reverse<(usize, Layer, usize)>),
     Point(Layer),
-    Open(Reverse<usize>, Layer),
+    Open(Reverse<usize>, Layer, usize),
     Replace,
 }
 
@@ -44,8 +45,9 @@ pub(super) struct Splices(Vec<(Span, Order, Text)>);
 
 impl Splices {
     pub fn wrap(&mut self, span: &Span, layer: Layer, before: Text, after: Text) {
-        self.0.push((span.start..span.start, Order::Open(Reverse(span.end), layer), before));
-        self.0.push((span.end..span.end, Order::Close(Reverse(span.start), Reverse(layer)), after));
+        let (start, end, nth) = (span.start, span.end, self.0.len());
+        self.0.push((start..start, Order::Open(Reverse(end), layer, nth), before));
+        self.0.push((end..end, Order::Close(Reverse((start, layer, nth))), after));
     }
 
     pub fn insert(&mut self, at: usize, layer: Layer, text: Text) {

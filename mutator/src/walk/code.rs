@@ -1,5 +1,7 @@
 //! Statements and expressions: hands each to the operators that apply to it.
 
+use std::iter::successors;
+
 use syn::{
     BinOp, Block, Expr, Stmt,
     visit::{self, Visit},
@@ -11,7 +13,7 @@ use crate::{
     mutant::Placement,
     operators::{arithmetic, comparison, condition, deletion, literal, logical, method},
     source::{Shape, Tick},
-    syntax::{block_span, callee, expr_span, span_of},
+    syntax::{block_span, callee, expr_span, receiver, span_of},
 };
 
 /// What follows the last statement of a block whose value is `()`.
@@ -213,13 +215,7 @@ impl Walker<'_, '_> {
             Expr::Unary(unary) => logical::unary(self, unary),
             Expr::Lit(value) => literal::boolean(self, value),
             Expr::Range(range) => literal::range(self, range, literal::RangeUse::Other),
-            Expr::Index(index) => {
-                self.visit_expr(&index.expr);
-                match &*index.index {
-                    Expr::Range(range) => literal::range(self, range, literal::RangeUse::Index),
-                    other => self.visit_expr(other),
-                }
-            }
+            _ if receiver(expr).is_some() => self.chain(expr),
             Expr::If(branch) => {
                 if branch.else_branch.is_none() {
                     let start = block_span(&branch.then_branch).start;
@@ -252,21 +248,10 @@ impl Walker<'_, '_> {
                 deletion::fields(self, value);
                 visit::visit_expr_struct(self, value);
             }
-            Expr::Call(syn::ExprCall { args, .. })
-            | Expr::MethodCall(syn::ExprMethodCall { args, .. })
-                if is_capacity_hint(expr) =>
-            {
-                if let Expr::MethodCall(call) = expr {
-                    self.visit_expr(&call.receiver);
-                }
-                self.nested(|walker| {
-                    walker.filter(Skip::CAPACITY);
-                    args.iter().for_each(|argument| walker.visit_expr(argument));
-                });
-            }
-            Expr::MethodCall(call) => {
-                method::propose(self, expr, call);
-                visit::visit_expr_method_call(self, call);
+            Expr::Call(call) => {
+                method::function(self, call);
+                self.visit_expr(&call.func);
+                self.arguments(expr, &call.args);
             }
             Expr::Reference(reference) => self.nested(|walker| {
                 walker.scope.borrowed = true;
@@ -295,6 +280,36 @@ impl Walker<'_, '_> {
             }
             _ => visit::visit_expr(self, expr),
         }
+    }
+
+    /// Visits `a.b()?.c[0]` in one pass, so that no link has to look through all before it.
+    fn chain(&mut self, whole: &Expr) {
+        let mut links: Vec<&Expr> = successors(Some(whole), |link| receiver(link)).collect();
+        links.reverse();
+        method::chain(self, &links);
+        self.visit_expr(links[0]);
+        for link in &links[1..] {
+            match link {
+                Expr::MethodCall(call) => {
+                    call.turbofish.iter().for_each(|types| self.note_evaluated(types));
+                    self.arguments(link, &call.args);
+                }
+                Expr::Index(index) => match &*index.index {
+                    Expr::Range(range) => literal::range(self, range, literal::RangeUse::Index),
+                    other => self.visit_expr(other),
+                },
+                _ => {}
+            }
+        }
+    }
+
+    fn arguments<'e>(&mut self, call: &Expr, arguments: impl IntoIterator<Item = &'e Expr>) {
+        self.nested(|walker| {
+            if is_capacity_hint(call) {
+                walker.filter(Skip::CAPACITY);
+            }
+            arguments.into_iter().for_each(|argument| walker.visit_expr(argument));
+        });
     }
 
     pub(super) fn condition(&mut self, test: &Expr, of: condition::Of) {

@@ -124,12 +124,22 @@ impl Walker<'_, '_> {
                 && !has(&["impl", "fn", "macro_rules", "line", "Location"]),
             function: Some(Function { opening, const_keyword, returns }),
         });
-        if matches!(signature.output, ReturnType::Default) {
+        let returns_unit = match &signature.output {
+            ReturnType::Default => true,
+            ReturnType::Type(_, returned) => {
+                matches!(&**returned, Type::Tuple(t) if t.elems.is_empty())
+            }
+        };
+        if returns_unit {
             self.unit_blocks.insert(body.start, Ending::Function);
         }
         let outer_locals = std::mem::replace(&mut self.locals, Locals::of(signature, block));
         operators::body::propose(self, signature, block);
-        self.visit_signature(signature);
+        // With no unit, a pattern among the parameters gives no mutant outside the body.
+        self.nested(|walker| {
+            walker.scope.unit = None;
+            walker.visit_signature(signature);
+        });
         self.visit_block(block);
         self.locals = outer_locals;
     }

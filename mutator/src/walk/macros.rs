@@ -1,6 +1,6 @@
 //! Macro calls: those whose input is known to be items or expressions are walked like other code.
 
-use proc_macro2::{Delimiter, TokenTree};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::{
     Expr, Token,
     parse::{Parse, ParseStream, Parser},
@@ -10,7 +10,7 @@ use syn::{
 
 use super::Walker;
 use crate::{
-    Skip,
+    Skip, attributes,
     mutant::Placement,
     operators::condition,
     syntax::{last_name, mentions},
@@ -66,6 +66,17 @@ fn filter_for(call: &syn::Macro) -> Option<Skip> {
     }
 }
 
+fn is_test_branch(condition: TokenStream) -> bool {
+    let predicate = |input: ParseStream| {
+        input.parse::<Option<Token![,]>>()?;
+        let name = input.call(syn::Path::parse_mod_style)?;
+        let list: Option<Group> = input.parse()?;
+        input.parse::<TokenStream>()?;
+        syn::parse2(quote::quote!(#name #list))
+    };
+    predicate.parse2(condition).is_ok_and(|predicate| attributes::needs_test(&predicate))
+}
+
 fn sequence<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
     let mut all = Vec::new();
     while !input.is_empty() {
@@ -104,12 +115,21 @@ impl Walker<'_, '_> {
     }
 
     fn branches(&mut self, call: &syn::Macro) {
+        let mut condition = TokenStream::new();
         for token in call.tokens.clone() {
-            if let TokenTree::Group(branch) = token
-                && branch.delimiter() == Delimiter::Brace
-                && let Ok(items) = sequence::<syn::Item>.parse2(branch.stream())
-            {
-                items.iter().for_each(|item| self.visit_item(item));
+            match token {
+                TokenTree::Group(branch) if branch.delimiter() == Delimiter::Brace => {
+                    let items = sequence::<syn::Item>.parse2(branch.stream()).unwrap_or_default();
+                    self.nested(|walker| {
+                        walker.scope.is_test |= is_test_branch(std::mem::take(&mut condition));
+                        items.iter().for_each(|item| walker.visit_item(item));
+                    });
+                }
+                // `cfg_if!` has its condition in an attribute, and `cfg_select!` before an arrow.
+                TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => {
+                    condition = group.stream();
+                }
+                other => condition.extend([other]),
             }
         }
     }

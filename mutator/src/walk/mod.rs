@@ -20,7 +20,7 @@ use crate::{
     Change, Edit, Family, Mutant, Options, ParseError, Problem, RootKind, Skip, SourceFile, Span,
     attributes,
     const_use::ConstUse,
-    identity::{Context, digest},
+    identity::{Context, digest, essence},
     inventory,
     markers::{self, Node},
     mutant::Placement,
@@ -49,7 +49,7 @@ pub(crate) fn read<'a>(
     let text = parse::read(path)?;
     let tokens = parse::tokenize(&text, module.root.edition_2015)?;
     let mut walker = Walker::new(module, &text, options);
-    if text.lines().take(5).any(|line| line.contains("@generated") && line.contains('/')) {
+    if is_generated(&text) {
         walker.filter(Skip::GENERATED);
     }
     if module.is_expression {
@@ -63,20 +63,22 @@ pub(crate) fn read<'a>(
     found.file.mutants.sort_by_key(|mutant| (mutant.edit.span.start, mutant.edit.span.end));
     (found.file.path, found.file.name, found.file.text) = (path.to_owned(), name.to_owned(), text);
     if let Some(nodes) = nodes {
-        apply_markers(&mut found, tokens, &nodes);
+        apply_markers(&mut found, tokens, nodes);
     }
+    // Only now, so that a marker for a family that this run leaves out still counts as used.
+    found.file.mutants.retain(|mutant| options.families.contains(&mutant.family));
     Ok(found)
 }
 
-fn apply_markers(found: &mut Findings, tokens: proc_macro2::TokenStream, nodes: &[Node]) {
+fn is_generated(text: &str) -> bool {
+    let mut lines = text.trim_start_matches('\u{feff}').lines().take(5).map(str::trim_start);
+    lines.any(|line| line.starts_with(['/', '*', '#']) && line.contains("@generated"))
+}
+
+fn apply_markers(found: &mut Findings, tokens: proc_macro2::TokenStream, nodes: Vec<Node>) {
     let (mut markers, faults) = markers::find(&found.file, tokens, nodes);
+    markers::skip(&mut markers, &mut found.file.mutants);
     for marker in &mut markers {
-        for mutant in &mut found.file.mutants {
-            if marker.skips(mutant.family, &mutant.edit.span) {
-                mutant.skip = Some(Skip::Marker(marker.reason.clone()));
-                marker.used = true;
-            }
-        }
         for module in found.modules.iter_mut().filter(|m| marker.covers.contains(&m.declared_at)) {
             module.skips.push((marker.family, Skip::Marker(marker.reason.clone())));
             marker.used = true;
@@ -98,6 +100,8 @@ pub(crate) struct Walker<'a, 'b> {
     pub locals: Locals,
     /// For blocks whose value is `()`, by their start: what follows their last statement.
     pub unit_blocks: HashMap<usize, Ending>,
+    /// The position of each of the file's presence marks.
+    presences: HashMap<Presence, usize>,
     /// Kept only for a file that may hold a marker.
     nodes: Option<Vec<Node>>,
 }
@@ -186,6 +190,7 @@ impl<'a, 'b> Walker<'a, 'b> {
             scope,
             locals: Locals::default(),
             unit_blocks: HashMap::new(),
+            presences: HashMap::new(),
             nodes: text.contains("mutate:").then(Vec::new),
         }
     }
@@ -269,17 +274,14 @@ impl<'a, 'b> Walker<'a, 'b> {
     }
 
     pub fn propose(&mut self, proposal: Proposal) {
-        let Proposal { family, edit, context, .. } = proposal;
+        let Proposal { family, mut edit, context, .. } = proposal;
         let Some(unit) = self.scope.unit else { return };
-        if self.scope.is_test || !self.options.families.contains(&family) {
+        if self.scope.is_test {
             return;
         }
         let file = &mut self.found.file;
         let presence = Presence { unit, conditions: self.scope.conditions.clone() };
-        let mut of_unit =
-            file.presences.iter().enumerate().rev().take_while(|(_, p)| p.unit >= unit);
-        let known = of_unit.find(|(_, known)| **known == presence).map(|(at, _)| at);
-        let presence = known.unwrap_or_else(|| {
+        let presence = *self.presences.entry(presence.clone()).or_insert_with(|| {
             file.presences.push(presence);
             file.presences.len() - 1
         });
@@ -287,8 +289,13 @@ impl<'a, 'b> Walker<'a, 'b> {
             RootKind::Program(name) => name,
             _ => "",
         };
-        // Parentheses and spaces that the edit adds in order to parse are not part of its identity.
-        let new_text = edit.replacement.rsplit(") ").next().unwrap_or_default().trim();
+        // In `if(a)` and `in-1..`, only the old text parts the keyword from what follows.
+        let is_word = |c: char| c.is_alphanumeric();
+        if self.text[..edit.span.start].ends_with(is_word) && edit.replacement.starts_with(is_word)
+        {
+            edit.replacement.insert(0, ' ');
+        }
+        let new_text = essence(family, &edit.replacement);
         let (item, operator) = (&file.units[unit].name, family.name());
         let applies = |(only, _): &&(Option<Family>, Skip)| only.is_none_or(|only| only == family);
         file.mutants.push(Mutant {

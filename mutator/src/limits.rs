@@ -1,0 +1,118 @@
+//! Bounds on a file, checked on its tokens before anything recurses over its syntax tree.
+
+use proc_macro2::{Delimiter, Punct, Spacing, TokenStream, TokenTree};
+
+use crate::{ParseError, parse::is_punct};
+
+pub(crate) const MAX_FILE_BYTES: u64 = 16 << 20;
+pub(crate) const MAX_NESTING: usize = 256;
+/// Bounds the depth that needs no brackets: `a + b + …`, `!!!…`, `else if …`.
+pub(crate) const MAX_RUN: usize = 20_000;
+/// Enough for the parser at those limits. Only the pages in use cost memory.
+pub(crate) const STACK_BYTES: usize = 1 << 30;
+
+/// An upper bound on the height of the tokens' syntax tree, which stand inside `depth` brackets.
+pub(crate) fn height(tokens: TokenStream, depth: usize) -> Result<usize, ParseError> {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let (mut run, mut highest) = (Run::default(), 0);
+    for (at, token) in tokens.iter().enumerate() {
+        let (before, next) = (&tokens[..at], tokens.get(at + 1));
+        if before.last().is_some_and(|last| is_group(last, Delimiter::Brace)) && starts_anew(token)
+        {
+            run = Run::default();
+        }
+        // Attributes stand in a row, and a doc comment is one for each line.
+        run.length += usize::from(!is_in_attribute(before, token));
+        match token {
+            TokenTree::Group(_) if depth == MAX_NESTING => {
+                return Err(ParseError::TooDeep(token.span().start().line));
+            }
+            TokenTree::Group(group) => {
+                run.inner = run.inner.max(height(group.stream(), depth + 1)?)
+            }
+            TokenTree::Punct(punct) => run.punctuate(before.last(), punct, next),
+            _ => {}
+        }
+        highest = highest.max(run.length + run.inner);
+        if highest > MAX_RUN {
+            return Err(ParseError::TooLong(token.span().start().line));
+        }
+    }
+    Ok(highest)
+}
+
+/// Tokens that may all belong to one expression or type.
+#[derive(Default)]
+struct Run {
+    length: usize,
+    /// The height of the highest bracket among them.
+    inner: usize,
+    /// Generic arguments and closures nest across commas. For each open `<`, the length there.
+    generics: Vec<usize>,
+    in_parameters: bool,
+    /// Between the two halves of the operator `||`.
+    in_or: bool,
+}
+
+impl Run {
+    fn punctuate(&mut self, last: Option<&TokenTree>, punct: &Punct, next: Option<&TokenTree>) {
+        match punct.as_char() {
+            ';' => *self = Run::default(),
+            '>' if is_punct(last, '=') => *self = Run::default(),
+            '>' if !is_punct(last, '-') => _ = self.generics.pop(),
+            '<' if opens_generics(last, punct, next) => self.generics.push(self.length),
+            '|' if self.in_parameters => self.in_parameters = false,
+            '|' if std::mem::take(&mut self.in_or) => {}
+            '|' if opens_parameters(last) => self.in_parameters = true,
+            '|' => self.in_or = punct.spacing() == Spacing::Joint && is_punct(next, '|'),
+            ',' if self.in_parameters => {}
+            ',' => match self.generics.last() {
+                Some(&length) => self.length = length,
+                None => *self = Run::default(),
+            },
+            _ => {}
+        }
+    }
+}
+
+fn opens_generics(last: Option<&TokenTree>, punct: &Punct, next: Option<&TokenTree>) -> bool {
+    let is_operator = punct.spacing() == Spacing::Joint && is_punct(next, '=');
+    let is_shift = is_punct(next, '<') || is_punct(last, '<');
+    let follows_name = matches!(last, Some(TokenTree::Ident(_))) || is_punct(last, ':');
+    follows_name && !is_operator && !is_shift
+}
+
+/// Whether a `|` after this token starts a closure, and is no operator.
+fn opens_parameters(last: Option<&TokenTree>) -> bool {
+    match last {
+        Some(TokenTree::Ident(word)) => {
+            ["move", "async", "return", "break"].iter().any(|w| word == w)
+        }
+        Some(TokenTree::Punct(punct)) => punct.as_char() != '?',
+        Some(_) => false,
+        None => true,
+    }
+}
+
+/// Whether a token that follows a block starts another item or statement.
+fn starts_anew(token: &TokenTree) -> bool {
+    match token {
+        TokenTree::Ident(word) => !["else", "as", "in"].iter().any(|w| word == w),
+        TokenTree::Punct(punct) => matches!(punct.as_char(), '#' | '\''),
+        _ => false,
+    }
+}
+
+fn is_in_attribute(before: &[TokenTree], token: &TokenTree) -> bool {
+    let mut before = before.iter().rev();
+    let last = before.next();
+    is_punct(Some(token), '#')
+        || is_punct(last, '#')
+        || (is_group(token, Delimiter::Bracket)
+            && is_punct(last, '!')
+            && is_punct(before.next(), '#'))
+}
+
+fn is_group(token: &TokenTree, delimiter: Delimiter) -> bool {
+    matches!(token, TokenTree::Group(group) if group.delimiter() == delimiter)
+}
