@@ -33,9 +33,9 @@ const SHAPES: [(&str, &str, &str, &str, usize); 8] = [
     ("statements", "fn f(mut a: u32) {\n", "a += @;\n", "}", 50_000),
     ("match arms", "fn f(a: u32) -> u32 { match a {\n", "@ => a + 1,\n", "_ => 0 } }", 50_000),
     ("arithmetic", "fn f(a: u32) -> u32 { a", "\n+ a", "}", 4_000),
-    ("&&", "fn f(a: u32) -> bool { true", "\n&& a > @", "}", 4_000),
+    ("&&", "fn f(a: u32) -> bool { true", "\n&& a > @", "}", 3_600),
     ("methods", "fn f(a: u32) -> u32 { a", "\n.min(@)", "}", 4_000),
-    ("else if", "fn f(a: u32) -> u32 {", "if a == @ { 1 }\nelse ", "{ 0 } }", 3_000),
+    ("else if", "fn f(a: u32) -> u32 {", "if a == @ { 1 }\nelse ", "{ 0 } }", 2_800),
     ("const fns", "const C: u32 = f0();\n", "const fn f@() -> u32 { f@0() + 1 }\n", "", 10_000),
 ];
 

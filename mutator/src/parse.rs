@@ -55,10 +55,11 @@ fn modernize(tokens: TokenStream, in_trait: bool) -> TokenStream {
                 if in_trait && word == "fn" && next_is_word {
                     (parameters_ahead, angles) = (true, 0);
                 }
-                let starts_type = next_is_word
-                    || matches!(tokens.peek(), Some(TokenTree::Group(g)) if g.delimiter() == Delimiter::Parenthesis)
-                    || is_punct(tokens.peek(), '\'')
-                    || matches!(tokens.peek(), Some(TokenTree::Punct(p)) if p.spacing() == Spacing::Joint);
+                let starts_type = match tokens.peek() {
+                    Some(TokenTree::Ident(next)) => next != "as" && next != "in" && next != "else",
+                    Some(TokenTree::Group(next)) => next.delimiter() == Delimiter::Parenthesis,
+                    next => is_punct(next, '\''),
+                };
                 match word.to_string().as_str() {
                     "dyn" if starts_type => word.into(),
                     name @ ("async" | "await" | "try" | "dyn") => {

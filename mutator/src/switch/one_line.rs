@@ -16,7 +16,7 @@ pub(super) fn one_line(code: &str) -> String {
         if span.start < done {
             continue;
         }
-        if span.start > done {
+        if span.start > done && !line.ends_with(' ') {
             line.push(' ');
         }
         let token = &code[span.clone()];

@@ -1,0 +1,110 @@
+//! From compile errors to the mutants that must leave the switchable text.
+
+use cargo_mutate_mutator::{
+    CompileError, Family,
+    Form::{self, Copy, Guard, Rebuild},
+    Options, Switchboard,
+};
+
+use crate::support::{file_with, forms};
+
+/// Four guards and a copy in `f`, then a guard in `h`.
+const TEXT: &str = "fn f(input: u8) -> ! { let p = a.min(b); let q = c.min(d); let other; e.rev(); if x { return y; } z }
+    fn h() -> ! { i.min(j) }";
+
+/// A code, and the text under the primary and the secondary span: the last place that has it.
+type Error<'a> = (&'a str, &'a str, &'a str);
+
+/// Whether the last round changed the text, the forms after it, and whether `f` is marked.
+fn after(rounds: &[&[Error]]) -> (bool, Vec<Form>, bool) {
+    let file = file_with(
+        TEXT,
+        &Options { families: vec![Family::Method, Family::Deletion], ..Options::default() },
+    );
+    let mut board = Switchboard::new(&file, 0, true);
+    let mut changed = false;
+    for errors in rounds {
+        let text = board.render();
+        let spans = |wanted: &str| {
+            let start = (!wanted.is_empty()).then(|| text.rfind(wanted).expect(wanted));
+            Vec::from_iter(start.map(|start| start..start + wanted.len()))
+        };
+        let errors = errors.iter().map(|(code, primary, secondary)| CompileError {
+            code: (!code.is_empty()).then(|| (*code).to_owned()),
+            message: format!("error {code}"),
+            primary: spans(primary),
+            secondary: spans(secondary),
+        });
+        changed = board.blame(&Vec::from_iter(errors));
+    }
+    (changed, forms(&file, &board), board.is_marked(0))
+}
+
+/// The mutants are: `a.max`, `c.max`, delete `e.rev();`, drop `.rev()`, delete `return`, `i.max`.
+#[track_caller]
+fn check(errors: &[Error], moved: &[(usize, Form)]) {
+    let mut expected = vec![Guard, Guard, Guard, Copy, Guard, Guard];
+    moved.iter().for_each(|(index, form)| expected[*index] = form.clone());
+    assert_eq!(after(&[errors]), (!moved.is_empty(), expected, true), "{errors:?}");
+}
+
+fn unviable(code: &str) -> Form {
+    Form::Unviable(format!("error {code}"))
+}
+
+#[test]
+fn an_error_in_a_mutants_own_code_makes_it_unviable() {
+    check(&[("E0599", "a.max(b)", ""), ("E0277", "a.max", "")], &[(0, unviable("E0599"))]);
+    check(&[("E0308", "max(d)", "")], &[(1, unviable("E0308"))]);
+    check(&[("E0382", " e;", "")], &[(3, unviable("E0382"))]);
+}
+
+#[test]
+fn in_doubt_a_mutant_moves_one_step() {
+    check(&[("E0308", "a.max(b)", "")], &[(0, Copy)]);
+    check(&[("E0382", "a.max", "")], &[(0, Copy)]);
+    check(&[("", "a.max", "")], &[(0, Copy)]);
+    check(&[("E0599", "other", "a.max")], &[(0, Copy)]);
+    check(&[("E0599", "a.max", ""), ("E0382", "a.max", "")], &[(0, Copy)]);
+    check(&[("E0428", " e;", "")], &[(3, Rebuild)]);
+}
+
+#[test]
+fn an_error_in_a_guard_doubts_its_mutants() {
+    check(&[("E0282", "pick(2)", "")], &[(0, Copy)]);
+}
+
+#[test]
+fn an_error_in_the_users_code_doubts_the_guards_near_it_and_the_jumps() {
+    check(&[("E0382", "c.min", "")], &[(1, Copy), (4, Copy)]);
+    check(&[("E0382", "other", "a.min")], &[(0, Copy), (4, Copy)]);
+    check(&[("E0382", "", "other")], &[(4, Copy)]);
+    check(&[("E0382", "input", "")], &[(4, Copy)]);
+    check(&[("E0382", "enter(0)", "")], &[(4, Copy)]);
+    check(&[("E0382", "i.min", "")], &[(5, Copy)]);
+}
+
+#[test]
+fn an_error_that_may_follow_from_another_waits() {
+    check(&[("E0382", "other", ""), ("E0599", "a.max", "")], &[(0, unviable("E0599"))]);
+}
+
+#[test]
+fn an_error_outside_every_function_changes_nothing() {
+    let file = crate::support::file("struct S { a: u8 } fn f() { a == b }");
+    let mut board = Switchboard::new(&file, 0, true);
+    let error = || CompileError { primary: Vec::from_iter(Some(0..6)), ..CompileError::default() };
+    assert!(!board.blame(&[error()]));
+    board.render();
+    assert!(!board.blame(&[error(), CompileError::default()]));
+}
+
+#[test]
+fn a_lasting_error_takes_the_guards_then_the_copies_then_the_marks() {
+    let error: &[Error] = &[("E0382", "other", "")];
+    let all = |form: Form| [vec![form; 5], vec![Guard]].concat();
+    assert_eq!(after(&[error; 2]), (true, all(Copy), true));
+    assert_eq!(after(&[error; 3]), (true, all(Rebuild), true));
+    assert_eq!(after(&[error; 4]), (true, all(Rebuild), false));
+    assert_eq!(after(&[error; 5]), (false, all(Rebuild), false));
+}

@@ -1,0 +1,81 @@
+//! Code that the compiler runs, and so cannot be switched.
+
+use cargo_mutate_mutator::{CrateRoot, Family, Form, Switchboard};
+
+use crate::support::{Project, catalog, file_of, forms};
+
+const FUNCTIONS: &str = "const fn a() { b(); } const fn b() {} const fn c() {}
+    impl S { const fn new() { Self::d() } const fn d() {} } impl T { const fn new() {} }";
+
+#[test]
+fn a_const_fn_is_kept_where_the_compiler_may_call_it() {
+    let table: &[(&str, &[&str])] = &[
+        ("fn f() { a(); other!(c()); } const X: u8 = c;", &[]),
+        ("const X: u8 = a();", &["a", "b"]),
+        ("static X: u8 = m::c::<u8>();", &["c"]),
+        ("const X: S = S::new();", &["S::new", "S::d"]),
+        ("const X: S = x.new();", &["S::new", "S::d", "T::new"]),
+        ("struct U([u8; c()]);", &["c"]),
+        ("type U = [u8; c()];", &["c"]),
+        ("fn f(x: [u8; c()]) {}", &["c"]),
+        ("fn f<const N: u8 = { c() }>() {}", &["c"]),
+        ("fn f() { g::<{ c() }>(); x.g::<{ b() }>() }", &["b", "c"]),
+        ("fn f() { [0; c()]; const { b() } }", &["b", "c"]),
+        (
+            "trait U { type V: W<{ c() }>; } impl U for S { type V = [u8; b()]; odd!(@ d()); }",
+            &["b", "c", "S::d"],
+        ),
+        ("odd!(@ c());", &["c"]),
+        ("fn f() { odd!(const c()); thread_local!(b()); }", &["c"]),
+    ];
+    for (user, expected) in table {
+        let found = catalog(&[
+            ("lib.rs", FUNCTIONS.replace("const fn c", "mod user; const fn c").as_str()),
+            ("user.rs", user),
+        ]);
+        let kept = found.files[0].units.iter().filter(|unit| unit.entry.is_none());
+        assert_eq!(Vec::from_iter(kept.map(|unit| unit.name.as_str())), *expected, "{user}");
+    }
+}
+
+#[test]
+fn a_kept_function_gains_no_call_to_the_runtime() {
+    let file = file_of(Family::Comparison, "const X: u8 = f(); const fn f() { loop { a == b; } }");
+    let mut board = Switchboard::new(&file, 0, true);
+    assert_eq!(forms(&file, &board), [Form::Rebuild]);
+    assert!(!file.units[1].self_contained);
+    let text = board.render();
+    assert!(text.contains("const fn f") && !text.contains("__mutate"), "{text}");
+}
+
+#[test]
+fn any_other_loses_its_keyword_until_it_is_restored() {
+    let file = file_of(
+        Family::Comparison,
+        "impl S { const fn f() { a == b } const fn g() { a == b } fn h() { a == b } }",
+    );
+    let mut board = Switchboard::new(&file, 0, true);
+    assert!(!board.render().contains("const"));
+    assert!(!board.restore_const(|name| name == "h"));
+    assert!(board.restore_const(|name| name == "g"));
+    assert!(!board.restore_const(|name| name == "g"));
+    assert_eq!(forms(&file, &board), [Form::Guard, Form::Rebuild, Form::Guard]);
+    assert_eq!([0, 1, 2].map(|unit| board.is_marked(unit)), [true, false, true]);
+    assert!(board.render().contains(" const fn g() { a == b } "));
+}
+
+#[test]
+fn all_of_a_compile_time_crate_is_rebuilt() {
+    let code = "fn f() { a }";
+    let project = Project::new(&[("lib.rs", "mod a;"), ("a.rs", code), ("other.rs", code)]);
+    let other = CrateRoot { path: project.dir.join("other.rs"), ..project.library() };
+    let found = project.discover(&[CrateRoot { compile_time: true, ..project.library() }, other]);
+    let facts = found
+        .files
+        .iter()
+        .map(|file| (file.compile_time, forms(file, &Switchboard::new(file, 0, true))));
+    assert_eq!(
+        Vec::from_iter(facts),
+        [(true, vec![Form::Rebuild]), (true, vec![]), (false, vec![Form::Copy])]
+    );
+}

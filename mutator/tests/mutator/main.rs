@@ -1,0 +1,19 @@
+//! The mutator, through its public interface. No test starts a process.
+
+mod blame;
+mod bodies;
+mod changes;
+mod const_fns;
+mod deletions;
+mod filters;
+mod forms;
+mod guards;
+mod identity;
+mod inventory;
+mod limits;
+mod markers;
+mod modules;
+mod operators;
+mod properties;
+mod scope;
+mod support;
