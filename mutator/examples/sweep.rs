@@ -1,13 +1,13 @@
 //! Checks the mutator against real code: `cargo run --release --example sweep -- DIRECTORY...`.
 //!
 //! Every `.rs` file below the directories is read as a crate root. Its switchable text must parse
-//! and keep its line count, and so must a sample of its mutants parse.
+//! and keep its line count, and a sample of its mutants must parse too.
 
 use std::{io, process::ExitCode};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_mutate_mutator::{
-    Catalog, CrateRoot, Options, Problem, RootKind, SourceFile, Switchboard,
+    Catalog, CrateRoot, Mutant, Options, Problem, RootKind, SourceFile, Switchboard,
 };
 use rayon::prelude::*;
 
@@ -29,10 +29,11 @@ struct Totals {
 
 fn main() -> io::Result<ExitCode> {
     let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
-    threads.build_global().map_err(io::Error::other)?;
+    let threads = threads.build().map_err(io::Error::other)?;
     let mut totals = Totals::default();
     for directory in std::env::args().skip(1) {
-        sweep(&Utf8Path::new(&directory).canonicalize_utf8()?, &mut totals)?;
+        let directory = Utf8Path::new(&directory).canonicalize_utf8()?;
+        threads.install(|| sweep(&directory, &mut totals))?;
     }
     println!("{totals:#?}");
     Ok(if totals.faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -90,7 +91,7 @@ fn root(path: Utf8PathBuf) -> CrateRoot {
     }
 }
 
-fn sample(file: &SourceFile) -> impl Iterator<Item = &cargo_mutate_mutator::Mutant> {
+fn sample(file: &SourceFile) -> impl Iterator<Item = &Mutant> {
     file.mutants.iter().step_by(file.mutants.len().div_ceil(SAMPLED_PER_FILE).max(1))
 }
 

@@ -1,8 +1,13 @@
-//! Bounds on a file, checked on its tokens before anything recurses over its syntax tree.
+//! Bounds on a file, checked before anything that could overflow the stack or take long.
 
 use proc_macro2::{Delimiter, Punct, Spacing, TokenStream, TokenTree};
+use syn::{
+    Expr,
+    spanned::Spanned,
+    visit::{self, Visit},
+};
 
-use crate::{ParseError, parse::is_punct};
+use crate::{ParseError, parse::is_punct, syntax::is_assignment};
 
 pub(crate) const MAX_FILE_BYTES: u64 = 16 << 20;
 pub(crate) const MAX_NESTING: usize = 256;
@@ -39,6 +44,51 @@ pub(crate) fn height(tokens: TokenStream, depth: usize) -> Result<usize, ParseEr
         }
     }
     Ok(highest)
+}
+
+/// Finds expressions that nest without brackets, as in `|| || a` and `a = b = c`. Each level of
+/// those costs a pass over all the levels within it.
+#[derive(Default)]
+pub(crate) struct Nesting {
+    depth: usize,
+    too_deep_at: Option<usize>,
+}
+
+impl Nesting {
+    pub fn check(visit: impl FnOnce(&mut Nesting)) -> Result<(), ParseError> {
+        let mut nesting = Nesting::default();
+        visit(&mut nesting);
+        nesting.too_deep_at.map_or(Ok(()), |line| Err(ParseError::TooDeep(line)))
+    }
+
+    fn within(&mut self, expr: &Expr) {
+        // An `else if` is a link of a chain, and no level.
+        if let Expr::If(branch) = expr {
+            self.visit_expr(&branch.cond);
+            self.visit_block(&branch.then_branch);
+            branch.else_branch.iter().for_each(|(_, otherwise)| self.within(otherwise));
+        } else {
+            visit::visit_expr(self, expr);
+        }
+    }
+}
+
+impl Visit<'_> for Nesting {
+    fn visit_expr(&mut self, expr: &Expr) {
+        use Expr::{Closure, ForLoop, If, Match, Range, Unary, While};
+        let is_level = is_assignment(expr)
+            || matches!(
+                expr,
+                Closure(_) | ForLoop(_) | If(_) | Match(_) | Range(_) | Unary(_) | While(_)
+            );
+        self.depth += usize::from(is_level);
+        if self.depth > MAX_NESTING {
+            self.too_deep_at.get_or_insert_with(|| expr.span().start().line);
+        } else {
+            self.within(expr);
+        }
+        self.depth -= usize::from(is_level);
+    }
 }
 
 /// Tokens that may all belong to one expression or type.

@@ -10,7 +10,7 @@ pub enum ParseError {
     Unreadable(#[from] std::io::Error),
     #[error("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
     TooLarge,
-    #[error("line {0} is nested more deeply than the limit of {MAX_NESTING} brackets")]
+    #[error("line {0} is nested more deeply than the limit of {MAX_NESTING} levels")]
     TooDeep(usize),
     #[error("the expression at line {0} is longer than the limit of {MAX_RUN} tokens")]
     TooLong(usize),
@@ -40,6 +40,40 @@ pub(crate) fn tokenize(text: &str, edition_2015: bool) -> Result<TokenStream, Pa
     let tokens: TokenStream = blanked.parse().map_err(syn::Error::from)?;
     limits::height(tokens.clone(), 0)?;
     Ok(if edition_2015 { modernize(tokens, false) } else { tokens })
+}
+
+pub(crate) fn tree<T: syn::parse::Parse>(tokens: &TokenStream) -> Result<T, ParseError> {
+    let respelled = |error| syn::parse2(add_dyn(tokens.clone())).map_err(|_| error);
+    Ok(syn::parse2(tokens.clone()).or_else(respelled)?)
+}
+
+/// Editions 2015 and 2018 allow `&Fn()` and `Box<Fn()>`, which syn reads only with a `dyn`.
+fn add_dyn(tokens: TokenStream) -> TokenStream {
+    let mut out: Vec<TokenTree> = Vec::new();
+    for mut token in tokens {
+        let starts_type = match &out[..] {
+            [.., quote, _] if is_punct(Some(quote), '\'') => true,
+            [.., TokenTree::Ident(word)] => word == "mut" || word == "const",
+            before => is_punct(before.last(), '&') || is_punct(before.last(), '<'),
+        };
+        match &mut token {
+            TokenTree::Ident(name)
+                if starts_type && ["Fn", "FnMut", "FnOnce"].iter().any(|f| name == f) =>
+            {
+                out.push(Ident::new("dyn", name.span()).into());
+            }
+            TokenTree::Group(group) => *group = refilled(group, add_dyn(group.stream())),
+            _ => {}
+        }
+        out.push(token);
+    }
+    out.into_iter().collect()
+}
+
+fn refilled(group: &Group, tokens: TokenStream) -> Group {
+    let mut refilled = Group::new(group.delimiter(), tokens);
+    refilled.set_span(group.span());
+    refilled
 }
 
 /// Respells what only edition 2015 allows: later keywords as names, and unnamed parameters.
@@ -76,9 +110,7 @@ fn modernize(tokens: TokenStream, in_trait: bool) -> TokenStream {
                     parameters_ahead = false;
                     inner = name_parameters(inner);
                 }
-                let mut respelled = Group::new(group.delimiter(), inner);
-                respelled.set_span(group.span());
-                respelled.into()
+                refilled(&group, inner).into()
             }
             other => {
                 angles += angle_step(out.last(), &other);

@@ -103,6 +103,24 @@ pub(crate) fn is_integer(expr: &Expr, digits: &str) -> bool {
     integer(expr).is_some_and(|int| int.base10_digits() == digits)
 }
 
+pub(crate) fn is_assignment(expr: &Expr) -> bool {
+    use syn::BinOp::*;
+    let Expr::Binary(binary) = expr else { return matches!(expr, Expr::Assign(_)) };
+    matches!(
+        binary.op,
+        AddAssign(_)
+            | SubAssign(_)
+            | MulAssign(_)
+            | DivAssign(_)
+            | RemAssign(_)
+            | BitXorAssign(_)
+            | BitAndAssign(_)
+            | BitOrAssign(_)
+            | ShlAssign(_)
+            | ShrAssign(_)
+    )
+}
+
 /// Whether a condition binds names, and so must stay where it is.
 pub(crate) fn has_let(expr: &Expr) -> bool {
     match expr {
@@ -156,17 +174,14 @@ pub(crate) fn token_spans(tokens: TokenStream) -> Vec<Span> {
 /// Source text on one short line, for a message.
 pub(crate) fn excerpt(text: &str) -> String {
     const MOST: usize = 60;
-    let mut line = String::new();
-    for word in text.split_whitespace() {
-        if !line.is_empty() && !word.starts_with('.') {
-            line.push(' ');
-        }
-        line.push_str(word);
-        if let Some((cut, _)) = line.char_indices().nth(MOST) {
-            line.truncate(cut);
-            line.push('…');
-            break;
-        }
-    }
+    // Lazy, so that quoting each link of a long chain does not read all of it.
+    let mut after_gap = false;
+    let mut characters = text.trim_start().chars().flat_map(|next| {
+        let is_gap = next.is_whitespace();
+        let needs_space = std::mem::replace(&mut after_gap, is_gap) && !is_gap && next != '.';
+        needs_space.then_some(' ').into_iter().chain((!is_gap).then_some(next))
+    });
+    let mut line: String = characters.by_ref().take(MOST).collect();
+    line.extend(characters.next().map(|_| '…'));
     line
 }

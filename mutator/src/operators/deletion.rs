@@ -8,7 +8,7 @@ use crate::{
     identity::Context,
     mutant::Placement,
     source::Shape,
-    syntax::{callee, expr_span, has_let, last_name, mentions, span_of},
+    syntax::{callee, expr_span, has_let, is_assignment, last_name, mentions, span_of},
     walk::{Ending, Proposal, Walker},
 };
 
@@ -16,7 +16,7 @@ use crate::{
 pub(crate) fn statement(walker: &mut Walker, statement: &Stmt, span: Span, ending: Option<Ending>) {
     let (deletable, jumps) = match statement {
         Stmt::Expr(expr, _) if is_jump(expr) => (is_early(expr, ending), true),
-        Stmt::Expr(expr, _) if is_assignment(walker.text, expr) => (true, false),
+        Stmt::Expr(expr, _) if is_assignment(expr) => (true, false),
         Stmt::Expr(expr, semicolon) => {
             let diverges = callee(expr).is_some_and(|name| name == "exit" || name == "abort");
             (is_call(expr) && (ending.is_some() || semicolon.is_some() && !diverges), false)
@@ -111,16 +111,6 @@ fn is_early(jump: &Expr, ending: Option<Ending>) -> bool {
         (Expr::Return(jump), Some(Ending::Function)) => jump.expr.is_some(),
         (Expr::Continue(jump), Some(Ending::Loop)) => jump.label.is_some(),
         _ => true,
-    }
-}
-
-fn is_assignment(text: &str, expr: &Expr) -> bool {
-    match expr {
-        Expr::Assign(_) => true,
-        Expr::Binary(binary) => {
-            text[span_of(&binary.op)].ends_with('=') && !super::comparison::applies(binary)
-        }
-        _ => false,
     }
 }
 

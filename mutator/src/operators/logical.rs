@@ -67,15 +67,7 @@ pub(crate) fn unary(walker: &mut Walker, unary: &syn::ExprUnary) {
             format!("delete `{}` in `{}`", walker.quote(&operator), walker.quote(&span));
         let change = if is_not || is_literal { Change::Certain } else { Change::Unknown };
         let edit = without_operator(walker.text, operator, &span);
-        // Each of `!!!a` would otherwise spell all the others.
-        let context = match &*unary.expr {
-            Expr::Unary(inner) => {
-                let (outer, inner) = (unary.op, inner.op);
-                Context::of(quote!(#outer #inner))
-            }
-            _ => Context::of(unary),
-        };
-        let proposal = Proposal::new(Family::Logical, edit, description, &context);
+        let proposal = Proposal::new(Family::Logical, edit, description, &Context::of(unary));
         walker.propose(proposal.placed(placement).changing(change));
     }
     walker.visit_expr(&unary.expr);

@@ -22,6 +22,7 @@ use crate::{
     const_use::ConstUse,
     identity::{Context, digest, essence},
     inventory,
+    limits::Nesting,
     markers::{self, Node},
     mutant::Placement,
     parse,
@@ -53,9 +54,12 @@ pub(crate) fn read<'a>(
         walker.filter(Skip::GENERATED);
     }
     if module.is_expression {
-        walker.constant("", &syn::parse2(tokens.clone())?);
+        let value = parse::tree(&tokens)?;
+        Nesting::check(|nesting| nesting.visit_expr(&value))?;
+        walker.constant("", &value);
     } else {
-        let file: syn::File = syn::parse2(tokens.clone())?;
+        let file = parse::tree(&tokens)?;
+        Nesting::check(|nesting| nesting.visit_file(&file))?;
         walker.file(&file);
     }
     let Walker { mut found, nodes, .. } = walker;

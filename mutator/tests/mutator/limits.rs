@@ -4,6 +4,7 @@ use cargo_mutate_mutator::{Problem, Switchboard};
 
 use crate::support::{Project, catalog, file, in_function};
 
+const TOO_DEEP: &str = "line 1 is nested more deeply than the limit of 256 levels";
 const TOO_LONG: &str = "the expression at line 1 is longer than the limit of 20000 tokens";
 
 fn refusal(text: &str) -> Option<String> {
@@ -42,11 +43,43 @@ fn brackets_nest_256_deep() {
     };
     assert_eq!(file(&nested(256)).mutants.len(), 2);
     for depth in [257, 50_000] {
-        assert_eq!(
-            refusal(&nested(depth)).unwrap(),
-            "line 1 is nested more deeply than the limit of 256 brackets"
-        );
+        assert_eq!(refusal(&nested(depth)).unwrap(), TOO_DEEP);
     }
+}
+
+#[test]
+fn expressions_nest_256_deep_without_brackets_too() {
+    let levels = [
+        ("|| ", ""),
+        ("!", ""),
+        ("a = ", ""),
+        ("a += ", ""),
+        (".. ", ""),
+        ("if ", " {}"),
+        ("while ", " {}"),
+        ("match ", " {}"),
+        ("for a in ", " {}"),
+    ];
+    let nested = |(open, close): (&str, &str), depth| {
+        [&open.repeat(depth), "a", &close.repeat(depth)].concat()
+    };
+    for level in levels {
+        assert_eq!(refusal(&in_function(&nested(level, 257))).unwrap(), TOO_DEEP, "{level:?}");
+    }
+    assert_eq!(
+        refusal(&in_function(&format!("if a {{}} else {{ {} }}", nested(levels[0], 256)))).unwrap(),
+        TOO_DEEP
+    );
+    assert_eq!(
+        refusal(&in_function(&format!("if a {{ {} }}", nested(levels[0], 256)))).unwrap(),
+        TOO_DEEP
+    );
+    assert_eq!(refusal(&in_function(&format!("!a; {}", nested(levels[0], 256)))), None);
+}
+
+#[test]
+fn the_stack_holds_the_deepest_type() {
+    assert_eq!(refusal(&format!("type T = {}u8;", "& ".repeat(19_990))), None);
 }
 
 #[test]

@@ -147,6 +147,13 @@ fn edition_2015_is_read() {
 }
 
 #[test]
+fn closure_types_without_dyn_are_read() {
+    let text = "fn f(a: &Fn(), b: &'a FnMut(u8) -> u8, c: &mut Fn(), d: *const Fn(), e: Box<FnOnce()>, g: &dyn Fn()) { Fn(a == b) }";
+    let file = file_of(Family::Comparison, text);
+    assert_eq!(each(&file, |m| original(&file, m)), ["=="]);
+}
+
+#[test]
 fn offsets_are_bytes_on_disk_and_columns_are_characters() {
     let table = [
         ("\u{feff}fn é() { a == b }", 15, (1, 12)),
