@@ -50,10 +50,12 @@ pub(crate) fn tree<T: syn::parse::Parse>(tokens: &TokenStream) -> Result<T, Pars
 /// Editions 2015 and 2018 allow `&Fn()` and `Box<Fn()>`, which syn reads only with a `dyn`.
 fn add_dyn(tokens: TokenStream) -> TokenStream {
     let mut out: Vec<TokenTree> = Vec::new();
+    let mut in_alias = false;
     for mut token in tokens {
         let starts_type = match &out[..] {
             [.., quote, _] if is_punct(Some(quote), '\'') => true,
             [.., TokenTree::Ident(word)] => word == "mut" || word == "const",
+            [.., last] if is_punct(Some(last), '=') => in_alias,
             before => is_punct(before.last(), '&') || is_punct(before.last(), '<'),
         };
         match &mut token {
@@ -62,6 +64,8 @@ fn add_dyn(tokens: TokenStream) -> TokenStream {
             {
                 out.push(Ident::new("dyn", name.span()).into());
             }
+            TokenTree::Ident(word) => in_alias |= word == "type",
+            TokenTree::Punct(punct) => in_alias &= punct.as_char() != ';',
             TokenTree::Group(group) => *group = refilled(group, add_dyn(group.stream())),
             _ => {}
         }

@@ -148,7 +148,7 @@ fn edition_2015_is_read() {
 
 #[test]
 fn closure_types_without_dyn_are_read() {
-    let text = "fn f(a: &Fn(), b: &'a FnMut(u8) -> u8, c: &mut Fn(), d: *const Fn(), e: Box<FnOnce()>, g: &dyn Fn()) { Fn(a == b) }";
+    let text = "fn f(a: &Fn(), b: &'a FnMut(u8) -> u8, c: &mut Fn(), d: *const Fn(), e: Box<FnOnce()>, g: &dyn Fn()) { type T = Fn(&u8) + Send; let c = Fn(a == b); }";
     let file = file_of(Family::Comparison, text);
     assert_eq!(each(&file, |m| original(&file, m)), ["=="]);
 }
