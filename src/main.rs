@@ -1,1 +1,36 @@
-fn main() {}
+//! `cargo mutate`: the command line, the settings, git, and what is printed.
+
+mod cli;
+mod commands;
+mod config;
+mod exit;
+mod git;
+mod history;
+mod in_diff;
+mod output;
+mod progress;
+mod selection;
+mod since;
+mod stored;
+mod trial;
+mod workspace;
+
+use std::process::ExitCode;
+
+use crate::exit::Exit;
+
+fn main() -> ExitCode {
+    if let Some(code) = runner::act_as_shim() {
+        return code;
+    }
+    let outcome = std::panic::catch_unwind(|| match cli::parse() {
+        Ok(command) => {
+            commands::dispatch(command).unwrap_or_else(|error| exit::report(&error).into())
+        }
+        Err(usage) => {
+            let _ = usage.print();
+            if usage.use_stderr() { Exit::Usage } else { Exit::Passed }.into()
+        }
+    });
+    outcome.unwrap_or(Exit::Internal.into())
+}

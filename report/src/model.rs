@@ -298,24 +298,29 @@ impl Report {
                 &b.id,
             ))
         });
-        let summary_of = |mutants: &[Mutant]| mutants.iter().map(|m| m.verdict.status).collect();
         let files = mutants
             .chunk_by(|a, b| a.file == b.file)
             .map(|of_file| FileReport {
                 path: of_file[0].file.clone(),
-                summary: summary_of(of_file),
-                previous_score: None,
                 source: source_of(&of_file[0].file),
+                ..FileReport::default()
             })
             .collect();
-        Report {
-            format: FORMAT,
-            complete: mutants.iter().all(|m| m.verdict.status != Status::Pending),
-            summary: summary_of(&mutants),
-            files,
-            mutants,
-            ..Report::default()
-        }
+        let complete = mutants.iter().all(|m| m.verdict.status != Status::Pending);
+        let mut report = Report { format: FORMAT, complete, files, mutants, ..Report::default() };
+        report.rescore();
+        report
+    }
+
+    /// Brings the scores up to the mutants' verdicts.
+    pub fn rescore(&mut self) {
+        let summary_of = |mutants: &[Mutant]| mutants.iter().map(|m| m.verdict.status).collect();
+        let by_file = self.mutants.chunk_by(|a, b| a.file == b.file);
+        self.files
+            .iter_mut()
+            .zip(by_file)
+            .for_each(|(file, of_it)| file.summary = summary_of(of_it));
+        self.summary = summary_of(&self.mutants);
     }
 
     pub fn parse(text: &str) -> Result<Report, ReadError> {

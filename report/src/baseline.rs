@@ -1,0 +1,180 @@
+//! The committed list of accepted survivors. Users store it, so a field is only ever added.
+//!
+//! It has no line number and no time. A file or a function keeps its heading when its last
+//! survivor goes, so that two branches that fix neighbours do not touch adjacent lines.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{Known, ReadError, Report, Status, model::parse_versioned, pair};
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Baseline {
+    pub operators: Vec<String>,
+    /// By file, and then by function.
+    survivors: BTreeMap<String, BTreeMap<String, Vec<Entry>>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Entry {
+    edit: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    accepted: Option<String>,
+    operator: String,
+    id: String,
+    fingerprint: String,
+}
+
+pub struct Tightened {
+    pub baseline: Baseline,
+    /// Ids of the survivors that the old one lacked, but for those of families that it predates.
+    pub gained: Vec<String>,
+    pub dropped: usize,
+}
+
+impl Baseline {
+    pub fn parse(text: &str) -> Result<Baseline, ReadError> {
+        parse_versioned(text, FORMAT)
+    }
+
+    pub fn survivors(&self) -> Vec<Known> {
+        let mut all = Vec::new();
+        for (file, functions) in &self.survivors {
+            for (function, entries) in functions {
+                all.extend(entries.iter().cloned().map(|entry| Known {
+                    id: entry.id,
+                    fingerprint: entry.fingerprint,
+                    file: file.clone(),
+                    function: function.clone(),
+                    operator: entry.operator,
+                    edit: entry.edit,
+                    status: Status::Survived,
+                    killed_by: None,
+                    accepted: entry.accepted,
+                }));
+            }
+        }
+        all
+    }
+
+    /// This baseline, brought up to a complete report. What the report did not look at stays.
+    /// `is_whole` says that it looked at the whole workspace. Gains get the reason `accepted`.
+    pub fn tighten(
+        &self,
+        report: &Report,
+        is_whole: bool,
+        is_gone: impl Fn(&Known) -> bool,
+        accepted: Option<&str>,
+    ) -> Tightened {
+        let (mut now, earlier) = (report.survivors(), self.survivors());
+        let pairing = pair(&now, &earlier, &is_gone);
+        let mut gained = Vec::new();
+        for (mutant, paired) in now.iter_mut().zip(&pairing) {
+            match paired {
+                Some(at) => mutant.accepted = earlier[*at].accepted.clone(),
+                None if !self.operators.is_empty()
+                    && !self.operators.contains(&mutant.operator) => {}
+                None => {
+                    mutant.accepted = accepted.map(str::to_owned);
+                    gained.push(mutant.id.clone());
+                }
+            }
+        }
+
+        let paired: HashSet<usize> = pairing.into_iter().flatten().collect();
+        let statuses: HashMap<&str, Status> =
+            report.mutants.iter().map(|m| (&*m.id, m.verdict.status)).collect();
+        let stays = |old: &Known| match statuses.get(&*old.id) {
+            // Another machine, or another day, may still see it survive.
+            Some(status) => matches!(status, Status::NotCompiled | Status::Flaky | Status::Pending),
+            None => !is_gone(old) || !(is_whole || report.file(&old.file).is_some()),
+        };
+        let unpaired = earlier.into_iter().enumerate().filter(|(at, _)| !paired.contains(at));
+        let (kept, dropped): (Vec<Known>, Vec<Known>) =
+            unpaired.map(|(_, old)| old).partition(stays);
+
+        let mut operators: BTreeSet<String> = self.operators.iter().cloned().collect();
+        if is_whole || operators.is_empty() {
+            operators.extend(report.run.operators.iter().cloned());
+        }
+        let mut baseline = Baseline {
+            operators: operators.into_iter().collect(),
+            survivors: self.headings(report, is_whole),
+        };
+        for Known { id, fingerprint, file, function, operator, edit, accepted, .. } in
+            now.into_iter().chain(kept)
+        {
+            let entries = baseline.survivors.entry(file).or_default().entry(function).or_default();
+            entries.push(Entry { edit, accepted, operator, id, fingerprint });
+        }
+        baseline
+            .survivors
+            .values_mut()
+            .flat_map(BTreeMap::values_mut)
+            .for_each(|entries| entries.sort());
+        Tightened { baseline, gained, dropped: dropped.len() }
+    }
+
+    /// Every file that has a mutant, and each function that had a heading and is still there.
+    fn headings(
+        &self,
+        report: &Report,
+        is_whole: bool,
+    ) -> BTreeMap<String, BTreeMap<String, Vec<Entry>>> {
+        let functions: HashSet<(&str, &str)> =
+            report.mutants.iter().map(|m| (&*m.file, &*m.function)).collect();
+        let mut headings: BTreeMap<_, BTreeMap<_, _>> =
+            report.files.iter().map(|file| (file.path.clone(), BTreeMap::new())).collect();
+        for (file, of_file) in
+            self.survivors.iter().filter(|(file, _)| !is_whole || report.file(file).is_some())
+        {
+            let kept = of_file
+                .keys()
+                .filter(|function| !is_whole || functions.contains(&(file, function)));
+            headings
+                .entry(file.clone())
+                .or_default()
+                .extend(kept.map(|function| (function.clone(), Vec::new())));
+        }
+        headings
+    }
+
+    pub fn render(&self) -> String {
+        fn block(indent: &str, open: String, items: Vec<String>, close: char) -> String {
+            let items = if items.is_empty() { String::new() } else { items.join(",\n") + "\n" };
+            format!("{indent}{open}\n{items}{indent}{close}")
+        }
+        let of_function = |(function, entries): (&String, &Vec<Entry>)| {
+            let line =
+                |entry| format!("        {}", serde_json::to_string(entry).unwrap_or_default());
+            block(
+                "      ",
+                format!("{}: [", json!(function)),
+                entries.iter().map(line).collect(),
+                ']',
+            )
+        };
+        let of_file = |(file, functions): (&String, &BTreeMap<_, _>)| {
+            block(
+                "    ",
+                format!("{}: {{", json!(file)),
+                functions.iter().map(of_function).collect(),
+                '}',
+            )
+        };
+        let survivors = block(
+            "  ",
+            "\"survivors\": {".into(),
+            self.survivors.iter().map(of_file).collect(),
+            '}',
+        );
+        format!(
+            "{{\n  \"format\": {FORMAT},\n  \"operators\": {},\n{survivors}\n}}\n",
+            json!(self.operators)
+        )
+    }
+}

@@ -1,0 +1,122 @@
+//! What is asked of the runner, and what it answers.
+
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use mutator::{Catalog, MutantKey};
+use report::{Engine, Phase, Status, Test, Verdict};
+
+use crate::{Error, Project, Toolchain};
+
+#[derive(Clone)]
+pub struct Job<'a> {
+    pub project: &'a Project,
+    pub toolchain: &'a Toolchain,
+    pub catalog: &'a Catalog,
+    pub settings: &'a Settings,
+    /// The members that the user chose. They and their dependents are built together.
+    pub packages: &'a [String],
+    /// In the order in which to judge them.
+    pub mutants: &'a [MutantKey],
+    pub study: Study,
+    /// Keeps the scratch trees and caches of one version of the project apart from another's.
+    pub name: &'static str,
+    /// Sets failing tests aside, where otherwise they would end the run.
+    pub tolerates_failures: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub cargo: CargoOptions,
+    pub jobs: usize,
+    pub engine: Engine,
+    pub doctests: bool,
+    /// For one test under the switch engine, and for all of them under a rebuild.
+    pub timeout: Option<Duration>,
+    pub test_args: Vec<String>,
+    /// The members whose tests count. Empty for every dependent of a mutated one.
+    pub test_packages: Vec<String>,
+    /// Use no earlier verdict.
+    pub fresh: bool,
+    /// Files and folders in the workspace that only the tool reads or writes.
+    pub own_files: Vec<Utf8PathBuf>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CargoOptions {
+    pub features: Vec<String>,
+    pub all_features: bool,
+    pub no_default_features: bool,
+    pub profile: Option<String>,
+    pub locked: bool,
+    pub offline: bool,
+}
+
+/// What to find out. All but the first two need the switch engine.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Study {
+    Verdicts,
+    /// Only which of the mutants do not compile. The others stay pending.
+    Viability,
+    /// Which functions each test enters.
+    Reach,
+    /// Verdicts, and whether a mutant makes one of each test's own checks fail. Given a list of
+    /// names, only for those tests.
+    Audit(Option<Vec<String>>),
+    /// Verdicts, and every test that detects each mutant.
+    Killers,
+    /// Verdicts, and the mutants that only this test detects.
+    OnlyKilledBy(String),
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// One for each of the job's mutants, in their order.
+    pub verdicts: Vec<Verdict>,
+    pub tests: Vec<Test>,
+    pub notes: Vec<String>,
+    pub phases: Vec<Phase>,
+    pub findings: Findings,
+    /// Why the run ended with verdicts still pending.
+    pub stopped: Option<Error>,
+}
+
+/// The answer to a [`Study`]. Tests are positions in [`Outcome::tests`], and mutants in the job.
+#[derive(Debug, Default)]
+pub enum Findings {
+    #[default]
+    None,
+    Reach(Vec<TestReach>),
+    Audit(Vec<TestAudit>),
+    Killers(Vec<Vec<usize>>),
+    OnlyKilledBy {
+        test: usize,
+        mutants: Vec<usize>,
+    },
+}
+
+#[derive(Debug)]
+pub struct TestReach {
+    pub test: usize,
+    pub package: String,
+    /// Positions of files in the catalog, and of units in those.
+    pub units: Vec<(usize, usize)>,
+}
+
+/// A test none of whose own checks failed under any mutant that it reaches.
+#[derive(Debug)]
+pub struct TestAudit {
+    pub test: usize,
+    pub mutants: usize,
+    /// How many of those made it crash or hang inside the code under test.
+    pub crashes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Event {
+    WaitingForLock,
+    /// With the number of steps in it, where that is known.
+    Phase(&'static str, Option<usize>),
+    /// One step of the phase is done, with the verdict if it gave one.
+    Advanced(Option<Status>),
+}

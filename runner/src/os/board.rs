@@ -1,0 +1,115 @@
+//! The tool's side of the memory that it shares with one worker's test processes.
+
+use std::{
+    fs::File,
+    io::Write,
+    os::{fd::AsRawFd, unix::process::CommandExt},
+    path::{Path, PathBuf},
+    process::Command,
+    sync::atomic::{AtomicU8, Ordering::Relaxed},
+};
+
+use memmap2::MmapRaw;
+
+use crate::{
+    Error,
+    error::At,
+    runtime::layout::{ARGUMENT_BYTES, Header, MAGIC, MAP_DESCRIPTOR, MAP_VARIABLE},
+};
+
+pub(crate) struct Board {
+    map: MmapRaw,
+    file: File,
+    path: PathBuf,
+}
+
+/// What the next run is to do.
+#[derive(Clone, Copy)]
+pub(crate) struct Setup {
+    /// The site and the choice of the mutant that is on.
+    pub mutant: Option<(usize, usize)>,
+    pub budget: u64,
+    pub observing: bool,
+}
+
+impl Board {
+    pub fn create(path: &Path, sites: usize) -> Result<Board, Error> {
+        let mut file =
+            File::options().read(true).write(true).create_new(true).open(path).at(path)?;
+        // Real blocks, since a hole that a full disk cannot fill would crash whoever touched it.
+        file.write_all(&vec![0; size_of::<Header>() + sites]).at(path)?;
+        let board = Board { map: MmapRaw::map_raw(&file).at(path)?, file, path: path.to_owned() };
+        board.header().magic.store(MAGIC, Relaxed);
+        board.header().sites.store(sites as u32, Relaxed);
+        Ok(board)
+    }
+
+    pub fn reset(&self, setup: Setup) {
+        let header = self.header();
+        let (site, choice) = setup.mutant.map_or((u32::MAX, 0), |(s, c)| (s as u32, c as u32));
+        header.active_site.store(site, Relaxed);
+        header.choice.store(choice, Relaxed);
+        header.budget.store(setup.budget, Relaxed);
+        header.observing.store(setup.observing.into(), Relaxed);
+        header.steps.store(0, Relaxed);
+        header.events.store(0, Relaxed);
+        // SAFETY: the range is the part of the mapping after the header, and no run is going on.
+        unsafe { self.map.as_mut_ptr().add(size_of::<Header>()).write_bytes(0, self.sites().len()) }
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.header().steps.load(Relaxed)
+    }
+
+    pub fn happened(&self, event: u32) -> bool {
+        self.header().events.load(Relaxed) & event != 0
+    }
+
+    pub fn site(&self, site: usize) -> u8 {
+        self.sites()[site].load(Relaxed)
+    }
+
+    /// The entry in a process's environment that leads it here.
+    pub fn variable(&self) -> (&'static str, &Path) {
+        (MAP_VARIABLE.trim_end_matches('\0'), &self.path)
+    }
+
+    /// Leaves the file open in the command's process, for its children that get no environment.
+    pub fn hand_down(&self, command: &mut Command) {
+        let file = self.file.as_raw_fd();
+        // SAFETY: both calls are safe between fork and exec, and the file outlives the spawn.
+        unsafe {
+            command.pre_exec(move || {
+                libc::dup2(file, MAP_DESCRIPTOR);
+                libc::fcntl(MAP_DESCRIPTOR, libc::F_SETFD, 0);
+                Ok(())
+            });
+        }
+    }
+
+    pub(super) fn set_filter(&self, filter: &[u64]) {
+        let header = self.header();
+        header.filter.iter().zip(filter).for_each(|(place, word)| place.store(*word, Relaxed));
+        header.filter_length.store(filter.len() as u32, Relaxed);
+    }
+
+    /// False if they do not fit.
+    pub(super) fn set_arguments(&self, arguments: &[&str]) -> bool {
+        let header = self.header();
+        let bytes = arguments.iter().flat_map(|argument| argument.bytes().chain([0]));
+        header.arguments.iter().zip(bytes.clone()).for_each(|(place, b)| place.store(b, Relaxed));
+        header.argument_count.store(arguments.len() as u32, Relaxed);
+        bytes.count() <= ARGUMENT_BYTES
+    }
+
+    fn header(&self) -> &Header {
+        // SAFETY: the mapping is aligned to a page and starts with a header, which is all atomics.
+        unsafe { &*self.map.as_ptr().cast() }
+    }
+
+    fn sites(&self) -> &[AtomicU8] {
+        let (start, length) = (size_of::<Header>(), self.map.len());
+        // SAFETY: the range lies within the mapping, and any byte is a valid atomic.
+        unsafe { std::slice::from_raw_parts(self.map.as_ptr().add(start).cast(), length - start) }
+    }
+}

@@ -1,0 +1,201 @@
+//! The workspace as cargo describes it.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use cargo_metadata::{DependencyKind, Edition, MetadataCommand, Package, Target};
+use mutator::{CrateRoot, RootKind};
+
+use crate::{Error, error::At};
+
+#[derive(Debug)]
+pub struct Project {
+    /// Absolute, with symbolic links resolved.
+    pub root: Utf8PathBuf,
+    pub target_directory: Utf8PathBuf,
+    members: Vec<Package>,
+    default_members: Vec<String>,
+}
+
+impl Project {
+    /// Reads the workspace of `manifest`, or else the one that `directory` is in.
+    pub fn load(directory: &Utf8Path, manifest: Option<&Utf8Path>) -> Result<Project, Error> {
+        let mut command = MetadataCommand::new();
+        command.no_deps().current_dir(directory);
+        if let Some(manifest) = manifest {
+            command.manifest_path(manifest.canonicalize_utf8().unwrap_or(manifest.to_owned()));
+        }
+        let metadata = command.exec().map_err(|error| match error {
+            cargo_metadata::Error::CargoMetadata { stderr } => {
+                Error::Usage(stderr.trim().trim_start_matches("error: ").to_owned())
+            }
+            other => Error::Usage(format!("could not ask cargo about the project: {other}")),
+        })?;
+        let defaults = &metadata.workspace_default_members;
+        let is_default =
+            |package: &&Package| defaults.is_missing() || defaults.contains(&package.id);
+        let default_members = metadata.packages.iter().filter(is_default);
+        Ok(Project {
+            root: metadata.workspace_root.canonicalize_utf8().at(&metadata.workspace_root)?,
+            default_members: default_members.map(|package| package.name.to_string()).collect(),
+            target_directory: metadata.target_directory,
+            members: metadata.packages,
+        })
+    }
+
+    /// Where the tool keeps its scratch trees, builds and caches.
+    pub fn state_directory(&self) -> Utf8PathBuf {
+        self.target_directory.join("mutate")
+    }
+
+    pub fn members(&self) -> Vec<String> {
+        self.members.iter().map(|package| package.name.to_string()).collect()
+    }
+
+    /// The packages that plain `cargo test` would choose.
+    pub fn default_members(&self) -> Vec<String> {
+        self.default_members.clone()
+    }
+
+    /// The member whose folder holds a path.
+    pub fn member_at(&self, path: &Utf8Path) -> Option<&str> {
+        let holders = self.members.iter().filter(|package| path.starts_with(folder(package)));
+        holders.max_by_key(|package| folder(package).as_str().len()).map(|p| p.name.as_str())
+    }
+
+    pub fn crate_roots(&self) -> Vec<CrateRoot> {
+        let compile_time = self.run_by_the_compiler();
+        let mut roots = Vec::new();
+        for package in &self.members {
+            for target in &package.targets {
+                let kind = if target.is_custom_build() {
+                    RootKind::BuildScript
+                } else if target.is_bin() {
+                    RootKind::Program(target.name.clone())
+                } else if target.is_test() || target.is_example() || target.is_bench() {
+                    if !target.test {
+                        continue;
+                    }
+                    RootKind::Test
+                } else {
+                    RootKind::Library
+                };
+                roots.push(CrateRoot {
+                    package: package.name.to_string(),
+                    package_dir: folder(package).to_owned(),
+                    path: target.src_path.clone(),
+                    edition_2015: target.edition == Edition::E2015,
+                    compile_time: kind == RootKind::BuildScript
+                        || (kind == RootKind::Library
+                            && compile_time.contains(package.name.as_str())),
+                    kind,
+                });
+            }
+        }
+        roots
+    }
+
+    /// The given members, and those whose code or tests depend on one of them.
+    pub fn with_dependents(&self, packages: impl IntoIterator<Item = String>) -> BTreeSet<String> {
+        let mut found: BTreeSet<String> = packages.into_iter().collect();
+        let uses = |package: &Package, found: &BTreeSet<String>, in_tests: bool| {
+            let counts = |kind| in_tests || kind != DependencyKind::Development;
+            package.dependencies.iter().any(|d| counts(d.kind) && found.contains(&d.name))
+        };
+        let is_new = |p: &&Package, found: &BTreeSet<String>| !found.contains(p.name.as_str());
+        while let Some(user) =
+            self.members.iter().find(|p| is_new(p, &found) && uses(p, &found, false))
+        {
+            found.insert(user.name.to_string());
+        }
+        let testers = self.members.iter().filter(|package| uses(package, &found, true));
+        let testers: Vec<String> = testers.map(|package| package.name.to_string()).collect();
+        found.extend(testers);
+        found
+    }
+
+    /// Proc-macros, build dependencies, and the members that those depend on.
+    fn run_by_the_compiler(&self) -> BTreeSet<&str> {
+        let dependencies = |package: &'_ Package, kind| -> Vec<&str> {
+            let local = package.dependencies.iter().filter(|d| d.kind == kind && d.path.is_some());
+            local.filter_map(|d| self.member(&d.name)).map(|member| member.name.as_str()).collect()
+        };
+        let mut waiting = Vec::new();
+        for package in &self.members {
+            waiting.extend(dependencies(package, DependencyKind::Build));
+            if package.targets.iter().any(Target::is_proc_macro) {
+                waiting.push(package.name.as_str());
+            }
+        }
+        let mut found = BTreeSet::new();
+        while let Some(name) = waiting.pop() {
+            if let Some(package) = self.member(name).filter(|_| found.insert(name)) {
+                waiting.extend(dependencies(package, DependencyKind::Normal));
+            }
+        }
+        found
+    }
+
+    fn member(&self, name: &str) -> Option<&Package> {
+        self.members.iter().find(|package| package.name.as_str() == name)
+    }
+
+    /// Folders outside the workspace that its manifests name: path dependencies and patches.
+    pub(crate) fn outside_folders(&self) -> BTreeSet<Utf8PathBuf> {
+        let mut found = BTreeSet::new();
+        let mut waiting: Vec<Utf8PathBuf> = self.members.iter().map(|p| folder(p).into()).collect();
+        waiting.push(self.root.clone());
+        while let Some(folder) = waiting.pop() {
+            if let Some(folder) =
+                folder.canonicalize_utf8().ok().filter(|f| found.insert(f.clone()))
+            {
+                let mut paths = Vec::new();
+                named_paths(&read_manifest(&folder), &mut paths);
+                let named = paths.iter().map(|path| folder.join(path));
+                waiting.extend(named.filter(|path| path.join("Cargo.toml").is_file()));
+            }
+        }
+        found.retain(|folder| !folder.starts_with(&self.root));
+        found
+    }
+
+    /// Whether the target's tests run under the standard harness. Cargo's metadata does not say.
+    pub(crate) fn has_harness(&self, package: &str, target: &Target) -> bool {
+        let Some(package) = self.member(package) else { return true };
+        let manifest = read_manifest(folder(package));
+        let kinds = [
+            ("bin", target.is_bin()),
+            ("test", target.is_test()),
+            ("example", target.is_example()),
+            ("bench", target.is_bench()),
+        ];
+        let is_ours = |table: &&toml::Value| {
+            table.get("name").and_then(toml::Value::as_str) == Some(&target.name)
+        };
+        let table = match kinds.iter().find(|(_, is_so)| *is_so) {
+            Some((kind, _)) => manifest.get(*kind).and_then(|l| l.as_array()?.iter().find(is_ours)),
+            None => manifest.get("lib"),
+        };
+        table.and_then(|table| table.get("harness")?.as_bool()).unwrap_or(true)
+    }
+}
+
+fn folder(package: &Package) -> &Utf8Path {
+    package.manifest_path.parent().unwrap_or(&package.manifest_path)
+}
+
+/// Empty if it cannot be read, which cargo reports in its own words.
+fn read_manifest(folder: &Utf8Path) -> toml::Table {
+    let text = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
+    text.trim_start_matches('\u{feff}').parse().unwrap_or_default()
+}
+
+fn named_paths(table: &toml::Table, paths: &mut Vec<String>) {
+    for (key, value) in table {
+        match value {
+            toml::Value::String(path) if key == "path" => paths.push(path.clone()),
+            toml::Value::Table(inner) => named_paths(inner, paths),
+            _ => {}
+        }
+    }
+}

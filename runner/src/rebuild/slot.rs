@@ -1,0 +1,113 @@
+//! One worker's own tree and build folder, where plain `cargo test` runs on one edit at a time.
+
+use std::{fs, path::Path};
+
+use camino::Utf8PathBuf;
+
+use crate::{
+    Error,
+    cargo::{self, Built, doc_test_name, failed_tests},
+    context::Context,
+    error::At,
+    os::{self, Finished, Limits},
+    shim::{Orders, rustc::LONG_EVALUATION},
+    tree::{self, Tree},
+};
+
+/// Marks the processes of one slot's tests.
+const SLOT_VARIABLE: &str = "CARGO_MUTATE_SLOT";
+
+pub(super) struct Slot<'a> {
+    context: &'a Context<'a>,
+    pub tree: Tree<'a>,
+    orders: Orders,
+    temporary: Utf8PathBuf,
+}
+
+pub(super) struct TestRun {
+    pub finished: Finished,
+    /// A program that fails with no word on which test did is named itself.
+    pub failed: Vec<String>,
+}
+
+impl<'a> Slot<'a> {
+    pub fn new(context: &'a Context, number: usize) -> Result<Slot<'a>, Error> {
+        let catalog = context.job.catalog;
+        let mut tree = context.tree(&number.to_string());
+        tree.sync(catalog, |file| catalog.files[file].text.clone())?;
+        tree.seed_from_siblings(context);
+        let mut orders = Orders::new(context);
+        // A project that names the lint has a constant that is meant to take long.
+        orders.ends_long_evaluation =
+            !catalog.files.iter().any(|file| file.text.contains(LONG_EVALUATION));
+        Ok(Slot { context, tree, orders, temporary: context.session.new_folder()? })
+    }
+
+    pub fn build(&self, limits: Limits) -> Result<Built, Error> {
+        let mut cargo = cargo::test_command(self.context, &self.tree, &self.orders);
+        cargo.arg("--no-run");
+        cargo::build(self.context, cargo, limits, &[])
+    }
+
+    /// Leaves the tree as it found it. With `to_the_end`, one failing program stops no other.
+    pub fn test(&self, built: &Built, limits: Limits, to_the_end: bool) -> Result<TestRun, Error> {
+        let mut cargo = cargo::test_command(self.context, &self.tree, &self.orders);
+        cargo
+            .args(to_the_end.then_some("--no-fail-fast"))
+            .arg("--")
+            .args(&self.context.job.settings.test_args);
+        cargo::prepare_test(&mut cargo, &self.temporary);
+        cargo.env(SLOT_VARIABLE, &self.temporary);
+        let mut tidy = self.tree.settle();
+        let finished = os::run(cargo, None, limits, &self.context.session.stop);
+        os::end_marked(SLOT_VARIABLE, self.temporary.as_os_str());
+        self.tree.tidy_up(&mut tidy)?;
+        tree::remove(self.temporary.as_ref())
+            .and_then(|()| fs::create_dir(&self.temporary))
+            .at(&self.temporary)?;
+        let mut finished = finished?;
+        let failed = self.failures(built, &finished);
+        finished.output = self.tree.as_the_user_sees(&finished.output);
+        Ok(TestRun { finished, failed })
+    }
+
+    fn failures(&self, built: &Built, finished: &Finished) -> Vec<String> {
+        let (programs, doctests) =
+            finished.output.split_once("   Doc-tests ").unwrap_or((&finished.output, ""));
+        let mut failed = Vec::new();
+        let sections: Vec<&str> = programs.split("     Running ").skip(1).collect();
+        for (at, section) in sections.iter().enumerate() {
+            let path =
+                section.lines().next().and_then(|line| line.strip_suffix(')')).unwrap_or_default();
+            let Some((package, artifact)) =
+                built.test_program(self.context, &self.tree, Path::new(path))
+            else {
+                continue;
+            };
+            let root = &artifact.target.src_path;
+            let label = root.strip_prefix(&self.tree.root).unwrap_or(root);
+            let mut names: Vec<String> =
+                failed_tests(section).map(|name| format!("{label}: {name}")).collect();
+            let was_cut_short = at + 1 == sections.len()
+                && doctests.is_empty()
+                && !matches!(finished.end, os::End::Exited(_));
+            if names.is_empty() && (was_cut_short || section.contains("\nerror: test failed")) {
+                names.push(label.to_string());
+            }
+            names.sort();
+            failed.extend(names.into_iter().filter(|_| self.context.tested.contains(package)));
+        }
+        let mut examples: Vec<String> = failed_tests(doctests).map(doc_test_name).collect();
+        examples.sort();
+        failed.extend(examples);
+        let names_none = failed_tests(&finished.output).next().is_none()
+            && !finished.output.contains("\nerror: test failed");
+        if failed.is_empty()
+            && !finished.succeeded()
+            && (names_none || finished.output.contains("\n[…]\n"))
+        {
+            failed.push("the tests".to_owned());
+        }
+        failed
+    }
+}

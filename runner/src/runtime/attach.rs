@@ -1,0 +1,151 @@
+// Maps the shared memory before `main`, and can turn the process into a server that forks one
+// sealed copy of itself for each run. With no map to find, every guard takes the original.
+
+use crate::layout::*;
+use core::mem::size_of;
+use core::ptr::null_mut;
+use core::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Relaxed};
+
+#[link(name = "c")]
+extern "C" {
+    fn getenv(name: *const u8) -> *const u8;
+    fn open(path: *const u8, flags: i32, ...) -> i32;
+    fn close(file: i32) -> i32;
+    fn read(file: i32, into: *mut u8, length: usize) -> isize;
+    fn lseek(file: i32, offset: isize, whence: i32) -> isize;
+    fn mmap(at: *mut u8, length: usize, access: i32, flags: i32, file: i32, from: isize) -> *mut u8;
+    fn _exit(status: i32) -> !;
+}
+
+const READ_ONLY: i32 = 0;
+const READ_WRITE: i32 = 2;
+
+static HEADER: AtomicPtr<Header> = AtomicPtr::new(null_mut());
+
+#[used]
+#[cfg_attr(target_vendor = "apple", link_section = "__DATA,__mod_init_func")]
+#[cfg_attr(not(target_vendor = "apple"), link_section = ".init_array.00001")]
+static BEFORE_MAIN: unsafe extern "C" fn(i32, *mut *const u8) = attach;
+
+#[inline(always)]
+pub fn board() -> Option<(&'static Header, &'static [AtomicU8])> {
+    let at = HEADER.load(Relaxed);
+    // SAFETY: `attach` stores only a mapping that holds a header and its sites, and never unmaps it.
+    unsafe {
+        let header = at.as_ref()?;
+        let sites = header.sites.load(Relaxed) as usize;
+        Some((header, core::slice::from_raw_parts(at.add(1) as *const AtomicU8, sites)))
+    }
+}
+
+pub fn give_up(event: u32) -> ! {
+    if let Some((header, _)) = board() {
+        header.events.fetch_or(event, Relaxed);
+    }
+    // SAFETY: it takes no pointer, and is safe even in a signal handler.
+    unsafe { _exit(125) }
+}
+
+/// 0 where the system does not say.
+pub fn thread_count() -> u32 {
+    let mut stat = [0u8; 512];
+    // SAFETY: the path ends in a zero, and the length is the buffer's own.
+    unsafe {
+        let file = open(b"/proc/self/stat\0".as_ptr(), READ_ONLY);
+        read(file, stat.as_mut_ptr(), stat.len());
+        close(file);
+    }
+    let after_name = stat.rsplit(|byte| *byte == b')').next().unwrap_or(&[]);
+    let field = after_name.split(|byte| *byte == b' ').nth(18).unwrap_or(&[]);
+    core::str::from_utf8(field).ok().and_then(|count| count.parse().ok()).unwrap_or(0)
+}
+
+/// SAFETY: the loader calls it once, before `main`. Only glibc passes the arguments, and they are
+/// read on glibc only.
+unsafe extern "C" fn attach(_count: i32, _arguments: *mut *const u8) {
+    const FROM_END: i32 = 2;
+    const READABLE_AND_WRITABLE: i32 = 3;
+    const SHARED: i32 = 1;
+    let path = getenv(MAP_VARIABLE.as_ptr());
+    let file = if path.is_null() { MAP_DESCRIPTOR } else { open(path, READ_WRITE) };
+    let length = lseek(file, 0, FROM_END);
+    if length < size_of::<Header>() as isize {
+        // A switch that cannot be read must not pass for a survivor.
+        return if path.is_null() {} else { _exit(125) };
+    }
+    let at = mmap(null_mut(), length as usize, READABLE_AND_WRITABLE, SHARED, file, 0);
+    if !path.is_null() {
+        close(file);
+    }
+    if at as isize == -1 || (*(at as *const Header)).magic.load(Relaxed) != MAGIC {
+        return if path.is_null() {} else { _exit(125) };
+    }
+    HEADER.store(at as *mut Header, Relaxed);
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    serve(&*(at as *const Header), _count as usize, _arguments);
+}
+
+/// Returns at once unless asked to serve, and then only in the forked copies. Standard input is
+/// a socket: each byte on it asks for a run, and is answered with that run's wait status.
+///
+/// SAFETY: `arguments` must be the process's own, `count` long. No thread has been started yet.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+unsafe fn serve(header: &Header, count: usize, arguments: *mut *const u8) {
+    extern "C" {
+        fn dup(file: i32) -> i32;
+        fn write(file: i32, from: *const u8, length: usize) -> isize;
+        fn fork() -> i32;
+        fn waitpid(child: i32, status: *mut i32, options: i32) -> i32;
+        fn prctl(option: i32, ...) -> i32;
+        fn signal(number: i32, handler: extern "C" fn()) -> usize;
+        fn pthread_atfork(before: extern "C" fn(), parent: usize, child: usize) -> i32;
+    }
+    extern "C" fn broke_seal() {
+        give_up(BROKE_SEAL)
+    }
+    #[repr(C)]
+    struct Filter(u16, *const u8);
+    const SIGSYS: i32 = 31;
+    const NO_NEW_PRIVILEGES: i32 = 38;
+    const SET_SECCOMP: i32 = 22;
+
+    let filter = Filter(header.filter_length.swap(0, Relaxed) as u16, header.filter.as_ptr().cast());
+    if filter.0 == 0 {
+        return;
+    }
+    let control = dup(0);
+    close(0);
+    open(b"/dev/null\0".as_ptr(), READ_ONLY);
+    signal(SIGSYS, broke_seal);
+    if prctl(NO_NEW_PRIVILEGES, 1usize, 0usize, 0usize, 0usize) != 0
+        || prctl(SET_SECCOMP, 2usize, &filter as *const Filter) != 0
+    {
+        _exit(125);
+    }
+    let mut status = 0i32;
+    loop {
+        let answered = write(control, &status as *const i32 as *const u8, 4) == 4;
+        if !answered || read(control, &mut 0, 1) != 1 {
+            _exit(0);
+        }
+        match fork() {
+            0 => break,
+            child if child > 0 && waitpid(child, &mut status, 0) == child => {}
+            _ => _exit(125),
+        }
+    }
+    close(control);
+    pthread_atfork(broke_seal, 0, 0);
+    // The number of arguments is fixed by now, so the last one fills the places that are left.
+    let given = header.argument_count.load(Relaxed) as usize;
+    let mut next = header.arguments.as_ptr() as *const u8;
+    for place in (1..count).filter(|_| given > 0) {
+        *arguments.add(place) = next;
+        if place < given {
+            while *next != 0 {
+                next = next.add(1);
+            }
+            next = next.add(1);
+        }
+    }
+}

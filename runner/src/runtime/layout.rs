@@ -1,0 +1,65 @@
+// The memory that a test process shares with the tool. Both sides compile this file.
+
+use core::sync::atomic::{AtomicU32, AtomicU64, AtomicU8};
+
+/// Names the file to map. Its presence in a program also shows that the runtime is linked in.
+pub const MAP_VARIABLE: &str = "CARGO_MUTATE_MAP\0";
+/// Where a child whose environment was cleared finds the same file open.
+pub const MAP_DESCRIPTOR: i32 = 217;
+pub const MAGIC: u64 = 0x6d75_7461_7465_0001;
+pub const ARGUMENT_BYTES: usize = 32 * 1024;
+pub const FILTER_LENGTH: usize = 128;
+
+/// One byte for each site follows it.
+#[repr(C)]
+pub struct Header {
+    pub magic: AtomicU64,
+    pub steps: AtomicU64,
+    pub budget: AtomicU64,
+    pub sites: AtomicU32,
+    pub active_site: AtomicU32,
+    pub choice: AtomicU32,
+    /// Nonzero to note what operands show, which only the run with no mutant needs.
+    pub observing: AtomicU32,
+    pub events: AtomicU32,
+    /// Nonzero asks the next process to seal itself with that many instructions, and to serve.
+    pub filter_length: AtomicU32,
+    pub argument_count: AtomicU32,
+    pub filter: [AtomicU64; FILTER_LENGTH],
+    /// For a served run, each ended by a zero.
+    pub arguments: [AtomicU8; ARGUMENT_BYTES],
+}
+
+// Bits of `Header::events`.
+pub const OVER_BUDGET: u32 = 1;
+/// The guard could not do what the plain edit would.
+pub const CANNOT_VOUCH: u32 = 2;
+/// A sealed process tried to write a file, open a socket or start a process.
+pub const BROKE_SEAL: u32 = 4;
+pub const BUDGET_RAISED: u32 = 8;
+
+// Bits of a site's byte. The five lowest are the signs below.
+pub const REACHED: u8 = 0x80;
+pub const OBSERVED: u8 = 0x40;
+/// The operands were of a type whose operators may be the user's own.
+pub const OPAQUE: u8 = 0x20;
+
+pub fn value_sign(value: bool) -> u8 {
+    1 << (value as u8)
+}
+
+/// For a left operand that is the right one plus `gap`, which is -1, 0 or 1.
+pub fn gap_sign(gap: i8) -> u8 {
+    1 << (gap + 1)
+}
+
+/// For an operator that would have given another result. A site sees one family only.
+pub fn operator_sign(operator: u8) -> u8 {
+    match operator {
+        b'+' | b'<' | b'&' => 1,
+        b'-' | b'>' | b'|' => 2,
+        b'*' | b'^' => 4,
+        b'/' => 8,
+        _ => 16,
+    }
+}

@@ -1,0 +1,126 @@
+//! Around the compiler: caps lints, adds the runtime, and compiles again for as long as the tool
+//! withdraws the mutants that the errors point at. So one cargo run is enough at any depth.
+
+use std::{
+    ffi::OsString,
+    fs,
+    io::{self, BufRead, BufReader, Write},
+    os::unix::net::UnixStream,
+    path::{Path, PathBuf},
+    process::{ExitCode, ExitStatus, Stdio},
+};
+
+use mutator::RUNTIME_CRATE;
+use serde::{Deserialize, Serialize};
+
+use super::{Orders, become_, command, exit_like};
+
+pub(crate) const LONG_EVALUATION: &str = "long_running_const_eval";
+
+/// Sent when a compilation ends. The tool answers with a line if there is to be another.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Attempt {
+    /// The name of its dep-info file.
+    pub unit: String,
+    pub succeeded: bool,
+    /// Other crates may be compiling against this attempt's metadata.
+    pub was_announced: bool,
+    /// One line of JSON each.
+    pub diagnostics: Vec<String>,
+}
+
+pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<ExitCode> {
+    let has =
+        |start: &str| arguments.iter().any(|a| a.as_encoded_bytes().starts_with(start.as_bytes()));
+    let wrappers = [&orders.wrapper, &orders.workspace_wrapper].into_iter().flatten();
+    let mut words: Vec<OsString> =
+        wrappers.map(Into::into).chain(arguments.iter().cloned()).collect();
+    // Cargo and build scripts also call it just to learn what the compiler can do.
+    if !has("--error-format=json") || has("--print") {
+        return become_(words);
+    }
+    if !has("--cap-lints") {
+        words.push("--cap-lints=allow".into());
+    }
+    if orders.ends_long_evaluation {
+        words.push(format!("--force-warn={LONG_EVALUATION}").into());
+    }
+    let Some(switch) = &orders.switch else {
+        let (status, attempt) = compile(&words, orders)?;
+        return report(status, &attempt);
+    };
+
+    let value_of = |flag: &str| Some(arguments.get(arguments.iter().position(|a| a == flag)? + 1)?);
+    let suffix = arguments.iter().find_map(|a| a.to_str()?.strip_prefix("extra-filename="));
+    let name = value_of("--crate-name").map(|name| name.to_string_lossy()).unwrap_or_default();
+    let mut tool = BufReader::new(UnixStream::connect(&switch.socket)?);
+    // The first answer comes once the runtime is compiled.
+    let is_asked_for =
+        |tool: &mut BufReader<_>| tool.read_line(&mut String::new()).map(|read| read > 0);
+    if !is_asked_for(&mut tool)? {
+        return Ok(ExitCode::FAILURE);
+    }
+    words.extend(extern_runtime(&switch.runtime));
+    if let Some(folder) = value_of("--out-dir") {
+        offer_to_dependents(&switch.runtime, Path::new(folder))?;
+    }
+    loop {
+        let (status, mut attempt) = compile(&words, orders)?;
+        attempt.unit = format!("{name}{}.d", suffix.unwrap_or_default());
+        tool.get_mut().write_all((serde_json::to_string(&attempt)? + "\n").as_bytes())?;
+        if !is_asked_for(&mut tool)? {
+            return report(status, &attempt);
+        }
+    }
+}
+
+pub(super) fn extern_runtime(runtime: &Path) -> [OsString; 2] {
+    let mut value = OsString::from(format!("{RUNTIME_CRATE}="));
+    value.push(runtime);
+    ["--extern".into(), value]
+}
+
+/// A crate outside the workspace that depends on a member looks for the runtime beside it.
+fn offer_to_dependents(runtime: &Path, folder: &Path) -> io::Result<()> {
+    let place: PathBuf = folder.join(runtime.file_name().unwrap_or_default());
+    if fs::read_link(&place).is_ok_and(|to| to == runtime) {
+        return Ok(());
+    }
+    let next = place.with_extension(std::process::id().to_string());
+    std::os::unix::fs::symlink(runtime, &next)?;
+    fs::rename(next, place)
+}
+
+fn compile(words: &[OsString], orders: &Orders) -> io::Result<(ExitStatus, Attempt)> {
+    let mut rustc = command(words.iter().cloned()).stderr(Stdio::piped()).spawn()?;
+    let (mut diagnostics, mut was_announced) = (Vec::new(), false);
+    for line in rustc.stderr.take().into_iter().flat_map(|pipe| BufReader::new(pipe).split(b'\n')) {
+        let line = String::from_utf8_lossy(&line?).into_owned();
+        if line.starts_with('{')
+            && line.contains(r#""emit":"metadata""#)
+            && line.contains(r#""artifact":"#)
+        {
+            // Cargo starts on the dependents as soon as it hears of this.
+            was_announced = true;
+            eprintln!("{line}");
+        } else if orders.ends_long_evaluation
+            && line.contains(&format!(r#""code":"{LONG_EVALUATION}""#))
+        {
+            diagnostics.push(line.replacen(r#""level":"warning""#, r#""level":"error""#, 1));
+            rustc.kill()?;
+            break;
+        } else {
+            diagnostics.push(line);
+        }
+    }
+    let status = rustc.wait()?;
+    Ok((
+        status,
+        Attempt { unit: String::new(), succeeded: status.success(), was_announced, diagnostics },
+    ))
+}
+
+fn report(status: ExitStatus, attempt: &Attempt) -> io::Result<ExitCode> {
+    attempt.diagnostics.iter().try_for_each(|line| writeln!(io::stderr(), "{line}"))?;
+    Ok(exit_like(status))
+}

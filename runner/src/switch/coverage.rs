@@ -1,0 +1,138 @@
+//! The record, turned round: for each mutant, the tests that reach it and those that could notice.
+
+use std::collections::HashSet;
+
+use mutator::{Change, MutantKey, Sign, Switch, Watch};
+
+use super::{build::Build, record::Recorded};
+use crate::{
+    cache::{Digest, digest},
+    context::Context,
+    os::Board,
+    runtime::layout::{OBSERVED, OPAQUE, gap_sign, operator_sign, value_sign},
+};
+
+pub(super) struct Coverage<'a> {
+    context: &'a Context<'a>,
+    first_sites: &'a [usize],
+    tests: &'a [Recorded],
+    /// For each site, the tests that reach it, in the order in which to try them.
+    reached_by: Vec<Vec<u32>>,
+    /// The site of each function's entry, with its file and unit.
+    pub entries: Vec<(usize, usize, usize)>,
+    /// For each test: its name, and the text of every function that it enters.
+    pub test_digests: Vec<Digest>,
+    unit_digests: HashSet<Digest>,
+}
+
+/// What one test's run with no mutant shows of a mutant that it reaches.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Effect {
+    /// The mutant would have given the same values.
+    Same,
+    Differs,
+    Unknown,
+}
+
+impl<'a> Coverage<'a> {
+    pub fn new(context: &'a Context, build: &'a Build, tests: &'a [Recorded]) -> Coverage<'a> {
+        // Cheap tests first. The order must not depend on the clock, or a mutant that fails one
+        // test and hangs another would be `killed` on one day and `timeout` on the next.
+        let mut order: Vec<usize> = (0..tests.len()).collect();
+        order.sort_by_key(|at| {
+            let Recorded { test, isolation, steps, .. } = &tests[*at];
+            (
+                test.is_group(),
+                *isolation != super::record::Isolation::Sealed,
+                (steps + 1).ilog2(),
+                &test.name,
+            )
+        });
+        let first_sites = &build.first_sites[..];
+        let mut reached_by = vec![Vec::new(); first_sites[first_sites.len() - 1]];
+        for at in order {
+            tests[at].sites.iter().for_each(|(site, _)| reached_by[*site as usize].push(at as u32));
+        }
+        let mut entries = Vec::new();
+        for (file, source) in context.job.catalog.files.iter().enumerate() {
+            let of_file = source.units.iter().enumerate();
+            entries.extend(
+                of_file.filter_map(|(unit, u)| Some((first_sites[file] + u.entry?, file, unit))),
+            );
+        }
+        let mut test_digests: Vec<Digest> = tests.iter().map(|r| digest(&[&r.test.name])).collect();
+        let mut unit_digests = HashSet::new();
+        for &(site, file, unit) in &entries {
+            let of_unit = context.keys.units[file][unit];
+            unit_digests.insert(of_unit);
+            for test in &reached_by[site] {
+                test_digests[*test as usize] = test_digests[*test as usize].wrapping_add(of_unit);
+            }
+        }
+        // A function that the build left as it was written does not show who enters it.
+        let bare = entries.iter().filter(|(_, file, unit)| !build.boards[*file].is_marked(*unit));
+        let bare = bare.fold(0, |sum: Digest, (_, file, unit)| {
+            sum.wrapping_add(context.keys.units[*file][*unit])
+        });
+        test_digests.iter_mut().for_each(|digest| *digest = digest.wrapping_add(bare));
+        Coverage { context, first_sites, tests, reached_by, entries, test_digests, unit_digests }
+    }
+
+    pub fn reaching(&self, site: usize) -> impl Iterator<Item = usize> + Clone + use<'_> {
+        self.reached_by[site].iter().map(|test| *test as usize)
+    }
+
+    pub fn is_entered(&self, key: MutantKey) -> bool {
+        let (file, mutant) = self.context.job.catalog.get(key);
+        let entry = file.units[mutant.unit].entry;
+        entry.is_some_and(|entry| !self.reached_by[self.first_sites[key.file] + entry].is_empty())
+    }
+
+    /// The tests that have to be run, in order.
+    pub fn candidates(&self, key: MutantKey, switch: Switch) -> Vec<usize> {
+        let is_conclusive = matches!(
+            self.context.job.catalog.get(key).1.change,
+            Change::Watched(Watch { conclusive: true, .. })
+        );
+        self.reaching(switch.reach)
+            .filter(|test| !is_conclusive || self.effect(key, *test) != Effect::Same)
+            .collect()
+    }
+
+    pub fn effect(&self, key: MutantKey, test: usize) -> Effect {
+        let Change::Watched(watch) = &self.context.job.catalog.get(key).1.change else {
+            return Effect::Unknown;
+        };
+        let bits = self.bits(test, self.first_sites[key.file] + watch.site);
+        let sign = match watch.sign {
+            Sign::Value(value) => value_sign(value),
+            Sign::Gap(gap) => gap_sign(gap),
+            Sign::Operator(operator) => operator_sign(operator),
+        };
+        if bits & sign != 0 {
+            Effect::Differs
+        } else if bits & (OBSERVED | OPAQUE) == OBSERVED {
+            Effect::Same
+        } else {
+            Effect::Unknown
+        }
+    }
+
+    fn bits(&self, test: usize, site: usize) -> u8 {
+        let sites = &self.tests[test].sites;
+        sites.binary_search_by_key(&(site as u32), |(site, _)| *site).map_or(0, |at| sites[at].1)
+    }
+
+    /// The functions that the last run on `board` entered, and that none of `tests` had before.
+    pub fn detours(&self, board: &Board, tests: &[usize]) -> impl Iterator<Item = Digest> {
+        let is_detour = move |site: usize| {
+            board.site(site) != 0 && tests.iter().all(|t| self.bits(*t, site) == 0)
+        };
+        let entries = self.entries.iter().filter(move |(site, ..)| is_detour(*site));
+        entries.map(|(_, file, unit)| self.context.keys.units[*file][*unit])
+    }
+
+    pub fn is_unchanged(&self, function: &Digest) -> bool {
+        self.unit_digests.contains(function)
+    }
+}

@@ -1,0 +1,152 @@
+//! The switch engine: one build with every mutant in it, one record of what each test reaches,
+//! and for each mutant only the tests that could notice. What it cannot vouch for is rebuilt.
+
+mod bench;
+mod build;
+mod converge;
+mod coverage;
+mod judge;
+mod reason;
+mod record;
+mod study;
+mod suite;
+mod worker;
+
+use mutator::{Form, Switch};
+use report::{Engine, Status, Test, Verdict};
+
+pub(crate) use self::judge::past_limit;
+use self::{
+    bench::Bench, build::Build, coverage::Coverage, judge::Judge, record::Record, suite::Kind,
+    worker::Worker,
+};
+use crate::{
+    Error, Study,
+    cache::journal::Journal,
+    context::{Context, verdict},
+    rebuild::{self, Rebuilder, not_compiled},
+    workers,
+};
+
+pub(crate) fn judge_all(context: &Context) -> Result<(), Error> {
+    let mut rebuilder = Rebuilder::new(context);
+    // Rustdoc compiles one program faster than many, but a few doctests need their own.
+    for merges_doctests in [context.job.toolchain.can_merge_doctests(), false] {
+        context.begin("build", None);
+        let Some(build) = build::build(context, merges_doctests)? else {
+            return if context.job.study == Study::Verdicts {
+                rebuild::judge_all(context)
+            } else {
+                Err(rebuilder.why_no_build())
+            };
+        };
+        let (suite, sites) = (&build.suite, build.first_sites[build.first_sites.len() - 1]);
+        let crew = (0..context.job.settings.jobs).map(|_| Worker::new(context, suite, sites));
+        let mut crew = crew.collect::<Result<Vec<_>, _>>()?;
+        let record = record::record(context, &build.tree, suite, sites, &mut crew)?;
+        let is_doctest =
+            |test: &&suite::Test| matches!(suite.programs[test.program].kind, Kind::Doctest { .. });
+        let has_failing_doctest =
+            suite.tests.iter().filter(is_doctest).any(|t| record.failing.contains(&t.name));
+        if merges_doctests && (has_failing_doctest || !suite.broken.is_empty()) {
+            continue;
+        }
+        return judge_recorded(context, &build, record, &mut crew, &mut rebuilder);
+    }
+    Ok(())
+}
+
+fn judge_recorded(
+    context: &Context,
+    build: &Build,
+    record: Record,
+    crew: &mut [Worker],
+    rebuilder: &mut Rebuilder,
+) -> Result<(), Error> {
+    let Record { tests, failing, tidy } = record;
+    let list = |is_flaky: &dyn Fn(usize) -> bool| {
+        let named = tests
+            .iter()
+            .enumerate()
+            .map(|(at, r)| Test { name: r.test.name.clone(), flaky: is_flaky(at) });
+        context.outcome().tests = named.collect();
+    };
+    list(&|at| tests[at].is_unstable);
+    let needs_plain_tree = !failing.is_empty() && !context.job.tolerates_failures;
+    if needs_plain_tree {
+        rebuilder.prove_unmutated()?;
+        let (count, first) = (failing.len(), &failing[0]);
+        let who = if count == 1 {
+            format!("`{first}` passes")
+        } else {
+            format!("`{first}` and {} more pass", count - 1)
+        };
+        context.note(format!("{who} only in a plain build, so each survivor was rebuilt. That is slow: leave it out with `-- --skip NAME` if it judges no code."));
+    }
+
+    let switched = sort_out(context, build);
+    let bench = Bench::new(context, &build.tree, &tests, tidy);
+    let coverage = Coverage::new(context, build, &tests);
+    let journal = Journal::open(context, Engine::Switch)?;
+    let judge =
+        Judge { context, tree: &build.tree, bench: &bench, coverage: &coverage, journal: &journal };
+    let mut alive = Vec::new();
+    let mut waiting = switched.clone();
+    while !waiting.is_empty() {
+        context.begin("judge", Some(waiting.len()));
+        let trusted: Vec<usize> = (0..tests.len()).filter(|at| !bench.is_unstable(*at)).collect();
+        let judged = workers::map(crew, &waiting, |worker, &(at, switch)| {
+            let verdict =
+                judge.verdict(worker, context.job.mutants[at], switch)?.unwrap_or_default();
+            // It stays pending until the tests that could not run here have had their say.
+            let is_held = needs_plain_tree && verdict.status.is_survivor();
+            context.advance(at, if is_held { Verdict::default() } else { verdict.clone() });
+            Ok(is_held.then_some((at, verdict)))
+        });
+        list(&|at| bench.is_unstable(at));
+        // A test that has since proved unstable loses its kills.
+        let unstable: Vec<&String> = trusted
+            .into_iter()
+            .filter(|at| bench.is_unstable(*at))
+            .map(|at| &tests[at].test.name)
+            .collect();
+        let is_retracted = |at: usize| {
+            context.outcome().verdicts[at]
+                .killed_by
+                .as_ref()
+                .is_some_and(|name| unstable.contains(&name))
+        };
+        waiting = switched.iter().copied().filter(|(at, _)| is_retracted(*at)).collect();
+        waiting.iter().for_each(|(at, _)| context.decide(*at, Verdict::default()));
+        alive.extend(judged?.into_iter().flatten());
+    }
+
+    rebuilder.judge(&context.pending())?;
+    for (at, switched) in alive {
+        if switched.status == Status::Survived
+            && context.outcome().verdicts[at].status == Status::Survived
+        {
+            context.decide(at, switched);
+        }
+    }
+    let findings = study::answer(&judge, &build.suite, crew, &switched)?;
+    context.outcome().findings = findings;
+    Ok(())
+}
+
+/// Decides what the build alone has decided. Gives the mutants that can be switched on.
+fn sort_out(context: &Context, build: &Build) -> Vec<(usize, Switch)> {
+    let mut switched = Vec::new();
+    for at in context.pending() {
+        let (key, (file, mutant)) = (context.job.mutants[at], context.mutant(at));
+        let board = &build.boards[key.file];
+        if board.is_marked(mutant.unit) && !build.presence.has(file, mutant) {
+            context.decide(at, not_compiled(Engine::Switch));
+        } else if let Form::Unviable(complaint) = board.form(key.index) {
+            context.decide(at, verdict(Status::Unviable, Engine::Switch, complaint));
+        } else {
+            switched.extend(board.switch(key.index).map(|switch| (at, switch)));
+        }
+    }
+    switched
+}

@@ -1,0 +1,83 @@
+//! Why a mutant lived, as far as the record shows it and no further.
+
+use mutator::{Change, Family, MutantKey, Switch};
+use report::{Cause, Engine, Status, Verdict};
+
+use super::{coverage::Effect, judge::Judge};
+use crate::context::verdict;
+
+pub(super) fn of_survivor(judge: &Judge, key: MutantKey, switch: Switch) -> Verdict {
+    let (file, mutant) = judge.context.job.catalog.get(key);
+    let tests = nearest_first(judge, key, switch);
+    let effects: Vec<Effect> = tests.iter().map(|test| judge.coverage.effect(key, *test)).collect();
+    let differing = effects.iter().filter(|effect| **effect == Effect::Differs).count();
+    let nearest = tests.first().map_or("", |test| &judge.bench.tests[*test].test.name);
+    let (reach, pass) = if tests.len() == 1 {
+        ("1 test reaches".into(), "it passes")
+    } else {
+        (format!("{} tests reach", tests.len()), "they pass")
+    };
+    // A copy of the function is only known to have got as far as the edited statement.
+    let surely_ran = switch.site == switch.reach;
+    let unchecked = |what: String| {
+        (
+            Cause::MissingAssertion,
+            format!("{what}, but no assertion notices; the nearest test is `{nearest}`"),
+        )
+    };
+    let (cause, reason) = match &mutant.change {
+        _ if tests.is_empty() && judge.coverage.is_entered(key) => (
+            Cause::BranchUnreached,
+            format!("tests run `{}`, but none gets this far", file.units[mutant.unit].name),
+        ),
+        _ if tests.is_empty() => {
+            (Cause::FunctionUnreached, format!("no test runs `{}`", file.units[mutant.unit].name))
+        }
+        Change::Watched(watch) if effects.iter().all(|effect| *effect == Effect::Same) => {
+            (Cause::MissingInput, format!("{reach} this, {}", watch.absent))
+        }
+        Change::Watched(_) if differing > 0 => {
+            unchecked(format!("it gives another value in {}", count(differing)))
+        }
+        Change::Certain if surely_ran && mutant.family == Family::Deletion => {
+            unchecked(format!("this runs in {}", count(tests.len())))
+        }
+        Change::Certain if surely_ran && mutant.family == Family::Body => {
+            unchecked(format!("the body runs in {}", count(tests.len())))
+        }
+        Change::Certain if surely_ran => {
+            unchecked(format!("it gives another value in {}", count(tests.len())))
+        }
+        _ => (
+            Cause::Unmeasured,
+            format!("{reach} this, and {pass} with the edit; the nearest is `{nearest}`"),
+        ),
+    };
+    let status = if tests.is_empty() { Status::Unreached } else { Status::Survived };
+    Verdict { cause: Some(cause), ..verdict(status, Engine::Switch, reason) }
+}
+
+pub(super) fn add_tests(judge: &Judge, key: MutantKey, switch: Switch, verdict: &mut Verdict) {
+    verdict.tests = nearest_first(judge, key, switch);
+    verdict.reached_by = Some(verdict.tests.len());
+    verdict.tests.truncate(Verdict::TESTS_KEPT);
+    verdict.tests.shrink_to_fit();
+}
+
+fn count(tests: usize) -> String {
+    if tests == 1 { "1 test".to_owned() } else { format!("{tests} tests") }
+}
+
+/// The tests that reach it: first those that it is known to affect, then those that do least else.
+fn nearest_first(judge: &Judge, key: MutantKey, switch: Switch) -> Vec<usize> {
+    let is_group = |test: &usize| judge.bench.tests[*test].test.is_group();
+    let mut tests: Vec<usize> = judge.coverage.reaching(switch.reach).collect();
+    if !tests.iter().all(is_group) {
+        tests.retain(|test| !is_group(test));
+    }
+    tests.sort_by_cached_key(|test| {
+        let is_example = judge.bench.tests[*test].test.filters.is_empty();
+        (judge.coverage.effect(key, *test) != Effect::Differs, is_example)
+    });
+    tests
+}

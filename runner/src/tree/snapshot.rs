@@ -1,0 +1,145 @@
+//! The user's files as they were at one moment.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, Metadata},
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use rayon::prelude::*;
+
+use crate::Project;
+
+/// A larger file is known by its size and time, and is not read.
+pub(super) const LARGE: u64 = 1 << 20;
+/// Big, and of other languages' making: linked to, and not copied.
+const FOREIGN: [&str; 5] = ["node_modules", ".venv", ".direnv", ".hg", ".jj"];
+
+pub(crate) struct Snapshot {
+    /// By path below the workspace root.
+    pub entries: BTreeMap<PathBuf, Entry>,
+    /// Stands for the files around the workspace that a build or a test is likely to read.
+    pub surroundings: blake3::Hash,
+    /// The top of the git repository, if there is one.
+    pub repository: Option<Utf8PathBuf>,
+    /// The folder that a scratch tree stands in for: above everything that the manifests name.
+    pub top: Utf8PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Entry {
+    Folder,
+    File { digest: blake3::Hash, executable: bool },
+    Link(PathBuf),
+}
+
+impl Snapshot {
+    /// `left_out` are files and folders that the tool itself writes.
+    pub fn take(project: &Project, left_out: &[Utf8PathBuf]) -> Snapshot {
+        let root = &project.root;
+        let mut left_out: Vec<PathBuf> = left_out.iter().map(|path| path.into()).collect();
+        left_out.extend([project.target_directory.clone().into(), root.join("target").into()]);
+        let repository = root.ancestors().find(|folder| folder.join(".git").exists());
+        let outside = project.outside_folders();
+
+        let mut surroundings = blake3::Hasher::new();
+        for folder in &outside {
+            digest_into(&mut surroundings, &read_tree(folder, &left_out));
+        }
+        if let Some(repository) = repository.filter(|repository| repository != root) {
+            let others = files_of(repository).into_iter().filter(|path| !path.starts_with(root));
+            surroundings.update(others.map(|path| stamp(&path)).collect::<String>().as_bytes());
+        }
+        let holds_all = |folder: &&Utf8Path| {
+            repository.is_none_or(|repository| repository.starts_with(folder))
+                && outside.iter().all(|other| other.starts_with(folder))
+        };
+        let common = root.ancestors().find(holds_all).unwrap_or(root);
+        Snapshot {
+            entries: read_tree(root, &left_out),
+            surroundings: surroundings.finalize(),
+            repository: repository.map(Utf8Path::to_owned),
+            top: common.parent().unwrap_or(common).to_owned(),
+        }
+    }
+}
+
+pub(crate) fn digest_into<'a>(
+    hasher: &mut blake3::Hasher,
+    entries: impl IntoIterator<Item = (&'a PathBuf, &'a Entry)>,
+) {
+    for (path, entry) in entries {
+        hasher.update(format!("{path:?}{entry:?}").as_bytes());
+    }
+}
+
+/// Changes when the file does, without reading it.
+pub(crate) fn stamp(path: &Path) -> String {
+    let known = path.metadata().map(|file| (file.len(), file.mtime(), file.mtime_nsec()));
+    format!("{path:?}{:?}", known.ok())
+}
+
+/// What is at `path`. `None` for what cannot be read or copied, such as a socket.
+pub(super) fn read_entry(path: &Path, metadata: &Metadata) -> Option<Entry> {
+    if metadata.is_symlink() {
+        return fs::read_link(path).ok().map(Entry::Link);
+    }
+    if !metadata.is_file() {
+        return metadata.is_dir().then_some(Entry::Folder);
+    }
+    let digest = if metadata.len() > LARGE && path.extension().is_none_or(|kind| kind != "rs") {
+        let known = (metadata.len(), metadata.mtime(), metadata.mtime_nsec());
+        blake3::hash(format!("{known:?}").as_bytes())
+    } else {
+        blake3::hash(&fs::read(path).ok()?)
+    };
+    Some(Entry::File { digest, executable: metadata.mode() & 0o100 != 0 })
+}
+
+fn read_tree(root: &Utf8Path, left_out: &[PathBuf]) -> BTreeMap<PathBuf, Entry> {
+    let mut found = Vec::new();
+    let mut foreign = Vec::new();
+    walk(root.as_std_path(), &mut |path, metadata| {
+        let name = path.file_name().unwrap_or_default();
+        if name == ".git" || left_out.iter().any(|other| other == path) {
+            false
+        } else if metadata.is_dir() && FOREIGN.iter().any(|other| name == *other) {
+            foreign.push((path.to_owned(), Entry::Link(path.to_owned())));
+            false
+        } else if metadata.is_dir() && path.join("CACHEDIR.TAG").exists() {
+            false
+        } else {
+            found.push((path.to_owned(), metadata.clone()));
+            true
+        }
+    });
+    let read =
+        |(path, metadata): (PathBuf, Metadata)| read_entry(&path, &metadata).map(|e| (path, e));
+    let entries: Vec<_> = found.into_par_iter().filter_map(read).collect();
+    let below =
+        |(path, entry): (PathBuf, Entry)| Some((path.strip_prefix(root).ok()?.into(), entry));
+    entries.into_iter().chain(foreign).filter_map(below).collect()
+}
+
+/// Visits what is below `folder`, and enters each folder for which `visit` is true.
+pub(super) fn walk(folder: &Path, visit: &mut impl FnMut(&Path, &Metadata) -> bool) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if entry.metadata().is_ok_and(|metadata| visit(&path, &metadata) && metadata.is_dir()) {
+            walk(&path, visit);
+        }
+    }
+}
+
+fn files_of(repository: &Utf8Path) -> Vec<PathBuf> {
+    let mut git = Command::new("git");
+    git.args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+    let listed = git.current_dir(repository).output().map(|git| git.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&listed)
+        .split_terminator('\0')
+        .map(|n| repository.join(n).into())
+        .collect()
+}

@@ -1,0 +1,174 @@
+//! `cargo mutate audit`: turns the question round, and asks what each test is worth.
+
+mod hollow;
+
+use std::collections::HashSet;
+
+use anyhow::bail;
+use mutator::{Catalog, TestKind};
+use report::{Audit, Report};
+use runner::{Findings, Study};
+
+use crate::{
+    cli::{Printing, Scope},
+    exit::Exit,
+    output::{self, count},
+    selection::{Reach, Selection, name_of},
+    since::{Change, test_set::TestSet, weakened},
+    trial::Trial,
+};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Only the tests that are new or changed since the merge base with this branch or commit
+    #[arg(long, value_name = "REF", help_heading = "Audit")]
+    since: Option<String>,
+
+    /// Exit with 2 if a test is hollow
+    #[arg(long, help_heading = "Audit")]
+    gate: bool,
+
+    /// Instead, list every test that kills this mutant
+    #[arg(long, value_name = "ID", conflicts_with_all = ["since", "gate", "test"], help_heading = "Audit")]
+    mutant: Option<String>,
+
+    /// Instead, list the mutants that only this test kills
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["since", "gate"], help_heading = "Audit")]
+    test: Option<String>,
+
+    #[command(flatten)]
+    scope: Scope,
+    #[command(flatten)]
+    printing: Printing,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Exit> {
+    let mut scope = args.scope.clone();
+    scope.id.extend(args.mutant.clone());
+    if scope.shard.is_some() {
+        bail!(
+            "an audit cannot be sharded: a test is hollow only if it catches nothing in any shard"
+        );
+    }
+    let trial = Trial::new(&scope, &args.printing)?;
+    let catalog = trial.discover()?;
+    let reach = if args.since.is_some() || args.mutant.is_some() {
+        Reach::WholeWorkspace
+    } else {
+        Reach::AsCargoTest
+    };
+    let mut selection = Selection::new(&trial.workspace, &catalog, &scope, reach)?;
+    let study = match (&args.since, &args.mutant, &args.test) {
+        (Some(reference), ..) => {
+            Study::Audit(Some(changed_tests(&trial, reference, &catalog, &mut selection)?))
+        }
+        (_, Some(_), _) => Study::Killers,
+        (.., Some(test)) => Study::OnlyKilledBy(test.clone()),
+        _ => Study::Audit(None),
+    };
+    let (mut report, findings) = trial.judge(&catalog, &selection, study)?;
+    report.gate.new.clear();
+    report.conclude(None, None);
+    let name = |at: usize| {
+        format!(
+            "{}{} [{}]",
+            trial.workspace.path_prefix(),
+            name_of(&catalog, selection.mutants[at]),
+            catalog.get(selection.mutants[at]).1.id
+        )
+    };
+    let answer = match findings {
+        Findings::Killers(killers) => killers
+            .iter()
+            .enumerate()
+            .map(|(at, tests)| {
+                killers_of(&report, &name(at), &catalog.get(selection.mutants[at]).1.id, tests)
+            })
+            .collect(),
+        Findings::OnlyKilledBy { test, mutants } => {
+            let lines: String = mutants.iter().map(|at| format!("  {}\n", name(*at))).collect();
+            format!(
+                "Only `{}` kills {}.\n{lines}",
+                report.tests[test].name,
+                count(mutants.len(), "mutant")
+            )
+        }
+        other => {
+            let tests = if let Findings::Audit(tests) = other { tests } else { Vec::new() };
+            let hollow_tests: Vec<_> =
+                tests.iter().map(|found| hollow::label(&catalog, &report, found)).collect();
+            let fails = args.gate && !hollow_tests.is_empty();
+            report.audit =
+                Some(Audit { hollow_tests, pseudo_tested: hollow::pseudo_tested(&report) });
+            let exit = trial.finish(report, selection.extent)?;
+            return Ok(if fails && exit != Exit::Interrupted { Exit::GateFailed } else { exit });
+        }
+    };
+    trial.seal(&mut report);
+    // An answer to one question does not take the place of the last run's report.
+    args.printing.out.as_ref().map(|out| output::save(&report, out)).transpose()?;
+    output::print(&answer)?;
+    Ok(trial.exit(&report, selection.extent))
+}
+
+fn killers_of(report: &Report, name: &str, id: &str, tests: &[usize]) -> String {
+    let Some(verdict) = report.mutants.iter().find(|mutant| mutant.id == id).map(|m| &m.verdict)
+    else {
+        return String::new();
+    };
+    let answer = match (&verdict.killed_by, tests) {
+        (Some(first), []) => format!("  killed by `{first}`; no other test was tried on its own\n"),
+        (None, []) => format!("  {}: no test kills it\n", verdict.status.name()),
+        _ => {
+            let lines: String =
+                tests.iter().map(|test| format!("    {}\n", report.tests[*test].name)).collect();
+            format!(
+                "  killed by {} of the {} that reach it:\n{lines}",
+                tests.len(),
+                count(verdict.reached_by.unwrap_or(0), "test")
+            )
+        }
+    };
+    format!("{name}\n{answer}")
+}
+
+/// Names the tests that the change added or edited, and narrows to the code that they reach.
+fn changed_tests(
+    trial: &Trial,
+    reference: &str,
+    catalog: &Catalog,
+    selection: &mut Selection,
+) -> anyhow::Result<Vec<String>> {
+    let base = Change::since(trial, reference)?.open_base(trial, selection)?;
+    let roots: HashSet<_> =
+        trial.workspace.project.crate_roots().into_iter().map(|root| root.path).collect();
+    let is_a_test = |kind| matches!(kind, TestKind::Test | TestKind::DocExample);
+    // An edited helper changes the tests that use it. A new one is used by new tests.
+    let added = weakened::unmatched(catalog, &base.catalog)
+        .into_iter()
+        .filter(|(_, item)| is_a_test(item.kind));
+    let edited = weakened::unmatched(&base.catalog, catalog)
+        .into_iter()
+        .filter(|(_, item)| !is_a_test(item.kind));
+    let is_root = |file: &mutator::SourceFile| {
+        catalog.file(&file.name).is_some_and(|file| roots.contains(&file.path))
+    };
+    let sets: Vec<TestSet> =
+        added.chain(edited).map(|(file, item)| TestSet::of(file, item, is_root(file))).collect();
+    let (mut names, mut units) = (Vec::new(), HashSet::new());
+    if !sets.is_empty() {
+        let outcome = trial.study(trial.working_tree(catalog, selection), &[], Study::Reach)?;
+        let tests = if let Findings::Reach(tests) = outcome.findings { tests } else { Vec::new() };
+        for test in tests.into_iter().filter(|test| {
+            sets.iter().any(|set| set.has(&test.package, &outcome.tests[test.test].name))
+        }) {
+            names.push(outcome.tests[test.test].name.clone());
+            units.extend(test.units);
+        }
+    }
+    selection.retain(|key| units.contains(&(key.file, catalog.get(*key).1.unit)));
+    selection.unparsed.clear();
+    selection.notes.push(format!("Looked at {}.", count(names.len(), "new or changed test")));
+    Ok(names)
+}

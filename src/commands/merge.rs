@@ -1,0 +1,86 @@
+//! `cargo mutate merge`: joins shards, and gates the whole if it is given a previous state.
+
+use std::collections::HashSet;
+
+use camino::Utf8PathBuf;
+use report::Known;
+
+use crate::{
+    cli::{Common, Printing},
+    config::Config,
+    exit::{Exit, NoFullAnswer},
+    output, stored,
+    trial::{PARTIAL, exit_of},
+    workspace,
+};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// The report.json of each shard
+    #[arg(value_name = "REPORT")]
+    reports: Vec<Utf8PathBuf>,
+
+    /// Fail on a survivor that this baseline or report.json lacks
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<Utf8PathBuf>,
+
+    /// Fail if the score is under this [default: what the shards ran with]
+    #[arg(long, value_name = "PERCENT")]
+    min_score: Option<f64>,
+
+    /// Fail if any file's score is under this [default: what the shards ran with]
+    #[arg(long, value_name = "PERCENT")]
+    min_file_score: Option<f64>,
+
+    #[command(flatten)]
+    printing: Printing,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Exit> {
+    let previous = args.baseline.as_deref().map(stored::previous).transpose()?;
+    if let Some(missing) = args.reports.iter().find(|path| !path.exists()) {
+        return Err(NoFullAnswer(format!("there is no {missing}; run that shard again")).into());
+    }
+    let shards = args.reports.iter().map(|path| stored::report(path)).collect::<Result<_, _>>()?;
+    let mut report = report::merge(shards).map_err(|error| match error.is_missing() {
+        true => NoFullAnswer(error.to_string()).into(),
+        false => anyhow::Error::from(error),
+    })?;
+
+    let stored_floor = |key: &str| {
+        report.run.options.get(key).and_then(|floor| floor.as_f64()).filter(|_| previous.is_some())
+    };
+    let floors = Config {
+        min_score: stored_floor("min-score"),
+        min_file_score: stored_floor("min-file-score"),
+        ..Config::default()
+    };
+    let floors = floors.overridden_by(&Config {
+        min_score: args.min_score,
+        min_file_score: args.min_file_score,
+        ..Config::default()
+    })?;
+    report.gate.enforced = previous.is_some() || args.min_score.or(args.min_file_score).is_some();
+    if let Some(previous) = &previous {
+        let ids: HashSet<String> = report.mutants.iter().map(|mutant| mutant.id.clone()).collect();
+        let is_gone = |known: &Known| !ids.contains(&known.id);
+        report.compare(previous, is_gone);
+        report.recall_scores(previous, is_gone);
+        report.gate.against = Some("the previous report".to_owned());
+    }
+    report.conclude(floors.min_score, floors.min_file_score);
+
+    let project = workspace::find_project(&args.common).ok();
+    let default = || project.as_ref().map_or("target/mutate/report".into(), output::default_folder);
+    let root = project.as_ref().map(|project| project.root.as_path());
+    output::publish(
+        &report,
+        &args.printing,
+        &args.printing.out.clone().unwrap_or_else(default),
+        root,
+    )?;
+    Ok(exit_of(&report, !report.run.options.contains_key(PARTIAL)))
+}

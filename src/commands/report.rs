@@ -1,0 +1,58 @@
+//! `cargo mutate report`: prints a saved report.
+
+use camino::Utf8PathBuf;
+use report::{Format, Report, View};
+
+use crate::{cli::Common, exit::Exit, output, stored, workspace};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// A report.json [default: that of the last run here]
+    report: Option<Utf8PathBuf>,
+
+    /// text, json, html, markdown, github, sarif, gitlab or stryker
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    format: Format,
+
+    /// Do not shorten long lists
+    #[arg(long)]
+    all: bool,
+
+    #[command(flatten)]
+    saved: Saved,
+}
+
+/// Where to find the last run's report.
+#[derive(clap::Args)]
+pub struct Saved {
+    /// The folder that the run wrote its report to [default: target/mutate/report]
+    #[arg(long, short, value_name = "DIR")]
+    pub out: Option<Utf8PathBuf>,
+
+    #[command(flatten)]
+    pub common: Common,
+}
+
+impl Saved {
+    /// The report at `path`, or else the last run's, with how to show it from here.
+    pub fn open(&self, path: Option<&Utf8PathBuf>) -> anyhow::Result<(Report, View)> {
+        let project = workspace::find_project(&self.common);
+        let path_prefix = project
+            .as_ref()
+            .map(|project| workspace::path_prefix(&project.root))
+            .unwrap_or_default();
+        let path = match path.or(self.out.as_ref()) {
+            Some(path) if !path.is_dir() && self.out.as_ref() != Some(path) => path.clone(),
+            Some(folder) => folder.join(output::REPORT_FILE),
+            None => output::default_folder(&project?).join(output::REPORT_FILE),
+        };
+        Ok((stored::report(&path)?, View { path_prefix, ..View::default() }))
+    }
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Exit> {
+    let (report, view) = args.saved.open(args.report.as_ref())?;
+    output::show(&report, args.format, &View { all: args.all, ..view })?;
+    Ok(Exit::Passed)
+}

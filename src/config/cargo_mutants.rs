@@ -1,0 +1,58 @@
+//! The part of a cargo-mutants configuration that means the same here.
+
+use serde::Deserialize;
+
+use super::Config;
+
+pub const FILE: &str = ".cargo/mutants.toml";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Theirs {
+    examine_globs: Vec<String>,
+    exclude_globs: Vec<String>,
+    features: Vec<String>,
+    all_features: bool,
+    no_default_features: bool,
+    profile: Option<String>,
+    test_package: Vec<String>,
+    additional_cargo_test_args: Vec<String>,
+    #[serde(flatten)]
+    rest: toml::Table,
+}
+
+/// Also gives a notice that names what does not carry over.
+pub fn translate(text: &str) -> anyhow::Result<(Config, Option<String>)> {
+    let theirs: Theirs = toml::from_str(text)?;
+    let mut lost: Vec<String> = theirs.rest.keys().map(|key| format!("`{key}`")).collect();
+    let mut config = Config {
+        file: theirs.examine_globs,
+        exclude: theirs.exclude_globs,
+        features: theirs.features,
+        all_features: theirs.all_features,
+        no_default_features: theirs.no_default_features,
+        profile: theirs.profile,
+        test_package: theirs.test_package,
+        ..Config::default()
+    };
+    // They go to `cargo test`, which passes on what follows `--`, and any filter.
+    let mut arguments = theirs.additional_cargo_test_args.into_iter();
+    let mut follows_option = false;
+    while let Some(argument) = arguments.next() {
+        match argument.as_str() {
+            "--" => config.test_args.extend(&mut arguments),
+            "--all-features" => config.all_features = true,
+            "--no-default-features" => config.no_default_features = true,
+            "--features" => config.features.extend(arguments.next()),
+            "--all-targets" | "--tests" => config.no_doctests = true,
+            other if other.starts_with('-') || follows_option => {
+                follows_option = true;
+                lost.push(format!("the test argument `{other}`"));
+            }
+            _ => config.test_args.push(argument),
+        }
+    }
+    let notice =
+        format!("using {FILE}, but for {}; `cargo mutate init` writes our own", lost.join(", "));
+    Ok((config, (!lost.is_empty()).then_some(notice)))
+}

@@ -1,0 +1,224 @@
+//! The settings, which `.cargo/mutate.toml` and the command line spell alike.
+
+mod cargo_mutants;
+
+use std::{collections::BTreeMap, fs, io, time::Duration};
+
+use anyhow::{Context, bail};
+use camino::Utf8Path;
+use mutator::Family;
+use report::Engine;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub const FILE: &str = ".cargo/mutate.toml";
+pub const BASELINE: &str = ".cargo/mutate-baseline.json";
+
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    /// Mutate this package
+    #[arg(short, long, value_name = "NAME", help_heading = "Selection")]
+    pub package: Vec<String>,
+    /// Mutate every package of the workspace
+    #[arg(long, help_heading = "Selection")]
+    pub workspace: bool,
+    /// Only files that match this glob; one with no `/` matches a name in any folder
+    #[arg(short, long, value_name = "GLOB", help_heading = "Selection")]
+    pub file: Vec<String>,
+    /// No file that matches this glob
+    #[arg(short, long, value_name = "GLOB", help_heading = "Selection")]
+    pub exclude: Vec<String>,
+    /// Only mutants whose line in `list` matches
+    #[arg(short = 'F', long, value_name = "REGEX", help_heading = "Selection")]
+    pub re: Vec<String>,
+    /// No mutant whose line in `list` matches
+    #[arg(short = 'E', long, value_name = "REGEX", help_heading = "Selection")]
+    pub exclude_re: Vec<String>,
+    /// Only these families: comparison, arithmetic, bitwise, logical, condition, deletion, body,
+    /// literal, method
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Selection")]
+    pub operators: Vec<Family>,
+
+    /// Features to turn on, parted by commas or spaces
+    #[arg(long, value_name = "LIST", help_heading = "Cargo")]
+    pub features: Vec<String>,
+    /// Turn on every feature
+    #[arg(long, help_heading = "Cargo")]
+    pub all_features: bool,
+    /// Leave out the default features
+    #[arg(long, help_heading = "Cargo")]
+    pub no_default_features: bool,
+    /// Build with this profile
+    #[arg(long, value_name = "NAME", help_heading = "Cargo")]
+    pub profile: Option<String>,
+    /// Fail if Cargo.lock would change
+    #[arg(long, help_heading = "Cargo")]
+    pub locked: bool,
+    /// Use no network
+    #[arg(long, help_heading = "Cargo")]
+    pub offline: bool,
+
+    /// How many mutants to test at once [default: one for each processor]
+    #[arg(short, long, value_name = "N", help_heading = "Running")]
+    pub jobs: Option<std::num::NonZeroU16>,
+    /// `switch` builds once for all mutants, and `rebuild` once for each [default: switch]
+    #[arg(long, value_name = "ENGINE", value_parser = keyword::<Engine>, help_heading = "Running")]
+    pub engine: Option<Engine>,
+    /// Only this package's tests judge [default: those of every package that uses a mutated one]
+    #[arg(long, value_name = "NAME", help_heading = "Running")]
+    pub test_package: Vec<String>,
+    /// Leave out the doctests
+    #[arg(long, help_heading = "Running")]
+    pub no_doctests: bool,
+    /// The clock for one test, such as `30` or `2m` [default: from each test's own time]
+    #[arg(long, value_name = "TIME", help_heading = "Running")]
+    pub timeout: Option<Time>,
+    /// Stop after this long, with what is known by then
+    #[arg(long, value_name = "TIME", help_heading = "Running")]
+    pub max_time: Option<Time>,
+    /// Arguments for the tests, as `cargo test` takes them
+    #[arg(last = true, value_name = "TEST_ARGS")]
+    pub test_args: Vec<String>,
+
+    /// Fail if the score is under this
+    #[arg(long, value_name = "PERCENT", help_heading = "Gate")]
+    pub min_score: Option<f64>,
+    /// Fail if any file's score is under this
+    #[arg(long, value_name = "PERCENT", help_heading = "Gate")]
+    pub min_file_score: Option<f64>,
+
+    #[arg(skip)]
+    pub test_data: Vec<String>,
+    #[arg(skip)]
+    pub macros: Vec<String>,
+    #[arg(skip)]
+    pub widen: Option<bool>,
+    #[arg(skip)]
+    pub loosening: Option<Loosening>,
+    #[arg(skip)]
+    pub skip_logging: Option<bool>,
+    #[arg(skip)]
+    pub skip_debug_assert: Option<bool>,
+    #[arg(skip)]
+    pub skip_capacity_hints: Option<bool>,
+    #[arg(skip)]
+    pub skip_debug_impls: Option<bool>,
+    #[arg(skip)]
+    pub skip_generated: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Loosening {
+    Fail,
+    Report,
+}
+
+/// A number of seconds, or a text such as `90s` or `1h 30m`.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "String")]
+pub struct Time(pub Duration);
+
+impl std::str::FromStr for Time {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Time, String> {
+        let seconds =
+            text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        let time = seconds.or_else(|| humantime::parse_duration(text).ok());
+        let is_sane = |time: &Duration| !time.is_zero() && time.as_secs() < 1 << 32;
+        time.filter(is_sane)
+            .map(Time)
+            .ok_or_else(|| format!("`{text}` is no time; write `30`, `90s` or `5m`"))
+    }
+}
+
+impl TryFrom<Value> for Time {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Time, String> {
+        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+    }
+}
+
+impl From<Time> for String {
+    fn from(time: Time) -> String {
+        humantime::format_duration(time.0).to_string()
+    }
+}
+
+fn keyword<T: serde::de::DeserializeOwned>(word: &str) -> Result<T, String> {
+    serde_json::from_value(word.into()).map_err(|error| error.to_string())
+}
+
+impl Config {
+    /// The settings of the workspace at `root`, and a notice about them if there is one.
+    pub fn read(root: &Utf8Path) -> anyhow::Result<(Config, Option<String>)> {
+        let text_of = |name: &str| match fs::read_to_string(root.join(name)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            read => read.map(|text| Some(text.trim_start_matches('\u{feff}').to_owned())),
+        };
+        let unusable = |name: &str| format!("could not use {}", root.join(name));
+        if let Some(text) = text_of(FILE).with_context(|| unusable(FILE))? {
+            return Ok((toml::from_str(&text).with_context(|| unusable(FILE))?, None));
+        }
+        match text_of(cargo_mutants::FILE).with_context(|| unusable(cargo_mutants::FILE))? {
+            Some(text) => {
+                cargo_mutants::translate(&text).with_context(|| unusable(cargo_mutants::FILE))
+            }
+            None => Ok((Config::default(), None)),
+        }
+    }
+
+    /// These settings, with those that `options` has in their place. Exclusions add up.
+    pub fn overridden_by(&self, options: &Config) -> anyhow::Result<Config> {
+        let mut entries = self.entries();
+        if options.workspace || !options.package.is_empty() {
+            entries.retain(|key, _| key != "package" && key != "workspace");
+        }
+        entries.extend(options.entries());
+        let config = Config {
+            exclude: [&self.exclude[..], &options.exclude].concat(),
+            exclude_re: [&self.exclude_re[..], &options.exclude_re].concat(),
+            ..Config::from_entries(entries)?
+        };
+        let floors =
+            [self.min_score, self.min_file_score, options.min_score, options.min_file_score];
+        if let Some(floor) =
+            floors.into_iter().flatten().find(|floor| !(0.0..=100.0).contains(floor))
+        {
+            bail!("a floor of {floor} is no percentage; give one from 0 to 100");
+        }
+        Ok(config)
+    }
+
+    /// The settings that are set, by key.
+    pub fn entries(&self) -> BTreeMap<String, Value> {
+        let Ok(Value::Object(all)) = serde_json::to_value(self) else { return BTreeMap::new() };
+        let unset = serde_json::to_value(Config::default()).unwrap_or_default();
+        all.into_iter().filter(|(key, value)| *value != unset[key]).collect()
+    }
+
+    pub fn from_entries(entries: BTreeMap<String, Value>) -> serde_json::Result<Config> {
+        serde_json::from_value(Value::Object(entries.into_iter().collect()))
+    }
+
+    pub fn families(&self) -> Vec<Family> {
+        let is_wanted =
+            |family: &Family| self.operators.is_empty() || self.operators.contains(family);
+        Family::ALL.into_iter().filter(is_wanted).collect()
+    }
+
+    /// The keys of the default filters that are turned off.
+    pub fn filters_off(&self) -> Vec<&'static str> {
+        let filters = [
+            ("skip-logging", self.skip_logging),
+            ("skip-debug-assert", self.skip_debug_assert),
+            ("skip-capacity-hints", self.skip_capacity_hints),
+            ("skip-debug-impls", self.skip_debug_impls),
+            ("skip-generated", self.skip_generated),
+        ];
+        filters.into_iter().filter(|(_, is_on)| *is_on == Some(false)).map(|(key, _)| key).collect()
+    }
+}

@@ -1,0 +1,150 @@
+//! Asks git. Nothing here writes to the user's checkout, index, refs or objects.
+
+use std::{
+    fs,
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, bail};
+use camino::{Utf8Path, Utf8PathBuf};
+
+/// Settings of the user's that would change what plumbing does, or have it write.
+const NEUTRAL: [&str; 5] = [
+    "core.fsmonitor=false",
+    "core.splitIndex=false",
+    "core.sparseCheckout=false",
+    "core.hooksPath=/dev/null",
+    "submodule.recurse=false",
+];
+
+pub struct Repository {
+    pub top: Utf8PathBuf,
+    /// The workspace root below the top: empty, or ending in `/`.
+    pub prefix: String,
+}
+
+/// A path that differs between the merge base and the working tree.
+pub struct Change {
+    /// From the top of the repository.
+    pub path: String,
+    pub is_new: bool,
+}
+
+impl Repository {
+    pub fn find(root: &Utf8Path) -> anyhow::Result<Repository> {
+        let top = root.ancestors().find(|folder| folder.join(".git").exists());
+        let top = top.with_context(|| {
+            format!(
+                "{root} is in no git repository; `--since` needs one, and `--in-diff FILE` does not"
+            )
+        })?;
+        let prefix = root.iter().skip(top.iter().count()).map(|name| format!("{name}/")).collect();
+        Ok(Repository { top: top.to_owned(), prefix })
+    }
+
+    fn git(&self, arguments: &[&str]) -> Command {
+        let mut git = Command::new("git");
+        git.args(NEUTRAL.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+        // A hook sets these relative to the folder that git started it in.
+        git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+        git.current_dir(&self.top).env("GIT_OPTIONAL_LOCKS", "0").stdin(Stdio::null());
+        git
+    }
+
+    fn ask(&self, arguments: &[&str]) -> anyhow::Result<String> {
+        answer(&mut self.git(arguments)).map(|answer| answer.trim_end_matches('\n').to_owned())
+    }
+
+    pub fn head(&self) -> Option<String> {
+        self.ask(&["rev-parse", "--verify", "--quiet", "HEAD"]).ok()
+    }
+
+    pub fn merge_base(&self, reference: &str) -> anyhow::Result<String> {
+        let is_shallow = self.ask(&["rev-parse", "--is-shallow-repository"])? == "true";
+        let deepen = "this clone is shallow, so fetch the history with `git fetch --unshallow` (in GitHub Actions, check out with `fetch-depth: 0`)";
+        let Ok(commit) = self.ask(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{reference}^{{commit}}"),
+        ]) else {
+            bail!(
+                "git knows no commit `{reference}`; {}",
+                if is_shallow { deepen } else { "check the name, or fetch that branch" }
+            );
+        };
+        let Ok(base) = self.ask(&["merge-base", &commit, "HEAD"]) else {
+            bail!(
+                "`{reference}` and HEAD have no merge base; {}",
+                if is_shallow { deepen } else { "name the branch that this one comes from" }
+            );
+        };
+        Ok(base)
+    }
+
+    /// Uncommitted and untracked files count. A rename is a deletion and an addition.
+    pub fn changes_since(&self, base: &str) -> anyhow::Result<Vec<Change>> {
+        // `git diff` refreshes the index that it is given.
+        let folder = tempfile::tempdir()?;
+        let (real, index) = (
+            self.top.join(self.ask(&["rev-parse", "--git-path", "index"])?),
+            folder.path().join("index"),
+        );
+        if fs::copy(&real, &index).is_ok() {
+            // Git trusts no entry that is as young as the index, and so needs its true age.
+            fs::File::open(&index)?.set_modified(real.metadata()?.modified()?)?;
+        }
+        let mut diff = self.git(&[
+            "diff",
+            "--name-status",
+            "-z",
+            "--no-renames",
+            "--no-ext-diff",
+            "--no-color",
+            "--no-relative",
+            base,
+            "--",
+        ]);
+        let listed = answer(diff.env("GIT_INDEX_FILE", index))?;
+        let fields: Vec<&str> = listed.split_terminator('\0').collect();
+        let tracked = fields
+            .chunks_exact(2)
+            .map(|pair| Change { path: pair[1].to_owned(), is_new: pair[0] == "A" });
+        let untracked = self.files(&["--others", "--exclude-standard"])?;
+        Ok(tracked.chain(untracked.into_iter().map(|path| Change { path, is_new: true })).collect())
+    }
+
+    pub fn files(&self, which: &[&str]) -> anyhow::Result<Vec<String>> {
+        let listed = self.ask(&[&["ls-files", "-z"], which].concat())?;
+        Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// Whether any Rust file of the working tree holds one of these texts.
+    pub fn sources_mention(&self, texts: &[&str]) -> bool {
+        let mut grep = self.git(&["grep", "--quiet", "--fixed-strings", "--untracked"]);
+        grep.args(texts.iter().flat_map(|text| ["-e", text])).args(["--", "*.rs"]);
+        grep.status().ok().and_then(|status| status.code()) != Some(1)
+    }
+
+    /// Checks a commit out into an empty folder, as a repository that borrows this one's objects.
+    pub fn export(&self, commit: &str, folder: &Utf8Path) -> anyhow::Result<()> {
+        let own = folder.join(".git");
+        fs::create_dir_all(own.join("objects/info"))?;
+        fs::create_dir_all(own.join("refs"))?;
+        let objects = self.top.join(self.ask(&["rev-parse", "--git-path", "objects"])?);
+        fs::write(own.join("objects/info/alternates"), format!("{objects}\n"))?;
+        fs::write(own.join("HEAD"), format!("{commit}\n"))?;
+        let mut checkout = self.git(&["read-tree", "--reset", "-u", commit]);
+        answer(checkout.env("GIT_INDEX_FILE", own.join("index")).env("GIT_WORK_TREE", folder))
+            .map(drop)
+    }
+}
+
+fn answer(git: &mut Command) -> anyhow::Result<String> {
+    let output = git.output().context("could not run git; is it installed?")?;
+    if !output.status.success() {
+        bail!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

@@ -1,0 +1,90 @@
+//! Results go to stdout and to the report's folder. Everything else goes to stderr.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Context;
+use camino::{Utf8Path, Utf8PathBuf};
+use report::{Format, Report, View};
+use runner::{Project, write_atomically};
+
+use crate::{cli::Printing, workspace};
+
+pub const REPORT_FILE: &str = "report.json";
+
+/// A reader that has gone, as `head` does, is no failure.
+fn unless_closed(written: io::Result<()>) -> anyhow::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("could not write to standard output"),
+    }
+}
+
+/// Takes text with styles, and drops them where they are not wanted.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    unless_closed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+}
+
+pub fn print_verbatim(text: &str) -> anyhow::Result<()> {
+    unless_closed(io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()))
+}
+
+pub fn complain(label: &str, message: &str) {
+    let colour = if label == "error" { AnsiColor::Red } else { AnsiColor::Yellow };
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    // A CI runner takes a line that starts so for a command, and a test can print anything.
+    let message = message.lines().map(|line| {
+        if line.trim_start().starts_with("::") { format!("| {line}") } else { line.into() }
+    });
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}{style:#}: {}",
+        message.collect::<Vec<_>>().join("\n")
+    );
+}
+
+pub fn default_folder(project: &Project) -> Utf8PathBuf {
+    project.state_directory().join("report")
+}
+
+/// Writes the report's files into `folder`, and prints it. `root` is the workspace's, if known.
+pub fn publish(
+    report: &Report,
+    printing: &Printing,
+    folder: &Utf8Path,
+    root: Option<&Utf8Path>,
+) -> anyhow::Result<()> {
+    let page = save(report, folder)?;
+    let here = workspace::current_directory()?;
+    let view = View {
+        path_prefix: root.map(workspace::path_prefix).unwrap_or_default(),
+        full_report: Some(page.strip_prefix(here).unwrap_or(&page).to_string()),
+        all: printing.all,
+    };
+    show(report, printing.format, &view)?;
+    if printing.format == Format::Text
+        && std::env::var("GITHUB_ACTIONS").is_ok_and(|is_so| is_so == "true")
+    {
+        show(report, Format::Github, &view)?;
+    }
+    Ok(())
+}
+
+/// Gives the path of the page.
+pub fn save(report: &Report, folder: &Utf8Path) -> anyhow::Result<Utf8PathBuf> {
+    let page = folder.join("report.html");
+    for (path, format) in [(&folder.join(REPORT_FILE), Format::Json), (&page, Format::Html)] {
+        write_atomically(path, report::render(report, format, &View::default()).as_bytes())?;
+    }
+    Ok(page)
+}
+
+pub fn show(report: &Report, format: Format, view: &View) -> anyhow::Result<()> {
+    let text = report::render(report, format, view);
+    if format == Format::Text { print(&text) } else { print_verbatim(&text) }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

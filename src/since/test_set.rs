@@ -1,0 +1,64 @@
+//! From test code in the sources to the names under which those tests run.
+
+use mutator::{SourceFile, TestItem, TestKind};
+
+/// Some of one package's tests. A test's name is its program's root file, `: `, and its path.
+#[derive(Debug)]
+pub enum TestSet {
+    Everything,
+    Package(String),
+    /// Those at or below a path, where an attribute or a macro makes several of one function.
+    Path {
+        package: String,
+        path: String,
+        program: Option<String>,
+    },
+    Program(String),
+    Doctest {
+        file: String,
+        line: usize,
+    },
+    Doctests {
+        package: String,
+    },
+}
+
+impl TestSet {
+    /// The tests that an item is, or that can use it.
+    pub fn of(file: &SourceFile, item: &TestItem, is_root: bool) -> TestSet {
+        let (package, program) = (file.package.clone(), is_root.then(|| file.name.clone()));
+        let module = item.name.rsplit_once("::").map(|(module, _)| module.to_owned());
+        let is_test_program =
+            is_root && file.mutants.is_empty() && file.name.split('/').any(|part| part == "tests");
+        match (item.kind, module) {
+            (TestKind::Test, _) => TestSet::Path { package, path: item.name.clone(), program },
+            (TestKind::DocExample, _) => {
+                TestSet::Doctest { file: file.name.clone(), line: item.line }
+            }
+            (TestKind::PrivateHelper, Some(path)) => TestSet::Path { package, path, program },
+            (TestKind::PrivateHelper, None) if is_root => TestSet::Program(file.name.clone()),
+            _ if is_test_program => TestSet::Program(file.name.clone()),
+            _ => TestSet::Package(package),
+        }
+    }
+
+    pub fn has(&self, its_package: &str, name: &str) -> bool {
+        let (root, its_path) = name.split_once(": ").unwrap_or((name, ""));
+        let is_doctest = its_path.ends_with(')') && its_path.contains("(line ");
+        match self {
+            TestSet::Everything => true,
+            TestSet::Package(package) => package == its_package,
+            TestSet::Program(program) => root == program && !is_doctest,
+            TestSet::Doctest { file, line } => {
+                root == file && its_path.ends_with(&format!("(line {line})"))
+            }
+            TestSet::Doctests { package } => package == its_package && is_doctest,
+            TestSet::Path { package, path, program } => {
+                let below = its_path.strip_prefix(path.as_str());
+                package == its_package
+                    && program.as_ref().is_none_or(|program| program == root)
+                    && below.is_some_and(|below| below.is_empty() || below.starts_with("::"))
+            }
+        }
+    }
+}

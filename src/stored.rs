@@ -1,0 +1,40 @@
+//! Reads the reports and baselines that users keep, and says what to do about a bad one.
+
+use std::fs;
+
+use anyhow::{Context, anyhow};
+use camino::Utf8Path;
+use report::{Baseline, Previous, ReadError, Report};
+
+use crate::config::BASELINE;
+
+pub fn report(path: &Utf8Path) -> anyhow::Result<Report> {
+    let text = fs::read_to_string(path)
+        .with_context(|| format!("could not read the report {path}; `cargo mutate` writes one"))?;
+    Report::parse(&text).map_err(|error| unusable(path.as_str(), &error))
+}
+
+/// A baseline or a report.
+pub fn previous(path: &Utf8Path) -> anyhow::Result<Previous> {
+    let text = fs::read_to_string(path).with_context(|| format!("could not read {path}"))?;
+    Previous::parse(&text).map_err(|error| unusable(path.as_str(), &error))
+}
+
+/// The baseline of the workspace at `root`, if it has one. `shown` is how to name it.
+pub fn baseline(root: &Utf8Path, shown: &str) -> anyhow::Result<Option<Baseline>> {
+    let path = root.join(BASELINE);
+    if !path.exists() {
+        return Ok(None);
+    }
+    let text = fs::read_to_string(&path).with_context(|| format!("could not read {shown}"))?;
+    Baseline::parse(&text).map(Some).map_err(|error| unusable(shown, &error))
+}
+
+fn unusable(path: &str, error: &ReadError) -> anyhow::Error {
+    let remedy = match error {
+        ReadError::Conflicted => "take either side of the merge, then run `cargo mutate baseline`",
+        ReadError::Newer(_) => "install a newer cargo-mutate",
+        ReadError::Damaged(_) => "restore it from version control, or remove it and make it again",
+    };
+    anyhow!("could not use {path}: {error}; {remedy}")
+}

@@ -1,0 +1,120 @@
+//! The project in hand: cargo's view of it, its settings, and its mutants.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, bail};
+use camino::{Utf8Path, Utf8PathBuf};
+use mutator::{Catalog, Filters, MutantKey, Problem};
+use report::{Known, Verdict};
+use runner::Project;
+
+use crate::{cli::Common, config::Config, output};
+
+pub struct Workspace {
+    /// Where the user stands.
+    pub directory: Utf8PathBuf,
+    pub project: Project,
+    /// As the project has them on disk.
+    pub stored: Config,
+    /// With the command line's options.
+    pub config: Config,
+}
+
+pub fn current_directory() -> anyhow::Result<Utf8PathBuf> {
+    let directory = std::env::current_dir().context("could not find the current directory")?;
+    Utf8PathBuf::try_from(directory).context("cargo needs a directory whose path is UTF-8")
+}
+
+pub fn find_project(common: &Common) -> anyhow::Result<Project> {
+    Ok(Project::load(&current_directory()?, common.manifest_path.as_deref())?)
+}
+
+impl Workspace {
+    pub fn open(common: &Common, options: &Config) -> anyhow::Result<Workspace> {
+        let project = find_project(common)?;
+        let (stored, notice) = Config::read(&project.root)?;
+        notice.inspect(|notice| output::complain("note", notice));
+        let config = stored.overridden_by(options)?;
+        Ok(Workspace { directory: current_directory()?, project, stored, config })
+    }
+
+    pub fn root(&self) -> &Utf8Path {
+        &self.project.root
+    }
+
+    pub fn discover(&self) -> anyhow::Result<Catalog> {
+        let catalog = discover(&self.project, &self.config)?;
+        for problem in &catalog.problems {
+            if let Problem::BadMarker { name, line, fault } = problem {
+                bail!("{}{name}:{line}: {fault}", self.path_prefix());
+            }
+        }
+        Ok(catalog)
+    }
+
+    /// What makes a path from the workspace root open from where the user stands.
+    pub fn path_prefix(&self) -> String {
+        path_prefix(self.root())
+    }
+}
+
+pub fn path_prefix(root: &Utf8Path) -> String {
+    let here =
+        current_directory().ok().and_then(|here| here.canonicalize_utf8().ok()).unwrap_or_default();
+    match (here.strip_prefix(root), root.strip_prefix(&here)) {
+        (Ok(below), _) => "../".repeat(below.iter().count()),
+        (_, Ok(down)) => format!("{down}/"),
+        _ => format!("{root}/"),
+    }
+}
+
+pub fn discover(project: &Project, config: &Config) -> anyhow::Result<Catalog> {
+    let filters = Filters { off: config.filters_off() };
+    let options =
+        mutator::Options { families: config.families(), macros: config.macros.clone(), filters };
+    Catalog::discover(&project.root, &project.crate_roots(), &options)
+        .context("could not read the sources")
+}
+
+/// A mutant as a report has it.
+pub fn describe(catalog: &Catalog, key: MutantKey, verdict: Verdict) -> report::Mutant {
+    let (file, mutant) = catalog.get(key);
+    let (span, (line, column)) = (&mutant.edit.span, file.position(mutant.edit.span.start));
+    report::Mutant {
+        id: mutant.id.clone(),
+        fingerprint: mutant.fingerprint.clone(),
+        package: file.package.clone(),
+        file: file.name.clone(),
+        function: file.units[mutant.unit].name.clone(),
+        operator: mutant.family.name().to_owned(),
+        line,
+        column,
+        start: span.start,
+        end: span.end,
+        original: file.text[span.clone()].to_owned(),
+        replacement: mutant.edit.replacement.clone(),
+        description: mutant.description.clone(),
+        verdict,
+    }
+}
+
+/// Tells whether a mutant that an earlier state knew has left the sources, as far as they show.
+pub fn gone_from<'c>(catalog: &'c Catalog, config: &Config) -> impl Fn(&Known) -> bool + use<'c> {
+    let ids: HashSet<&str> = catalog.keys().map(|key| &*catalog.get(key).1.id).collect();
+    let families = config.families();
+    move |known| {
+        let is_unread = |problem: &Problem| matches!(problem, Problem::Unparsed { name, .. } if *name == known.file);
+        !ids.contains(&*known.id)
+            && families.iter().any(|family| family.name() == known.operator)
+            && !catalog.problems.iter().any(is_unread)
+    }
+}
+
+/// Changes with any source file, tests included.
+pub fn digest_of_sources(catalog: &Catalog) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for file in &catalog.files {
+        hasher.update(file.name.as_bytes()).update(&[0]).update(file.text.as_bytes()).update(&[0]);
+    }
+    hasher.finalize().to_hex()[..32].to_owned()
+}
