@@ -44,6 +44,25 @@ pub(crate) fn callees(tokens: TokenStream, out: &mut Vec<Callee>) {
     }
 }
 
+/// What the constants in a file's doc comments call.
+pub(crate) fn in_doc_examples(text: &str, out: &mut Vec<Callee>) {
+    let documentation = text.lines().filter_map(|line| {
+        let line = line.trim_start();
+        Some(line.strip_prefix("///").or(line.strip_prefix("//!"))?.trim_start_matches([' ', '#']))
+    });
+    let mut constant: Option<String> = None;
+    for line in documentation {
+        let item = line.trim_start_matches("pub ");
+        if (item.starts_with("const ") || item.starts_with("static ")) && item.contains('=') {
+            constant = Some(String::new());
+        }
+        constant.iter_mut().for_each(|code| code.extend([line, "\n"]));
+        if let Some(code) = constant.take_if(|_| line.ends_with(';') || line.starts_with("```")) {
+            callees(code.parse().unwrap_or_default(), out);
+        }
+    }
+}
+
 fn is_called(after: &[TokenTree]) -> bool {
     matches!(after.first(), Some(TokenTree::Group(_))) || is_punct(after.get(2), '<')
 }

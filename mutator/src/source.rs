@@ -68,6 +68,8 @@ pub struct Unit {
     /// Editing the body changes nothing for a test that does not enter it.
     pub self_contained: bool,
     pub(crate) function: Option<Function>,
+    /// For a constant that is a whole number, a `bool` or a `char`: that type.
+    pub(crate) exact_type: Option<String>,
 }
 
 #[derive(Clone, Debug)]

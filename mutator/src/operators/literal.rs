@@ -49,7 +49,9 @@ pub(crate) fn nudge(
     let placement = walker.guard(expr, span.clone(), Shape::Swap);
     for step in [1, -1] {
         let new = old + i128::from(step);
-        if new < 0 && (around.unsigned || literal.suffix().starts_with('u')) {
+        if new > u64::MAX.into()
+            || new < 0 && (around.unsigned || literal.suffix().starts_with('u'))
+        {
             continue;
         }
         let glues = new < 0 && walker.text[..span.start].ends_with('<');

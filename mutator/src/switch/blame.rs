@@ -21,13 +21,16 @@ pub struct CompileError {
 const NO_SUCH_OPERATION: [&str; 6] = ["E0061", "E0277", "E0368", "E0369", "E0599", "E0600"];
 /// An item that exists twice, as one inside a copied body does.
 const DEFINED_TWICE: [&str; 6] = ["E0034", "E0119", "E0283", "E0428", "E0592", "E0659"];
+/// A constant within another names the outer one's `Self` or type parameters.
+const OUTER_PARAMETER: &str = "E0401";
+const EVALUATION_FAILED: &str = "E0080";
 const MISMATCHED_TYPES: &str = "E0308";
 
 impl Switchboard<'_> {
     /// Withdraws what the errors of one compilation point at. True if the text has changed.
     pub fn blame(&mut self, errors: &[CompileError]) -> bool {
         let mut unviable = BTreeMap::new();
-        let mut doubted = BTreeSet::new();
+        let (mut doubted, mut same) = (BTreeSet::new(), BTreeSet::new());
         let mut unexplained: BTreeMap<usize, Vec<&CompileError>> = BTreeMap::new();
         for error in errors {
             let owner = |span: &Span| self.layout.locate(span.start).owner;
@@ -35,7 +38,10 @@ impl Switchboard<'_> {
                 Some(Owner::Mutant(index)) => Some((index, span.clone())),
                 _ => None,
             };
-            if let Some((index, span)) = error.primary.iter().find_map(in_mutant) {
+            if let Some(Owner::Sameness(index)) = error.primary.iter().find_map(owner) {
+                let has_run = error.code.as_deref() == Some(EVALUATION_FAILED);
+                if has_run { &mut same } else { &mut doubted }.insert(index);
+            } else if let Some((index, span)) = error.primary.iter().find_map(in_mutant) {
                 if self.is_own_fault(index, &span, error) {
                     unviable.entry(index).or_insert_with(|| error.message.clone());
                 } else {
@@ -55,7 +61,8 @@ impl Switchboard<'_> {
         for index in unviable.keys().chain(&doubted) {
             unexplained.remove(&self.file.mutants[*index].unit);
         }
-        let mut changed = !unviable.is_empty();
+        let mut changed = !unviable.is_empty() || !same.is_empty();
+        same.into_iter().for_each(|index| self.forms[index] = Form::SameValue);
         for (unit, errors) in unexplained {
             let suspects = self.suspects(unit, &errors);
             if suspects.is_empty() {
@@ -76,8 +83,8 @@ impl Switchboard<'_> {
     fn is_own_fault(&self, index: usize, span: &Span, error: &CompileError) -> bool {
         // A macro's complaint about the shape of its input has no code.
         let Some(code) = error.code.as_deref() else { return false };
-        if self.forms[index] == Form::Copy {
-            return !DEFINED_TWICE.contains(&code);
+        if matches!(self.forms[index], Form::Copy | Form::Probe) {
+            return !DEFINED_TWICE.contains(&code) && code != OUTER_PARAMETER;
         }
         // A mismatch of the whole arm may only be one with the original's type.
         let is_whole_arm = self.layout.locate(span.start).piece == *span;
@@ -100,7 +107,7 @@ impl Switchboard<'_> {
         let in_form = |form: Form| -> Vec<usize> {
             self.mutants_of(unit).filter(|&index| self.forms[index] == form).collect()
         };
-        [near, in_form(Form::Guard), in_form(Form::Copy)]
+        [near, in_form(Form::Guard), in_form(Form::Copy), in_form(Form::Probe)]
             .into_iter()
             .find(|s| !s.is_empty())
             .unwrap_or_default()

@@ -37,12 +37,14 @@ pub(super) fn splices(board: &Switchboard) -> Splices {
     writer.ticks.sort_by_key(|tick| tick.span.start);
     let mut guarded: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     let mut copied = vec![Vec::new(); file.units.len()];
+    let mut probed = copied.clone();
     let mut anchors = BTreeSet::new();
     for (index, mutant) in file.mutants.iter().enumerate() {
         match (&board.forms[index], mutant.placement) {
             (Form::Guard, Placement::Guard { site, .. }) => {
                 guarded.entry(site).or_default().push(index)
             }
+            (Form::Probe, _) => probed[mutant.unit].push(index),
             (Form::Copy, _) => {
                 copied[mutant.unit].push(index);
                 anchors.insert(mutant.anchor);
@@ -57,6 +59,7 @@ pub(super) fn splices(board: &Switchboard) -> Splices {
         marks[presence.unit] += &format!("let _ = option_env!(\"{}\");", file.presence_name(at));
     }
     for (unit, marks) in marks.into_iter().enumerate().filter(|(unit, _)| board.is_marked(*unit)) {
+        let marks = [vec![(marks, Owner::Unit(unit))], writer.probes(unit, &probed[unit])].concat();
         writer.unit(unit, marks, board.calls_runtime.then_some(&copied[unit]));
     }
     anchors.into_iter().for_each(|site| writer.anchor(site));
@@ -89,22 +92,66 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// `copies` is `None` where the text must not call the runtime.
-    fn unit(&mut self, at: usize, marks: String, copies: Option<&Vec<usize>>) {
+    fn unit(&mut self, at: usize, marks: Text, copies: Option<&Vec<usize>>) {
         let unit = &self.file.units[at];
         let own = |text: &str| (text.to_owned(), Owner::Unit(at));
         match (&unit.function, unit.entry.zip(copies)) {
-            (None, _) if marks.is_empty() => {}
-            (None, _) => {
-                self.out.wrap(&unit.body, Layer::Unit, vec![own("{"), own(&marks)], vec![own("}")])
-            }
-            (Some(function), None) => {
-                self.out.insert(function.opening, Layer::Unit, vec![own(&marks)])
-            }
+            (None, _) if marks.iter().all(|(text, _)| text.is_empty()) => {}
+            (None, _) => self.out.wrap(
+                &unit.body,
+                Layer::Unit,
+                [vec![own("{")], marks].concat(),
+                vec![own("}")],
+            ),
+            (Some(function), None) => self.out.insert(function.opening, Layer::Unit, marks),
             (Some(function), Some((entry, copies))) => {
-                self.out.insert(function.opening, Layer::Unit, vec![own(&marks)]);
+                self.out.insert(function.opening, Layer::Unit, marks);
                 self.entry(at, function, entry, copies);
             }
         }
+    }
+
+    /// Statements that have the compiler check each edit, and that change nothing.
+    fn probes(&self, at: usize, mutants: &[usize]) -> Text {
+        let unit = &self.file.units[at];
+        let probe = |&index: &usize| {
+            let mutant = &self.file.mutants[index];
+            let edited = match (&unit.function, &unit.exact_type) {
+                (Some(_), _) if mutant.family == Family::Body => mutant.edit.replacement.clone(),
+                (Some(function), _) => {
+                    format!(
+                        "{{{}}}",
+                        self.edited(&(function.opening..unit.body.end - 1), &mutant.edit)
+                    )
+                }
+                (None, of_type) => {
+                    let of_type = of_type.as_deref().unwrap_or_default();
+                    let (old, new) = (
+                        one_line(&self.file.text[unit.body.clone()]),
+                        self.edited(&unit.body, &mutant.edit),
+                    );
+                    return vec![
+                        (
+                            format!("{{const __OLD: {of_type} = {old}; const __NEW: {of_type} = "),
+                            Owner::Unit(at),
+                        ),
+                        (format!("({new})"), Owner::Mutant(index)),
+                        (";".into(), Owner::Unit(at)),
+                        (
+                            "const _: u8 = 1 / (__OLD != __NEW) as u8;".into(),
+                            Owner::Sameness(index),
+                        ),
+                        ("}".into(), Owner::Unit(at)),
+                    ];
+                }
+            };
+            vec![
+                ("if false {return ".into(), Owner::Unit(at)),
+                (edited, Owner::Mutant(index)),
+                (";}".into(), Owner::Unit(at)),
+            ]
+        };
+        mutants.iter().flat_map(probe).collect()
     }
 
     fn entry(&mut self, unit: usize, function: &Function, site: usize, copies: &[usize]) {

@@ -33,6 +33,11 @@ pub enum Form {
     Guard,
     /// In an edited copy of its function's body, which compiles exactly if the plain edit does.
     Copy,
+    /// In code that never runs. Only a rebuild can judge it, unless the compiler shows here that
+    /// it is unviable or changes nothing.
+    Probe,
+    /// Not there: it leaves a constant with the value that it had.
+    SameValue,
     /// Not there: only a rebuild can judge it.
     Rebuild,
     /// Not there: the compiler refused it, in these words.
@@ -70,7 +75,19 @@ impl<'a> Switchboard<'a> {
             {
                 board.forms[index] = match mutant.placement {
                     Placement::Guard { site, .. } if board.can_guard(site) => Form::Guard,
-                    Placement::Rebuild => Form::Rebuild,
+                    Placement::Rebuild => {
+                        let unit = &file.units[mutant.unit];
+                        copied[mutant.unit] += unit.body.len();
+                        let has_body =
+                            unit.function.as_ref().is_some_and(|f| f.returns == Returns::Named);
+                        let can_probe = (has_body || unit.exact_type.is_some())
+                            && !board.knows_its_place(&unit.body);
+                        if can_probe && copied[mutant.unit] <= COPY_BUDGET {
+                            Form::Probe
+                        } else {
+                            Form::Rebuild
+                        }
+                    }
                     _ if copied[mutant.unit] > COPY_BUDGET && mutant.family != Family::Body => {
                         Form::Rebuild
                     }
@@ -104,9 +121,10 @@ impl<'a> Switchboard<'a> {
     pub fn recall(&mut self, mutant: usize, form: Form) {
         match (&self.forms[mutant], form) {
             (Form::Guard, Form::Copy) => self.forms[mutant] = self.copy_or_rebuild(mutant),
-            (Form::Guard | Form::Copy, form @ (Form::Rebuild | Form::Unviable(_))) => {
-                self.forms[mutant] = form
-            }
+            (
+                Form::Guard | Form::Copy | Form::Probe,
+                form @ (Form::Rebuild | Form::SameValue | Form::Unviable(_)),
+            ) => self.forms[mutant] = form,
             _ => {}
         }
     }
@@ -152,7 +170,7 @@ impl<'a> Switchboard<'a> {
     /// Leaves a unit as the user wrote it. True if it was not already.
     fn strip(&mut self, unit: usize) -> bool {
         for index in self.mutants_of(unit) {
-            if matches!(self.forms[index], Form::Guard | Form::Copy) {
+            if matches!(self.forms[index], Form::Guard | Form::Copy | Form::Probe) {
                 self.forms[index] = Form::Rebuild;
             }
         }

@@ -9,6 +9,8 @@ use crate::Span;
 pub(super) enum Owner {
     /// The edited code of this mutant.
     Mutant(usize),
+    /// A check that fails if this mutant leaves its constant as it was.
+    Sameness(usize),
     /// The machinery of this site's guard.
     Site(usize),
     /// What this unit gets whatever its mutants: marks, ticks and its entry.

@@ -13,7 +13,7 @@ use crate::{
     mutant::Placement,
     operators::{arithmetic, comparison, condition, deletion, literal, logical, method},
     source::{Shape, Tick},
-    syntax::{block_span, callee, expr_span, receiver, span_of},
+    syntax::{block_span, callee, expr_span, is_integer, mentions, receiver, span_of, words},
 };
 
 /// What follows the last statement of a block whose value is `()`.
@@ -229,7 +229,10 @@ impl Walker<'_, '_> {
             }
             Expr::While(repeat) => {
                 self.condition(&repeat.cond, condition::Of::While);
-                self.loop_body(&repeat.body);
+                self.nested(|walker| {
+                    walker.scope.spared = counter_step(repeat).filter(|_| walker.scope.evaluated);
+                    walker.loop_body(&repeat.body);
+                });
             }
             Expr::ForLoop(repeat) => {
                 match &*repeat.expr {
@@ -368,6 +371,22 @@ impl Walker<'_, '_> {
             self.scope.anchor = self.site(span, shape);
         }
     }
+}
+
+/// The `i += 1` that ends a `while i < n` loop, and that alone can end it. In a constant, any edit
+/// to it overflows or never ends, so it does not compile, and the compiler is slow to find that out.
+fn counter_step(repeat: &syn::ExprWhile) -> Option<Span> {
+    let (last @ Stmt::Expr(Expr::Binary(step), Some(_)), others) =
+        repeat.body.stmts.split_last()?
+    else {
+        return None;
+    };
+    let Expr::Binary(test) = &*repeat.cond else { return None };
+    let counter = words(&step.left);
+    let is_step = matches!(step.op, BinOp::AddAssign(_)) && is_integer(&step.right, "1");
+    let can_leave = others.iter().any(|other| mentions(other, &["break", "return"]));
+    let is_bound = matches!(test.op, BinOp::Lt(_) | BinOp::Le(_)) && words(&test.left) == counter;
+    (is_step && is_bound && !can_leave).then(|| span_of(last))
 }
 
 fn is_capacity_hint(expr: &Expr) -> bool {

@@ -14,6 +14,12 @@ use crate::{
     syntax::{block_span, expr_span, last_name, mentions, span_of, words},
 };
 
+/// Types whose values the compiler can compare, and that are the same if they are equal.
+const EXACT_TYPES: [&str; 14] = [
+    "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "bool",
+    "char",
+];
+
 impl Walker<'_, '_> {
     pub(super) fn item(&mut self, item: &Item) {
         if let Item::Fn(function) = item {
@@ -123,6 +129,7 @@ impl Walker<'_, '_> {
                 && returns == Returns::Named
                 && !has(&["impl", "fn", "macro_rules", "line", "Location"]),
             function: Some(Function { opening, const_keyword, returns }),
+            exact_type: None,
         });
         let returns_unit = match &signature.output {
             ReturnType::Default => true,
@@ -146,7 +153,12 @@ impl Walker<'_, '_> {
 
     pub(super) fn typed_constant(&mut self, name: &syn::Ident, of_type: &Type, value: &Expr) {
         self.visit_type(of_type);
+        let (is_unit, unit) = (self.scope.unit.is_none(), self.found.file.units.len());
         self.constant(&name.to_string(), value);
+        let spelled = compact(of_type);
+        if is_unit && EXACT_TYPES.contains(&spelled.as_str()) {
+            self.found.file.units[unit].exact_type = Some(spelled);
+        }
     }
 
     pub(super) fn constant(&mut self, name: &str, value: &Expr) {
@@ -167,6 +179,7 @@ impl Walker<'_, '_> {
             entry: None,
             self_contained: false,
             function: None,
+            exact_type: None,
         });
         self.evaluated(value);
     }
@@ -176,10 +189,7 @@ impl Walker<'_, '_> {
         self.note_evaluated(value);
         self.nested(|walker| {
             if walker.scope.limit != Some(Placement::Rebuild) {
-                // A mutant that hangs the compiler must not get into the build that all share.
-                let may_hang = mentions(value, &["while", "loop"]);
-                walker.scope.limit =
-                    Some(if may_hang { Placement::Rebuild } else { Placement::Copy });
+                walker.scope.limit = Some(Placement::Copy);
             }
             walker.scope.evaluated = true;
             walker.visit_expr(value);

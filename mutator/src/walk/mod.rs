@@ -19,7 +19,7 @@ pub(crate) use self::{
 use crate::{
     Change, Edit, Family, Mutant, Options, ParseError, Problem, RootKind, Skip, SourceFile, Span,
     attributes,
-    const_use::ConstUse,
+    const_use::{self, ConstUse},
     identity::{Context, digest, essence},
     inventory,
     limits::Nesting,
@@ -64,6 +64,7 @@ pub(crate) fn read<'a>(
     }
     let Walker { mut found, nodes, .. } = walker;
     found.file.tests.extend(inventory::doc_examples(&text));
+    const_use::in_doc_examples(&text, &mut found.const_use.evaluated);
     found.file.mutants.sort_by_key(|mutant| (mutant.edit.span.start, mutant.edit.span.end));
     (found.file.path, found.file.name, found.file.text) = (path.to_owned(), name.to_owned(), text);
     if let Some(nodes) = nodes {
@@ -130,6 +131,8 @@ pub(crate) struct Scope {
     limit: Option<Placement>,
     /// The compiler evaluates this code.
     evaluated: bool,
+    /// Code that gets no mutant.
+    spared: Option<Span>,
     pub in_closure: bool,
     /// Under a `&` or a cast, where a constant expression is not the same behind a guard.
     pub borrowed: bool,
@@ -280,7 +283,9 @@ impl<'a, 'b> Walker<'a, 'b> {
     pub fn propose(&mut self, proposal: Proposal) {
         let Proposal { family, mut edit, context, .. } = proposal;
         let Some(unit) = self.scope.unit else { return };
-        if self.scope.is_test {
+        let is_spared =
+            self.scope.spared.as_ref().is_some_and(|span| span.contains(&edit.span.start));
+        if self.scope.is_test || is_spared {
             return;
         }
         let file = &mut self.found.file;

@@ -42,7 +42,7 @@ impl Hints {
             if *form != Form::Off && !hints.switched.contains(&file.name) {
                 hints.switched.insert(file.name.clone());
             }
-            if !matches!(form, Form::Off | Form::Guard) {
+            if !matches!(form, Form::Off | Form::Guard | Form::Probe) {
                 let unit = context.keys.units[key.file][mutant.unit];
                 hints.forms.insert(mutant.id.clone(), (unit, form.clone()));
             }

@@ -41,6 +41,11 @@ impl Built {
         built
     }
 
+    /// Whether an error points at source text, and so is not the machine's fault.
+    pub fn blames_the_code(&self) -> bool {
+        self.errors.iter().any(|error| !error.spans.is_empty())
+    }
+
     /// The compiler's errors and cargo's own, as they would be shown.
     pub fn complaint(&self) -> String {
         let mut seen = HashSet::new();

@@ -3,14 +3,15 @@
 use std::{fs, path::Path};
 
 use camino::Utf8PathBuf;
+use report::{Engine, Status, Verdict};
 
 use crate::{
     Error,
     cargo::{self, Built, doc_test_name, failed_tests},
-    context::Context,
+    context::{Context, excerpt, verdict},
     error::At,
     os::{self, Finished, Limits},
-    shim::{Orders, rustc::LONG_EVALUATION},
+    shim::Orders,
     tree::{self, Tree},
 };
 
@@ -22,6 +23,15 @@ pub(super) struct Slot<'a> {
     pub tree: Tree<'a>,
     orders: Orders,
     temporary: Utf8PathBuf,
+    pub has_built: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Tests<'n> {
+    /// As `cargo test` has it, a failing program is the last.
+    UpToAFailure,
+    ToTheEnd,
+    Only(&'n str),
 }
 
 pub(super) struct TestRun {
@@ -36,11 +46,35 @@ impl<'a> Slot<'a> {
         let mut tree = context.tree(&number.to_string());
         tree.sync(catalog, |file| catalog.files[file].text.clone())?;
         tree.seed_from_siblings(context);
-        let mut orders = Orders::new(context);
-        // A project that names the lint has a constant that is meant to take long.
-        orders.ends_long_evaluation =
-            !catalog.files.iter().any(|file| file.text.contains(LONG_EVALUATION));
-        Ok(Slot { context, tree, orders, temporary: context.session.new_folder()? })
+        let orders = Orders::new(context);
+        Ok(Slot {
+            context,
+            tree,
+            orders,
+            temporary: context.session.new_folder()?,
+            has_built: false,
+        })
+    }
+
+    pub fn with_edit<T>(
+        &mut self,
+        mutant: usize,
+        work: impl FnOnce(&Slot) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (file, mutant) = self.context.mutant(mutant);
+        self.tree.rewrite(&file.path, mutant.edit.apply(&file.text), false)?;
+        let done = work(self);
+        self.tree.rewrite(&file.path, file.text.clone(), false)?;
+        done
+    }
+
+    pub fn unviable(&self, built: &Built) -> Verdict {
+        let complaint = self.tree.as_the_user_sees(&built.complaint());
+        let reason = built.errors.first().map_or("the build fails", |error| &error.message);
+        Verdict {
+            output: excerpt(&complaint),
+            ..verdict(Status::Unviable, Engine::Rebuild, reason)
+        }
     }
 
     pub fn build(&self, limits: Limits) -> Result<Built, Error> {
@@ -49,13 +83,16 @@ impl<'a> Slot<'a> {
         cargo::build(self.context, cargo, limits, &[])
     }
 
-    /// Leaves the tree as it found it. With `to_the_end`, one failing program stops no other.
-    pub fn test(&self, built: &Built, limits: Limits, to_the_end: bool) -> Result<TestRun, Error> {
+    /// Leaves the tree as it found it.
+    pub fn test(&self, built: &Built, limits: Limits, tests: Tests) -> Result<TestRun, Error> {
         let mut cargo = cargo::test_command(self.context, &self.tree, &self.orders);
         cargo
-            .args(to_the_end.then_some("--no-fail-fast"))
+            .args(matches!(tests, Tests::ToTheEnd).then_some("--no-fail-fast"))
             .arg("--")
             .args(&self.context.job.settings.test_args);
+        if let Tests::Only(name) = tests {
+            cargo.args(["--exact", name]);
+        }
         cargo::prepare_test(&mut cargo, &self.temporary);
         cargo.env(SLOT_VARIABLE, &self.temporary);
         let mut tidy = self.tree.settle();

@@ -58,7 +58,7 @@ pub(crate) struct Orders {
     /// The packages whose doctests are wanted.
     documented: Vec<String>,
     /// With lints capped, the compiler would evaluate an endless loop in a constant for ever.
-    pub ends_long_evaluation: bool,
+    ends_long_evaluation: bool,
     pub switch: Option<SwitchOrders>,
 }
 
@@ -76,12 +76,17 @@ pub(crate) struct SwitchOrders {
 impl Orders {
     pub fn new(context: &Context) -> Orders {
         let (toolchain, has_doctests) = (context.job.toolchain, context.job.settings.doctests);
+        let sources = &context.job.catalog.files;
         Orders {
             wrapper: toolchain.wrapper.clone(),
             workspace_wrapper: toolchain.workspace_wrapper.clone(),
             rustdoc: toolchain.rustdoc.clone(),
             documented: context.tested.iter().filter(|_| has_doctests).cloned().collect(),
-            ..Orders::default()
+            // A project that names the lint has a constant that is meant to take long.
+            ends_long_evaluation: !sources
+                .iter()
+                .any(|file| file.text.contains(rustc::LONG_EVALUATION)),
+            switch: None,
         }
     }
 

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Orders, become_, command, exit_like};
 
-pub(crate) const LONG_EVALUATION: &str = "long_running_const_eval";
+pub(super) const LONG_EVALUATION: &str = "long_running_const_eval";
 
 /// Sent when a compilation ends. The tool answers with a line if there is to be another.
 #[derive(Serialize, Deserialize)]

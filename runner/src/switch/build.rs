@@ -8,6 +8,7 @@ use std::{
         Mutex, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
+    time::Duration,
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -26,7 +27,7 @@ use crate::{
     error::At,
     os::Limits,
     runtime,
-    shim::{Orders, Role, SwitchOrders},
+    shim::{Orders, Role, SwitchOrders, capture::TRANSCRIPT},
     tree::{self, Tree},
 };
 
@@ -40,6 +41,7 @@ pub(super) struct Build<'a> {
     pub first_sites: Vec<usize>,
     pub presence: Presence,
     pub suite: Suite,
+    pub elapsed: Duration,
 }
 
 /// `None` if it fails in a way that no mutant can be blamed for.
@@ -89,6 +91,10 @@ fn converge<'a>(
         let built = run_cargo(context, &converger, &captures, has_runtime, merges_doctests)?;
         let mut converger = locked(&converger);
         converger.failure.take().map_or(Ok(()), Err)?;
+        for package in &context.tested {
+            let transcript = fs::read(captures.join(package).join(TRANSCRIPT)).unwrap_or_default();
+            converger.heed_doctests(&String::from_utf8_lossy(&transcript))?;
+        }
         let dep_infos = built.compiled.then(|| built.dep_infos(&converger.tree));
         match (converger.end_round(dep_infos.as_deref())?, dep_infos) {
             (true, _) => {}
@@ -109,7 +115,7 @@ fn converge<'a>(
     Hints::keep(context, &boards)?;
     let presence = Presence::of(context, &tree, dep_infos);
     let suite = Suite::gather(context, &tree, &built, &captures)?;
-    Ok(Some(Build { tree, boards, first_sites, presence, suite }))
+    Ok(Some(Build { tree, boards, first_sites, presence, suite, elapsed: built.finished.elapsed }))
 }
 
 fn switchboards<'a>(context: &Context<'a>, first_sites: &[usize]) -> Vec<Switchboard<'a>> {

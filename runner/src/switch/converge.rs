@@ -103,8 +103,11 @@ impl<'a> Converger<'a> {
             parsed.filter(|d: &Diagnostic| d.level == DiagnosticLevel::Error).collect();
         let needs_const =
             |error: &&Diagnostic| error.code.as_ref().is_some_and(|c| c.code == NEEDS_CONST);
-        let mut changed: BTreeSet<usize> =
-            errors.iter().filter(needs_const).flat_map(|error| self.restore_const(error)).collect();
+        let mut changed: BTreeSet<usize> = errors
+            .iter()
+            .filter(needs_const)
+            .flat_map(|error| self.restore_const(&error.message))
+            .collect();
         let is_explained =
             |error: &&Diagnostic| needs_const(error) && (!changed.is_empty() || self.clock > began);
         let mut by_file: BTreeMap<usize, Vec<CompileError>> = BTreeMap::new();
@@ -122,7 +125,19 @@ impl<'a> Converger<'a> {
                 .filter(|(at, errors)| self.boards[**at].blame(errors))
                 .map(|(at, _)| *at),
         );
-        for file in changed {
+        self.rewrite(changed)
+    }
+
+    /// A doctest can call a function in a constant too, and only rustdoc's words show that.
+    pub fn heed_doctests(&mut self, transcript: &str) -> Result<(), Error> {
+        let start = format!("error[{NEEDS_CONST}]: ");
+        let messages = transcript.lines().filter_map(|line| line.strip_prefix(&start));
+        let changed = messages.flat_map(|message| self.restore_const(message)).collect();
+        self.rewrite(changed)
+    }
+
+    fn rewrite(&mut self, files: BTreeSet<usize>) -> Result<(), Error> {
+        for file in files {
             self.clock += 1;
             self.rewritten_at.insert(file, self.clock);
             self.tree.rewrite(&self.catalog.files[file].path, self.boards[file].render(), true)?;
@@ -131,8 +146,8 @@ impl<'a> Converger<'a> {
     }
 
     /// Gives `const` back to the functions that an error names. Returns their files.
-    fn restore_const(&mut self, error: &Diagnostic) -> Vec<usize> {
-        let quoted = error.message.split('`').nth(1).unwrap_or_default();
+    fn restore_const(&mut self, message: &str) -> Vec<usize> {
+        let quoted = message.split('`').nth(1).unwrap_or_default();
         let is_named = |name: &str| quoted.split([':', '<', '>']).any(|word| word == name);
         (0..self.boards.len()).filter(|at| self.boards[*at].restore_const(is_named)).collect()
     }

@@ -24,7 +24,7 @@ use crate::{
     Error, Study,
     cache::journal::Journal,
     context::{Context, verdict},
-    rebuild::{self, Rebuilder, not_compiled},
+    rebuild::{self, Precedent, Rebuilder, not_compiled},
     workers,
 };
 
@@ -121,6 +121,21 @@ fn judge_recorded(
         alive.extend(judged?.into_iter().flatten());
     }
 
+    let has_custom_harness = build.suite.programs.iter().any(|p| p.kind == Kind::Custom);
+    let is_steady = |at: &usize| !bench.is_unstable(*at) && tests[*at].test.filters.len() == 1;
+    let steady = (0..tests.len()).filter(|at| is_steady(at) && !has_custom_harness);
+    rebuilder.rely_on(Precedent {
+        steady_tests: steady.map(|at| tests[at].test.name.clone()).collect(),
+        build_time: build.elapsed,
+        test_time: tests.iter().map(|test| test.elapsed).sum(),
+        doctests: build
+            .suite
+            .programs
+            .iter()
+            .filter(|p| matches!(p.kind, Kind::Doctest { .. }))
+            .count(),
+        peak_memory: tests.iter().map(|test| test.peak_memory).max().unwrap_or(0),
+    });
     rebuilder.judge(&context.pending())?;
     for (at, switched) in alive {
         if switched.status == Status::Survived
@@ -144,6 +159,9 @@ fn sort_out(context: &Context, build: &Build) -> Vec<(usize, Switch)> {
             context.decide(at, not_compiled(Engine::Switch));
         } else if let Form::Unviable(complaint) = board.form(key.index) {
             context.decide(at, verdict(Status::Unviable, Engine::Switch, complaint));
+        } else if *board.form(key.index) == Form::SameValue {
+            let reason = "the constant has the same value with the edit, on this target";
+            context.decide(at, verdict(Status::Survived, Engine::Switch, reason));
         } else {
             switched.extend(board.switch(key.index).map(|switch| (at, switch)));
         }

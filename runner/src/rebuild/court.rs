@@ -1,0 +1,169 @@
+//! One rebuilt mutant's verdict, and the checks that a failure is its doing.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::{Mutex, RwLock},
+};
+
+use report::{Cause, Engine, Status, Verdict};
+
+use super::{
+    TRIES, set_aside,
+    slot::{Slot, TestRun, Tests},
+};
+use crate::{
+    Error,
+    cargo::Built,
+    context::{Context, excerpt, locked, verdict},
+    error::check_disk,
+    os::{End, Limits},
+    switch::past_limit,
+};
+
+/// What the workers share while they judge.
+pub(super) struct Court<'a> {
+    pub context: &'a Context<'a>,
+    pub terms: &'a Terms,
+    /// Tests run under a read lock, and under the write lock to be the only ones running.
+    pub stage: RwLock<()>,
+    pub unstable: Mutex<BTreeSet<String>>,
+}
+
+/// What is known of the project with no mutant.
+pub(super) struct Terms {
+    pub build: Limits,
+    pub test: Limits,
+    /// Tests that have passed on their own, and that can be asked for by name.
+    pub steady_tests: HashSet<String>,
+    /// Other tests that need no further run with no mutant.
+    pub vouched_for: Mutex<HashSet<String>>,
+}
+
+/// Whether a verdict stands only if the unmutated tree does better.
+#[derive(PartialEq)]
+enum Doubt {
+    None,
+    UntilControlled,
+}
+
+impl Court<'_> {
+    pub fn judge(&self, slot: &mut Slot, at: usize) -> Result<Verdict, Error> {
+        // A slot's first build is a long one, and would pass the limit that suits the later ones.
+        let limits = if slot.has_built { self.terms.build } else { Limits::default() };
+        slot.has_built = true;
+        let (verdict, doubt) = slot.with_edit(at, |slot| self.try_edit(slot, limits))?;
+        if doubt == Doubt::None {
+            return Ok(verdict);
+        }
+        let built = slot.build(Limits::default())?;
+        if !built.compiled {
+            return Err(Error::from_tool(
+                "the unmutated project no longer builds",
+                &built.complaint(),
+            ));
+        }
+        let Some(killer) = &verdict.killed_by else { return Ok(verdict) };
+        let control = self.test_alone(slot, &built, Tests::ToTheEnd)?;
+        if control.failed.contains(killer) {
+            check_disk(&control.finished.output)?;
+            locked(&self.unstable).insert(killer.clone());
+            set_aside(self.context, killer);
+        }
+        Ok(verdict)
+    }
+
+    fn try_edit(&self, slot: &Slot, limits: Limits) -> Result<(Verdict, Doubt), Error> {
+        let built = slot.build(limits)?;
+        if !matches!(built.finished.end, End::Exited(_)) {
+            let verdict =
+                verdict(Status::Timeout, Engine::Rebuild, "the compiler passed its clock");
+            return Ok((verdict, Doubt::None));
+        }
+        if !built.compiled {
+            let doubt = if built.blames_the_code() { Doubt::None } else { Doubt::UntilControlled };
+            return Ok((slot.unviable(&built), doubt));
+        }
+        let first = {
+            let _beside_others = self.stage.read();
+            slot.test(&built, self.terms.test, self.all_that_count())?
+        };
+        let Some(suspect) = self.killer(&first) else {
+            return Ok((self.survivor(slot, &built, first)?, Doubt::None));
+        };
+        // Neither load nor another test can have caused these, and they are dear to repeat.
+        if matches!(first.finished.end, End::Clock { idle: false, .. } | End::Memory { .. }) {
+            return Ok((detected(&first, suspect), self.doubt_of(suspect)));
+        }
+        if let Some((_, name)) =
+            suspect.split_once(": ").filter(|_| self.terms.steady_tests.contains(suspect))
+        {
+            let alone = self.test_alone(slot, &built, Tests::Only(name))?;
+            if alone.failed.contains(suspect) {
+                return Ok((detected(&alone, suspect), Doubt::None));
+            }
+        }
+        let again = self.test_alone(slot, &built, self.all_that_count())?;
+        match self.killer(&again) {
+            Some(killer) if first.failed.contains(killer) => {
+                Ok((detected(&again, killer), self.doubt_of(killer)))
+            }
+            Some(killer) => Ok((detected(&again, killer), Doubt::UntilControlled)),
+            None => Ok((self.survivor(slot, &built, again)?, Doubt::None)),
+        }
+    }
+
+    /// A test's first kill is checked against the unmutated tree.
+    fn doubt_of(&self, killer: &str) -> Doubt {
+        let is_first = locked(&self.terms.vouched_for).insert(killer.to_owned());
+        if is_first { Doubt::UntilControlled } else { Doubt::None }
+    }
+
+    /// In `last`, no test failed that counts.
+    fn survivor(&self, slot: &Slot, built: &Built, last: TestRun) -> Result<Verdict, Error> {
+        let mut always_failing =
+            if self.context.job.tolerates_failures { Vec::new() } else { last.failed };
+        for _ in 0..2 * TRIES {
+            if !always_failing.is_empty() {
+                let again = self.test_alone(slot, built, Tests::ToTheEnd)?;
+                always_failing.retain(|name| again.failed.contains(name));
+            }
+        }
+        Ok(match always_failing.first() {
+            Some(name) => verdict(
+                Status::Flaky,
+                Engine::Rebuild,
+                format!("only `{name}` failed, which is unstable"),
+            ),
+            None => Verdict {
+                cause: Some(Cause::Unmeasured),
+                ..verdict(Status::Survived, Engine::Rebuild, "every test passes with the edit")
+            },
+        })
+    }
+
+    fn test_alone(&self, slot: &Slot, built: &Built, tests: Tests) -> Result<TestRun, Error> {
+        let _alone = self.stage.write();
+        slot.test(built, self.terms.test, tests)
+    }
+
+    /// A failure that does not count must not hide one that does.
+    fn all_that_count(&self) -> Tests<'static> {
+        let all_count =
+            locked(&self.unstable).is_empty() && self.context.tested == self.context.built;
+        if all_count { Tests::UpToAFailure } else { Tests::ToTheEnd }
+    }
+
+    fn killer<'r>(&self, run: &'r TestRun) -> Option<&'r String> {
+        run.failed.iter().find(|name| !locked(&self.unstable).contains(*name))
+    }
+}
+
+fn detected(run: &TestRun, killer: &str) -> Verdict {
+    let (status, reason) = past_limit(run.finished.end);
+    let output = excerpt(&run.finished.output).filter(|_| status == Status::Killed);
+    Verdict {
+        killed_by: Some(killer.to_owned()),
+        output,
+        ..verdict(status, Engine::Rebuild, reason)
+    }
+}
