@@ -25,19 +25,23 @@ pub(crate) enum Role {
     /// In place of the user's wrapper for all crates, such as a compiler cache.
     Wrapper,
     Rustdoc,
+    /// Around the compiler, for rustdoc.
+    Examples,
     /// In place of each test program.
     Runner,
     Warden,
 }
 
 impl Role {
-    pub const LINKED: [Role; 4] = [Role::Rustc, Role::Wrapper, Role::Rustdoc, Role::Runner];
+    pub const LINKED: [Role; 5] =
+        [Role::Rustc, Role::Wrapper, Role::Rustdoc, Role::Examples, Role::Runner];
 
     pub fn name(self) -> &'static str {
         match self {
             Role::Rustc => "cargo-mutate-rustc",
             Role::Wrapper => "cargo-mutate-wrapper",
             Role::Rustdoc => "cargo-mutate-rustdoc",
+            Role::Examples => "cargo-mutate-examples",
             Role::Runner => "cargo-mutate-runner",
             Role::Warden => "cargo-mutate-warden",
         }
@@ -71,6 +75,8 @@ pub(crate) struct SwitchOrders {
     pub captures: PathBuf,
     /// Asks rustdoc for one program for all of a crate's doctests, in any edition.
     pub merges_doctests: bool,
+    /// A first build is often the only one, and is quicker if it keeps nothing for a second.
+    pub is_incremental: bool,
 }
 
 impl Orders {
@@ -111,6 +117,7 @@ pub fn act_as_shim() -> Option<ExitCode> {
         }
         Role::Wrapper => become_(orders.wrapper.iter().map(Into::into).chain(arguments)),
         Role::Rustdoc => rustdoc::wrap(&orders, arguments),
+        Role::Examples => rustdoc::compile_examples(arguments),
         Role::Runner => capture::instead_of_running(&orders, arguments),
         Role::Warden => {
             crate::os::keep_watch(Path::new(arguments.first()?));

@@ -60,6 +60,10 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
     if !is_asked_for(&mut tool)? {
         return Ok(ExitCode::FAILURE);
     }
+    let keeps_for_later = |word: &OsString| word.as_encoded_bytes().starts_with(b"incremental=");
+    if let Some(at) = words.iter().position(keeps_for_later).filter(|_| !switch.is_incremental) {
+        words.drain(at - 1..=at);
+    }
     words.extend(extern_runtime(&switch.runtime));
     if let Some(folder) = value_of("--out-dir") {
         offer_to_dependents(&switch.runtime, Path::new(folder))?;

@@ -11,7 +11,6 @@ use std::{
     time::Duration,
 };
 
-use camino::{Utf8Path, Utf8PathBuf};
 use mutator::Switchboard;
 use rayon::prelude::*;
 
@@ -79,6 +78,7 @@ fn converge<'a>(
 
     // After a killed build, or with another runtime, cargo may take a stale crate for built.
     let settled = context.kept("settled");
+    let has_built_before = settled.exists();
     let digest = runtime::digest(context.job.toolchain);
     if fs::read_to_string(&settled).ok().as_ref() != Some(&digest) {
         catalog.files.iter().try_for_each(|file| tree.touch(&file.path))?;
@@ -87,8 +87,15 @@ fn converge<'a>(
 
     let converger = Mutex::new(Converger::new(tree, boards, catalog));
     let captures = context.kept("captures");
+    let orders = SwitchOrders {
+        socket: context.session.new_folder()?.join("socket").into(),
+        runtime: runtime::path(context.job.toolchain, &context.session.state).into(),
+        captures: captures.clone().into(),
+        merges_doctests,
+        is_incremental: has_built_before,
+    };
     let (built, dep_infos) = loop {
-        let built = run_cargo(context, &converger, &captures, has_runtime, merges_doctests)?;
+        let built = run_cargo(context, &converger, &orders, has_runtime)?;
         let mut converger = locked(&converger);
         converger.failure.take().map_or(Ok(()), Err)?;
         for package in &context.tested {
@@ -134,21 +141,15 @@ fn switchboards<'a>(context: &Context<'a>, first_sites: &[usize]) -> Vec<Switchb
 fn run_cargo(
     context: &Context,
     converger: &Mutex<Converger>,
-    captures: &Utf8Path,
+    switch: &SwitchOrders,
     has_runtime: &(dyn Fn() -> bool + Sync),
-    merges_doctests: bool,
 ) -> Result<Built, Error> {
     let (session, toolchain) = (context.session, context.job.toolchain);
-    tree::remove(captures.as_ref()).and_then(|()| fs::create_dir_all(captures)).at(captures)?;
-    let socket: Utf8PathBuf = session.new_folder()?.join("socket");
-    let listener = UnixListener::bind(&socket).at(&socket)?;
+    let SwitchOrders { socket, captures, .. } = switch;
+    tree::remove(captures).and_then(|()| fs::create_dir_all(captures)).at(captures)?;
+    let listener = tree::remove(socket).and_then(|()| UnixListener::bind(socket)).at(socket)?;
     let mut orders = Orders::new(context);
-    orders.switch = Some(SwitchOrders {
-        socket: socket.clone().into(),
-        runtime: runtime::path(toolchain, &session.state).into(),
-        captures: captures.into(),
-        merges_doctests,
-    });
+    orders.switch = Some(switch.clone());
     let mut cargo = cargo::test_command(context, &locked(converger).tree, &orders);
     cargo.env(toolchain.runner_variable(), session.shim(Role::Runner)).arg("--no-fail-fast");
 
@@ -162,7 +163,7 @@ fn run_cargo(
         let built =
             cargo::build(context, cargo, Limits::default(), &context.job.settings.test_args);
         is_over.store(true, Relaxed);
-        let _ = UnixStream::connect(&socket);
+        let _ = UnixStream::connect(socket);
         built
     })
 }
