@@ -52,7 +52,8 @@
         local list=projects/$CI_PROJECT_ID/$1 me ours="" items page=0
         me=$(api user | jq --exit-status .id) || return
         while [ -z "$ours" ]; do
-          items=$(api "$list?state=opened&per_page=100&page=$((page += 1))") || return
+          page=$((page + 1))
+          items=$(api "$list?state=opened&per_page=100&page=$page") || return
           [ "$(jq length <<<"$items")" != 0 ] || break
           ours=$(jq --arg marker "$marker" --argjson me "$me" \
             "map(select(.author.id == \$me and (.$2 // \"\" | startswith(\$marker))))[0].$3 // empty" <<<"$items")
