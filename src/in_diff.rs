@@ -3,13 +3,13 @@
 use std::{
     collections::{BTreeSet, HashMap},
     fs,
-    io::Read,
+    io::{self, Read},
 };
 
-use anyhow::{Context, bail};
-use camino::Utf8Path;
+use anyhow::{Context, anyhow};
+use camino::{Utf8Path, Utf8PathBuf};
 use diffy::{
-    Line,
+    Hunk, Line,
     patch_set::{FileOperation, ParseOptions, PatchSet},
 };
 use mutator::{Catalog, MutantKey};
@@ -44,16 +44,7 @@ impl ChangedLines {
 
 /// Fails unless the diff's new side is what the tree has.
 pub fn read(path: &Utf8Path, root: &Utf8Path) -> anyhow::Result<ChangedLines> {
-    let mut bytes = Vec::new();
-    let read = if path == "-" {
-        std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
-    } else {
-        fs::read(path)
-    };
-    let bytes = read.with_context(|| format!("could not read the diff {path}"))?;
-    // A diff that was saved with colours or CRLF still means the same.
-    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-    let text = anstream::adapter::strip_str(text.trim_start_matches('\u{feff}')).to_string();
+    let text = text_of(path).with_context(|| format!("could not read the diff {path}"))?;
     let mut changed = ChangedLines::default();
     let is_gits = text.lines().any(|line| line.starts_with("diff --git "));
     let options = if is_gits { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
@@ -67,51 +58,75 @@ pub fn read(path: &Utf8Path, root: &Utf8Path) -> anyhow::Result<ChangedLines> {
             | FileOperation::Copy { to, .. } => to,
             FileOperation::Modify { modified, .. } => modified,
         };
-        let Some(hunks) =
-            patch.patch().as_text().map(|text| text.hunks()).filter(|_| new.ends_with(".rs"))
-        else {
-            continue;
-        };
-        let mismatch = |what: String| {
-            format!(
-                "{path} does not match the tree: {what}; make the diff again, with the working tree as its new side"
+        let Some(text) = patch.patch().as_text().filter(|_| new.ends_with(".rs")) else { continue };
+        let (file, lines) = locate(new, text.hunks(), root).map_err(|what| {
+            anyhow!(
+                "{path} does not match the tree: {what}; make the diff again, with the working \
+                 tree as its new side"
             )
-        };
-        let Some(file) = locate(new, root) else { bail!(mismatch(format!("there is no {new}"))) };
-        let Ok(name) = file.strip_prefix(root) else { continue };
-        let source = fs::read_to_string(&file).with_context(|| format!("could not read {file}"))?;
-        let source: Vec<&str> = source.lines().collect();
-        let lines = changed.0.entry(name.to_string()).or_default();
-        for hunk in hunks {
-            let mut number = hunk.new_range().start() + usize::from(hunk.new_range().is_empty());
-            for (at, line) in hunk.lines().iter().enumerate() {
-                let (Line::Context(text) | Line::Insert(text)) = line else {
-                    let next =
-                        hunk.lines()[at..].iter().find(|line| !matches!(line, Line::Delete(_)));
-                    if !matches!(next, Some(Line::Insert(_))) {
-                        lines.extend([number.saturating_sub(1), number]);
-                    }
-                    continue;
-                };
-                let bare = |text: &'_ str| {
-                    text.trim_start_matches('\u{feff}').trim_end().replace(char::is_control, "")
-                };
-                if source.get(number.wrapping_sub(1)).map(|line| bare(line)) != Some(bare(text)) {
-                    bail!(mismatch(format!("{name}:{number} differs")));
-                }
-                lines.extend(matches!(line, Line::Insert(_)).then_some(number));
-                number += 1;
-            }
+        })?;
+        if let Ok(name) = file.strip_prefix(root) {
+            changed.0.entry(name.to_string()).or_default().extend(lines);
         }
     }
     Ok(changed)
 }
 
-/// A diff's paths start at the workspace or above it, with or without a prefix such as `b/`.
-fn locate(path: &str, root: &Utf8Path) -> Option<camino::Utf8PathBuf> {
-    let spellings = [path.split_once('/').map(|(_, rest)| rest), Some(path)];
-    let places = root
-        .ancestors()
-        .flat_map(|top| spellings.into_iter().rev().flatten().map(|path| top.join(path)));
-    places.filter_map(|place| place.canonicalize_utf8().ok()).find(|place| place.is_file())
+/// A diff that was saved with colours or CRLF still means the same.
+fn text_of(path: &Utf8Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    match path.as_str() {
+        "-" => io::stdin().read_to_end(&mut bytes)?,
+        _ => fs::File::open(path)?.read_to_end(&mut bytes)?,
+    };
+    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+    Ok(anstream::adapter::strip_str(text.trim_start_matches('\u{feff}')).to_string())
+}
+
+/// The file that the hunks fit, and the lines that they change. A diff's paths start at the
+/// workspace or above it, with or without a prefix such as `b/`, so several files can be meant.
+fn locate(
+    path: &str,
+    hunks: &[Hunk<str>],
+    root: &Utf8Path,
+) -> Result<(Utf8PathBuf, BTreeSet<usize>), String> {
+    let spellings = [Some(path), path.split_once('/').map(|(_, rest)| rest)];
+    let places =
+        root.ancestors().flat_map(|top| spellings.into_iter().flatten().map(|path| top.join(path)));
+    let mut complaint = None;
+    for file in places.flat_map(|place| place.canonicalize_utf8()).filter(|place| place.is_file()) {
+        let name = file.strip_prefix(root).unwrap_or(&file);
+        let source = fs::read(&file).map_err(|error| format!("could not read {name}: {error}"))?;
+        match lines_of(hunks, &String::from_utf8_lossy(&source)) {
+            Ok(lines) => return Ok((file, lines)),
+            Err(line) => complaint.get_or_insert(format!("{name}:{line} differs")),
+        };
+    }
+    Err(complaint.unwrap_or_else(|| format!("there is no {path}")))
+}
+
+/// Fails with the number of the first line that `source` has otherwise.
+fn lines_of(hunks: &[Hunk<str>], source: &str) -> Result<BTreeSet<usize>, usize> {
+    let bare =
+        |text: &str| text.trim_start_matches('\u{feff}').trim_end().replace(char::is_control, "");
+    let source: Vec<&str> = source.lines().collect();
+    let mut changed = BTreeSet::new();
+    for hunk in hunks {
+        let range = hunk.new_range();
+        let mut number = range.start().saturating_add(usize::from(range.is_empty()));
+        for (at, line) in hunk.lines().iter().enumerate() {
+            let (Line::Context(text) | Line::Insert(text)) = line else {
+                if !matches!(hunk.lines().get(at + 1), Some(Line::Insert(_) | Line::Delete(_))) {
+                    changed.extend([number.saturating_sub(1), number]);
+                }
+                continue;
+            };
+            if source.get(number.wrapping_sub(1)).map(|line| bare(line)) != Some(bare(text)) {
+                return Err(number);
+            }
+            changed.extend(matches!(line, Line::Insert(_)).then_some(number));
+            number += 1;
+        }
+    }
+    Ok(changed)
 }

@@ -13,6 +13,7 @@ mod selection;
 mod since;
 mod stored;
 mod trial;
+mod viability;
 mod workspace;
 
 use std::process::ExitCode;

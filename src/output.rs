@@ -11,6 +11,11 @@ use runner::{Project, write_atomically};
 use crate::{cli::Printing, workspace};
 
 pub const REPORT_FILE: &str = "report.json";
+const PAGE_FILE: &str = "report.html";
+/// The report that replays of single mutants have displaced, for `explain` to fall back on.
+pub const BEFORE_REPLAY: &str = "before-replay.json";
+/// All that is ever written into the report's folder.
+pub const FILES: [&str; 3] = [REPORT_FILE, PAGE_FILE, BEFORE_REPLAY];
 
 /// A reader that has gone, as `head` does, is no failure.
 fn unless_closed(written: io::Result<()>) -> anyhow::Result<()> {
@@ -73,7 +78,8 @@ pub fn publish(
 
 /// Gives the path of the page.
 pub fn save(report: &Report, folder: &Utf8Path) -> anyhow::Result<Utf8PathBuf> {
-    let page = folder.join("report.html");
+    let _ = std::fs::remove_file(folder.join(BEFORE_REPLAY));
+    let page = folder.join(PAGE_FILE);
     for (path, format) in [(&folder.join(REPORT_FILE), Format::Json), (&page, Format::Html)] {
         write_atomically(path, report::render(report, format, &View::default()).as_bytes())?;
     }

@@ -51,14 +51,15 @@ impl Progress {
 
 impl Phase {
     fn begin(name: &'static str, steps: Option<usize>) -> Phase {
-        let (title, what) = match name {
-            "build" => ("Building", "the project and its tests"),
-            "plain build" => ("Checking", "the project with no mutant"),
-            "record" => ("Recording", "tests"),
-            "judge" => ("Judging", "mutants"),
-            "rebuild" => ("Rebuilding", "mutants, one build each"),
-            _ => ("Auditing", "tests and mutants"),
+        let (title, one, many) = match name {
+            "build" => ("Building", "", "the project and its tests"),
+            "plain build" => ("Checking", "", "the project with no mutant"),
+            "record" => ("Recording", "test", "tests"),
+            "judge" => ("Judging", "mutant", "mutants"),
+            "rebuild" => ("Rebuilding", "mutant", "mutants, one build each"),
+            _ => ("Auditing", "case", "cases"),
         };
+        let what = if steps == Some(1) { one } else { many };
         let is_drawn = std::io::stderr().is_terminal()
             && std::env::var("TERM").is_ok_and(|term| term != "dumb");
         let bar = if is_drawn { ProgressBar::no_length() } else { ProgressBar::hidden() };

@@ -1,12 +1,14 @@
 //! Which of a workspace's mutants a command is about.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, bail};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use mutator::{Catalog, MutantKey, Problem};
 use regex::RegexSet;
 use report::Shard;
 
-use crate::{cli::Scope, in_diff, workspace::Workspace};
+use crate::{cli::Scope, config::Config, in_diff, workspace::Workspace};
 
 /// What to take when the user names no package.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +23,8 @@ pub struct Selection {
     /// The files in scope that could not be read, each with its fault.
     pub unparsed: Vec<(String, String)>,
     pub extent: Extent,
+    /// Whether it would be less than everything even with all of its shards.
+    pub is_partial: bool,
     pub notes: Vec<String>,
 }
 
@@ -67,35 +71,30 @@ impl Selection {
         scope: &Scope,
         reach: Reach,
     ) -> anyhow::Result<Selection> {
-        let config = &workspace.config;
-        let packages = packages(workspace, reach)?;
-        let problems = catalog.problems.iter().filter_map(|problem| match problem {
-            Problem::Unparsed { name, package, error, .. } => Some((name, package, error)),
-            Problem::BadMarker { .. } => None,
-        });
-        let sources = catalog.files.iter().map(|file| (&file.name, &file.package));
-        let all = sources.chain(problems.clone().map(|(name, package, _)| (name, package)));
-        let names: Vec<&String> =
-            all.filter(|(_, package)| packages.contains(package)).map(|(name, _)| name).collect();
+        let options = &scope.config;
+        let mut selection = Selection::of_files(workspace, catalog, options, reach)?;
+        selection.match_names(catalog, &workspace.config, options)?;
+        let drops_mutants = !options.exclude_re.is_empty() || !options.operators.is_empty();
+        let is_empty = selection.mutants.is_empty() && selection.unparsed.is_empty();
+        if is_empty && (drops_mutants || !options.exclude.is_empty()) {
+            bail!("the filters leave no mutant; `cargo mutate list` shows those there are");
+        }
+        if drops_mutants || !options.re.is_empty() {
+            selection.extent = Extent::SomeMutants;
+        }
+        selection.is_partial = selection.extent != Extent::Everything;
+        selection.narrow(workspace, catalog, scope)?;
+        Ok(selection)
+    }
 
-        let (wanted, excluded) =
-            (from_root(workspace, &config.file), from_root(workspace, &config.exclude));
-        let matches_none = |pattern: &&String| {
-            globs(&[(*pattern).clone()]).is_ok_and(|g| !names.iter().any(|name| g.is_match(name)))
-        };
-        if let Some(pattern) = wanted.iter().find(matches_none) {
-            bail!(
-                "no source file of {} matches `{pattern}`; `cargo mutate list` shows those there are",
-                packages.join(", ")
-            );
-        }
-        if let Some(pattern) = from_root(workspace, &scope.config.exclude).iter().find(matches_none)
-        {
-            bail!(
-                "no source file matches the exclusion `{pattern}`; `cargo mutate list` shows those there are"
-            );
-        }
-        let (wanted, excluded) = (globs(&wanted)?, globs(&excluded)?);
+    fn of_files(
+        workspace: &Workspace,
+        catalog: &Catalog,
+        options: &Config,
+        reach: Reach,
+    ) -> anyhow::Result<Selection> {
+        let packages = packages(workspace, reach)?;
+        let (wanted, excluded) = file_filters(workspace, catalog, options, &packages)?;
         let takes = |name: &str, package: &String| {
             packages.contains(package)
                 && (wanted.is_empty() || wanted.is_match(name))
@@ -103,63 +102,58 @@ impl Selection {
         };
         let taken: Vec<bool> =
             catalog.files.iter().map(|file| takes(&file.name, &file.package)).collect();
-        let unparsed = problems.filter(|(name, package, _)| takes(name, package));
-        let options = &scope.config;
+        let unparsed = catalog.problems.iter().filter_map(|problem| match problem {
+            Problem::Unparsed { name, package, error, .. } if takes(name, package) => {
+                Some((name.clone(), error.to_string()))
+            }
+            _ => None,
+        });
         let is_narrowed = !options.file.is_empty()
             || !options.exclude.is_empty()
             || (packages.len() < workspace.project.members().len()
                 && (workspace.stored.package.is_empty() || !options.package.is_empty()));
-        let mut selection = Selection {
+        Ok(Selection {
             mutants: catalog.keys().filter(|key| taken[key.file]).collect(),
-            unparsed: unparsed.map(|(name, _, error)| (name.clone(), error.to_string())).collect(),
+            unparsed: unparsed.collect(),
             notes: idle_markers(catalog, &taken),
             extent: if is_narrowed { Extent::SomeFiles } else { Extent::Everything },
+            is_partial: is_narrowed,
             packages,
-        };
-        selection.match_names(catalog, &config.re, &config.exclude_re)?;
-        let has_filter = !options.exclude.is_empty()
-            || !options.exclude_re.is_empty()
-            || !options.operators.is_empty();
-        if selection.mutants.is_empty() && selection.unparsed.is_empty() && has_filter {
-            bail!("the filters leave no mutant; `cargo mutate list` shows those there are");
-        }
-        if !options.re.is_empty() || !options.exclude_re.is_empty() || !options.operators.is_empty()
-        {
-            selection.extent = Extent::SomeMutants;
-        }
-        selection.narrow(workspace, catalog, scope)?;
-        Ok(selection)
+        })
     }
 
     pub fn retain(&mut self, keeps: impl FnMut(&MutantKey) -> bool) {
         self.mutants.retain(keeps);
-        self.extent = Extent::SomeMutants;
+        (self.extent, self.is_partial) = (Extent::SomeMutants, true);
     }
 
     fn match_names(
         &mut self,
         catalog: &Catalog,
-        wanted: &[String],
-        excluded: &[String],
+        config: &Config,
+        options: &Config,
     ) -> anyhow::Result<()> {
-        if wanted.is_empty() && excluded.is_empty() {
+        if config.re.is_empty() && config.exclude_re.is_empty() {
             return Ok(());
         }
-        let (wanted_set, excluded) = (RegexSet::new(wanted)?, RegexSet::new(excluded)?);
-        let mut has_matched = vec![false; wanted.len()];
+        let (wanted, excluded) = (RegexSet::new(&config.re)?, RegexSet::new(&config.exclude_re)?);
+        // A stored pattern speaks of the whole workspace, whatever part this command is about.
+        let tried: Vec<MutantKey> =
+            if options.re.is_empty() { catalog.keys().collect() } else { self.mutants.clone() };
+        let matched: HashSet<usize> =
+            tried.iter().flat_map(|key| wanted.matches(&name_of(catalog, *key))).collect();
+        let may_be_idle = options.re.is_empty() && !options.operators.is_empty();
+        if let Some(at) = (0..wanted.len()).find(|at| !matched.contains(at) && !may_be_idle) {
+            bail!(
+                "no mutant matches `{}`; `cargo mutate list` shows the lines that it is tried on",
+                config.re[at]
+            );
+        }
         self.mutants.retain(|key| {
             let name = name_of(catalog, *key);
-            let matches = wanted_set.matches(&name);
-            matches.iter().for_each(|at| has_matched[at] = true);
-            (wanted.is_empty() || matches.matched_any()) && !excluded.is_match(&name)
+            (wanted.is_empty() || wanted.is_match(&name)) && !excluded.is_match(&name)
         });
-        match has_matched.iter().position(|has| !has) {
-            Some(at) => bail!(
-                "no mutant matches `{}`; `cargo mutate list` shows the lines that it is tried on",
-                wanted[at]
-            ),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     fn narrow(
@@ -193,7 +187,8 @@ impl Selection {
             self.unparsed.retain(|(name, _)| changed.has_file(name));
         }
         if let Some(shard) = scope.shard {
-            self.retain(|key| is_in(shard, &catalog.get(*key).1.id));
+            self.mutants.retain(|key| is_in(shard, &catalog.get(*key).1.id));
+            self.extent = Extent::SomeMutants;
         }
         Ok(())
     }
@@ -257,6 +252,44 @@ fn packages(workspace: &Workspace, reach: Reach) -> anyhow::Result<Vec<String>> 
         _ if config.workspace || reach == Reach::WholeWorkspace => Ok(members),
         _ => Ok(workspace.project.default_members()),
     }
+}
+
+/// The wanted files and the excluded ones. Stored patterns start at the workspace root, and speak
+/// of all of it. Those of the command line must match something in `packages`.
+fn file_filters(
+    workspace: &Workspace,
+    catalog: &Catalog,
+    options: &Config,
+    packages: &[String],
+) -> anyhow::Result<(GlobSet, GlobSet)> {
+    let unparsed = catalog.problems.iter().filter_map(|problem| match problem {
+        Problem::Unparsed { name, package, .. } => Some((name, package)),
+        Problem::BadMarker { .. } => None,
+    });
+    let files: Vec<_> =
+        catalog.files.iter().map(|file| (&file.name, &file.package)).chain(unparsed).collect();
+    let require_matches = |patterns: &[String], packages: &[String]| {
+        for pattern in patterns {
+            let glob = globs(std::slice::from_ref(pattern))?;
+            if !files.iter().any(|(name, of)| packages.contains(of) && glob.is_match(name)) {
+                bail!(
+                    "no source file of {} matches `{pattern}`; `cargo mutate list` shows those there are",
+                    packages.join(", ")
+                );
+            }
+        }
+        Ok(())
+    };
+    let (mut wanted, mut excluded) =
+        (from_root(workspace, &options.file), from_root(workspace, &options.exclude));
+    require_matches(&wanted, packages)?;
+    require_matches(&excluded, packages)?;
+    if wanted.is_empty() {
+        wanted.clone_from(&workspace.stored.file);
+        require_matches(&wanted, &workspace.project.members())?;
+    }
+    excluded.extend(workspace.stored.exclude.iter().cloned());
+    Ok((globs(&wanted)?, globs(&excluded)?))
 }
 
 /// A pattern that is the path of a file, from where the user stands, is turned into that file's name.

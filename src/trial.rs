@@ -6,6 +6,7 @@ use std::{
     time::{Instant, SystemTime},
 };
 
+use anyhow::Context;
 use camino::Utf8PathBuf;
 use mutator::{Catalog, MutantKey};
 use report::{Phase, Report, Run};
@@ -54,12 +55,12 @@ impl<'a> Trial<'a> {
         let started = (Instant::now(), SystemTime::now());
         let workspace = Workspace::open(&scope.common, &scope.config)?;
         let mut settings = settings(&workspace.config, scope.fresh);
-        let out = printing
-            .out
-            .iter()
-            .flat_map(|out| std::fs::create_dir_all(out).and_then(|()| out.canonicalize_utf8()));
-        let reports = out.flat_map(|out| [out.join(output::REPORT_FILE), out.join("report.html")]);
-        settings.own_files = reports.chain([workspace.root().join(config::BASELINE)]).collect();
+        settings.own_files.push(workspace.root().join(config::BASELINE));
+        if let Some(out) = &printing.out {
+            let made = std::fs::create_dir_all(out).and_then(|()| out.canonicalize_utf8());
+            let made = made.with_context(|| format!("could not make the folder {out}"))?;
+            settings.own_files.extend(output::FILES.map(|name| made.join(name)));
+        }
         Ok(Trial {
             toolchain: Toolchain::find(&workspace.directory)?,
             workspace,
@@ -176,17 +177,16 @@ impl<'a> Trial<'a> {
         report.notes = unparsed.chain(selection.notes.iter().cloned()).chain(notes).collect();
         report.complete &= selection.unparsed.is_empty();
         report.tests = tests;
-        report.run = self.evidence(catalog, selection.extent);
+        report.run = self.evidence(catalog, selection.is_partial);
         report.gate.new = report.survivors().into_iter().map(|survivor| survivor.id).collect();
         Ok((report, findings))
     }
 
-    pub fn evidence(&self, catalog: &Catalog, extent: Extent) -> Run {
+    pub fn evidence(&self, catalog: &Catalog, is_partial: bool) -> Run {
         let config = &self.workspace.config;
         let mut options = config.entries();
         options.retain(|key, _| !NO_EVIDENCE.contains(&key.as_str()));
-        // Shards of a whole run add up to a whole run.
-        if extent != Extent::Everything && self.scope.shard.is_none() {
+        if is_partial {
             options.insert(PARTIAL.to_owned(), true.into());
         }
         let repository = Repository::find(self.workspace.root()).ok();

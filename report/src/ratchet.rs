@@ -62,6 +62,9 @@ impl From<Baseline> for Previous {
 /// For each of today's mutants, the position of the earlier one that it is.
 pub type Pairing = Vec<Option<usize>>;
 
+/// Whether one of today's mutants can be an earlier one with the same fingerprint.
+type Rule<'a> = &'a dyn Fn(&Known, &Known) -> bool;
+
 /// Pairs by id, and then what is left by fingerprint, one for one. `is_gone` tells whether an
 /// earlier mutant has left the sources: one that is still there cannot also have moved.
 pub fn pair(now: &[Known], earlier: &[Known], is_gone: impl Fn(&Known) -> bool) -> Pairing {
@@ -78,8 +81,7 @@ pub fn pair(now: &[Known], earlier: &[Known], is_gone: impl Fn(&Known) -> bool) 
     let is_twin = |a: &Known, b: &Known| (&a.file, &a.function) == (&b.file, &b.function);
     let is_nearby =
         |a: &Known, b: &Known| (a.file == b.file || a.function == b.function) && is_gone(b);
-    let rules: [&dyn Fn(&Known, &Known) -> bool; 3] =
-        [&is_twin, &is_nearby, &|_, old| is_gone(old)];
+    let rules: [Rule; 3] = [&is_twin, &is_nearby, &|_, old| is_gone(old)];
     for fits in rules {
         for (mutant, paired) in now.iter().zip(&mut pairing).filter(|(_, paired)| paired.is_none())
         {

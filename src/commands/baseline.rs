@@ -1,8 +1,9 @@
 //! `cargo mutate baseline`: writes down today's survivors. By itself the list only ever shrinks.
 
 use anyhow::bail;
-use camino::Utf8PathBuf;
-use report::Tightened;
+use camino::{Utf8Path, Utf8PathBuf};
+use mutator::Catalog;
+use report::{Baseline, Report, Tightened};
 use runner::{Study, write_atomically};
 
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
     selection::{Extent, Reach, Selection},
     stored,
     trial::{PARTIAL, Trial},
-    workspace,
+    viability, workspace,
 };
 
 #[derive(clap::Args)]
@@ -42,39 +43,13 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let workspace = &trial.workspace;
     let old = stored::baseline(workspace.root(), BASELINE)?;
     let catalog = trial.discover()?;
-    let (mut report, extent) = match &args.from {
-        Some(path) => {
-            let report = stored::report(path)?;
-            let is_partial = report.run.options.contains_key(PARTIAL) || report.run.shard.is_some();
-            (report, if is_partial { Extent::SomeMutants } else { Extent::Everything })
-        }
-        None => {
-            let selection =
-                Selection::new(workspace, &catalog, &args.scope, Reach::WholeWorkspace)?;
-            let (mut report, _) = trial.judge(&catalog, &selection, Study::Verdicts)?;
-            trial.seal(&mut report);
-            History::update(
-                History::read(&workspace.project),
-                &workspace.project,
-                &report,
-                selection.extent,
-            )?;
-            (report, selection.extent)
-        }
-    };
-
-    let is_gone = workspace::gone_from(&catalog, &workspace.config);
+    let (mut report, extent) = survey(&trial, &catalog, args.from.as_deref(), old.as_ref())?;
     let Tightened { baseline, gained, dropped } = old.clone().unwrap_or_default().tighten(
         &report,
         extent == Extent::Everything,
-        &is_gone,
+        workspace::gone_from(&catalog, &workspace.config),
         args.accept.as_deref(),
     );
-    report.gate = Default::default();
-    if let Some(old) = old.clone() {
-        report.compare(&old.into(), &is_gone);
-        report.gate.against = Some("the baseline".to_owned());
-    }
     let is_refused = old.is_some() && !gained.is_empty() && args.accept.is_none();
     report.gate.enforced = is_refused;
     report.conclude(None, None);
@@ -98,4 +73,40 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     }
     output::publish(&report, &args.printing, &trial.out(), Some(workspace.root()))?;
     Ok(exit)
+}
+
+/// Today's verdicts, from a run or from a saved report, compared with the `old` baseline.
+fn survey(
+    trial: &Trial,
+    catalog: &Catalog,
+    saved: Option<&Utf8Path>,
+    old: Option<&Baseline>,
+) -> anyhow::Result<(Report, Extent)> {
+    let workspace = &trial.workspace;
+    let compare = |report: &mut Report| {
+        report.gate = Default::default();
+        if let Some(old) = old {
+            report.compare(&old.clone().into(), workspace::gone_from(catalog, &workspace.config));
+            report.gate.against = Some("the baseline".to_owned());
+        }
+    };
+    if let Some(path) = saved {
+        let mut report = stored::report(path)?;
+        // What an earlier `baseline` said of the file would be said twice, or no longer hold.
+        report.notes.retain(|note| !note.contains(BASELINE));
+        if report.run.sources != workspace::digest_of_sources(catalog) {
+            report.notes.push(format!("The sources have changed since {path} was made."));
+        }
+        compare(&mut report);
+        let is_partial = report.run.options.contains_key(PARTIAL) || report.run.shard.is_some();
+        return Ok((report, if is_partial { Extent::SomeMutants } else { Extent::Everything }));
+    }
+    let selection = Selection::new(workspace, catalog, trial.scope, Reach::WholeWorkspace)?;
+    let (mut report, _) = trial.judge(catalog, &selection, Study::Verdicts)?;
+    compare(&mut report);
+    viability::acquit(trial, catalog, &selection, &mut report)?;
+    trial.seal(&mut report);
+    let project = &workspace.project;
+    History::update(History::read(project), project, &report, selection.extent)?;
+    Ok((report, selection.extent))
 }

@@ -1,10 +1,8 @@
 //! `cargo mutate check`: the gate. It fails on what is new, and on nothing else.
 
-use std::collections::HashMap;
-
 use camino::Utf8PathBuf;
-use mutator::{Catalog, MutantKey};
-use report::{Previous, Report, Status};
+use mutator::Catalog;
+use report::{Baseline, Previous, Report};
 use runner::Study;
 
 use crate::{
@@ -13,10 +11,10 @@ use crate::{
     exit::Exit,
     history::History,
     selection::{Extent, Reach, Selection},
-    since::{self, Change, loosening},
+    since::{self, Base, Change, loosening},
     stored,
     trial::Trial,
-    workspace,
+    viability, workspace,
 };
 
 #[derive(clap::Args)]
@@ -51,11 +49,12 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         .map(|path| anyhow::Ok((stored::previous(path)?, path.to_string())))
         .transpose()?;
     let (mut report, extent) = match &args.since {
-        Some(reference) => (check_change(&trial, reference, given)?, Extent::SomeMutants),
+        Some(reference) => {
+            (check_change(&trial, reference, given, args.allow_loosening)?, Extent::SomeMutants)
+        }
         None => check_tree(&trial, given)?,
     };
     report.gate.enforced = true;
-    report.gate.loosening_allowed |= args.allow_loosening;
     report.conclude(trial.workspace.config.min_score, trial.workspace.config.min_file_score);
     trial.finish(report, extent)
 }
@@ -76,7 +75,7 @@ fn check_tree(trial: &Trial, given: Option<Named>) -> anyhow::Result<(Report, Ex
         report.recall_scores(&previous, &is_gone);
         report.gate.against = Some(name);
     }
-    acquit_unviable(trial, &catalog, &selection, &mut report)?;
+    viability::acquit(trial, &catalog, &selection, &mut report)?;
     let history = History::read(&workspace.project);
     if let Some(history) = history.as_ref().filter(|_| report.gate.previous_score.is_none()) {
         history.add_background(&mut report, &is_gone);
@@ -85,96 +84,47 @@ fn check_tree(trial: &Trial, given: Option<Named>) -> anyhow::Result<(Report, Ex
     Ok((report, selection.extent))
 }
 
-fn check_change(trial: &Trial, reference: &str, given: Option<Named>) -> anyhow::Result<Report> {
+fn check_change(
+    trial: &Trial,
+    reference: &str,
+    given: Option<Named>,
+    allows_loosening: bool,
+) -> anyhow::Result<Report> {
     let (workspace, change) = (&trial.workspace, Change::since(trial, reference)?);
     if !change.may_matter(trial)? {
-        let nothing = Report::new(Vec::new(), |_| String::new());
-        return Ok(Report {
-            run: trial.evidence(&Catalog::default(), Extent::SomeMutants),
-            ..nothing
-        });
+        let run = trial.evidence(&Catalog::default(), true);
+        return Ok(Report { run, ..Report::new(Vec::new(), |_| String::new()) });
     }
     let own_baseline = stored::baseline(workspace.root(), BASELINE)?;
     let catalog = trial.discover()?;
     let mut selection = Selection::new(workspace, &catalog, trial.scope, Reach::WholeWorkspace)?;
     let base = change.open_base(trial, &selection)?;
-    let base_baseline = stored::baseline(&base.root, &format!("{BASELINE} at {}", change.label()));
-    // The change that mends a damaged baseline has to be able to pass.
-    let base_baseline = match base_baseline {
-        Err(_) if own_baseline.is_some() => None,
-        read => read?,
-    };
+    let base_baseline = baseline_at(&base, &change, own_baseline.is_some())?;
     change.narrow(trial, &base, &catalog, &mut selection)?;
     let (mut report, _) = trial.judge(&catalog, &selection, Study::Verdicts)?;
 
-    let is_gone = workspace::gone_from(&catalog, &workspace.config);
     let previous = given.or_else(|| {
         Some((base_baseline.clone()?.into(), format!("the baseline at {}", change.label())))
     });
     report.gate.against = Some(previous.as_ref().map_or(change.label(), |(_, name)| name.clone()));
-    let accepted = previous.as_ref().map(|(previous, _)| previous.survivors()).unwrap_or_default();
-    if let Some((previous, _)) = &previous {
-        report.compare(previous, &is_gone);
-        report.recall_scores(previous, &is_gone);
-    }
-    let old = since::excuse_old_survivors(trial, &base, &mut report, &accepted, &is_gone)?;
-    if previous.is_some() {
-        report.gate.inherited = old;
-    }
-    acquit_unviable(trial, &catalog, &selection, &mut report)?;
+    let is_gone = workspace::gone_from(&catalog, &workspace.config);
+    since::compare(trial, &base, previous.map(|(state, _)| state), &mut report, &is_gone)?;
+    viability::acquit(trial, &catalog, &selection, &mut report)?;
 
     let gate = &mut report.gate;
-    gate.loosened = [
-        loosening::skips(&base.catalog, &catalog),
-        loosening::settings(&base.config, &workspace.stored),
-    ]
-    .concat();
-    if let Some((before, now)) = base_baseline.zip(own_baseline) {
-        gate.loosened.extend(loosening::baseline(&before, &now, &is_gone));
+    gate.loosening_allowed = allows_loosening || base.config.loosening == Some(Loosening::Report);
+    gate.loosened = loosening::skips(&base.catalog, &catalog);
+    gate.loosened.extend(loosening::settings(&base.config, workspace));
+    if let Some(now) = &own_baseline {
+        loosening::baseline(base_baseline.as_ref(), now, gate, &is_gone);
     }
-    gate.loosening_allowed = base.config.loosening == Some(Loosening::Report);
     Ok(report)
 }
 
-/// A guard keeps the original beside the edit, and can compile on the types that it lends. No gate
-/// may fail on such a mutant, so each new one that could be is built plainly first.
-fn acquit_unviable(
-    trial: &Trial,
-    catalog: &Catalog,
-    selection: &Selection,
-    report: &mut Report,
-) -> anyhow::Result<()> {
-    let switched = report
-        .mutants
-        .iter()
-        .filter(|mutant| mutant.verdict.engine == Some(report::Engine::Switch));
-    let switched: std::collections::HashSet<&String> = switched.map(|mutant| &mutant.id).collect();
-    let new: std::collections::HashSet<&String> =
-        report.gate.new.iter().filter(|id| switched.contains(id)).collect();
-    let is_doubtful = |key: &MutantKey| {
-        catalog.get(*key).1.drops_inference && new.contains(&catalog.get(*key).1.id)
-    };
-    let doubtful: Vec<MutantKey> = selection.mutants.iter().copied().filter(is_doubtful).collect();
-    // With a survivor that is beyond doubt the gate fails anyway, and many builds would only delay it.
-    if doubtful.is_empty()
-        || (doubtful.len() > MOST_DOUBTS && doubtful.len() < report.gate.new.len())
-        || trial.has_stopped()
-    {
-        return Ok(());
+/// The change that mends a damaged baseline has to be able to pass.
+fn baseline_at(base: &Base, change: &Change, is_mended: bool) -> anyhow::Result<Option<Baseline>> {
+    match stored::baseline(&base.root, &format!("{BASELINE} at {}", change.label())) {
+        Err(_) if is_mended => Ok(None),
+        read => read,
     }
-    let outcome =
-        trial.study(trial.working_tree(catalog, selection), &doubtful, Study::Viability)?;
-    let verdicts = doubtful.iter().map(|key| &catalog.get(*key).1.id).zip(outcome.verdicts);
-    let mut unviable: HashMap<_, _> =
-        verdicts.filter(|(_, verdict)| verdict.status == Status::Unviable).collect();
-    report.gate.new.retain(|id| !unviable.contains_key(id));
-    for mutant in &mut report.mutants {
-        if let Some(verdict) = unviable.remove(&mutant.id) {
-            mutant.verdict = verdict;
-        }
-    }
-    report.rescore();
-    Ok(())
 }
-
-const MOST_DOUBTS: usize = 4;

@@ -49,6 +49,12 @@ impl Saved {
         };
         Ok((stored::report(&path)?, View { path_prefix, ..View::default() }))
     }
+
+    /// The report that was the last one until `--id` replayed some mutant.
+    pub fn before_replay(&self) -> Option<Report> {
+        let default = || Some(output::default_folder(&workspace::find_project(&self.common).ok()?));
+        stored::report(&self.out.clone().or_else(default)?.join(output::BEFORE_REPLAY)).ok()
+    }
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {

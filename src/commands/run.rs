@@ -1,11 +1,14 @@
 //! `cargo mutate`: tests the mutants, and says what has moved since the last run here.
 
-use runner::Study;
+use std::fs;
+
+use runner::{Study, write_atomically};
 
 use crate::{
     cli::{Printing, Scope},
     exit::Exit,
     history::History,
+    output::{BEFORE_REPLAY, REPORT_FILE},
     selection::{Reach, Selection},
     trial::Trial,
     workspace,
@@ -36,6 +39,11 @@ pub fn run(Args { scope, printing }: &Args) -> anyhow::Result<Exit> {
     // The stored floors are for `check`. One on this command line is meant for this run.
     report.conclude(scope.config.min_score, scope.config.min_file_score);
     let is_under_floor = !report.gate.below_floor.is_empty();
+    let (kept, last) = (trial.out().join(BEFORE_REPLAY), trial.out().join(REPORT_FILE));
+    let displaced = (!scope.id.is_empty()).then(|| fs::read(&kept).or_else(|_| fs::read(last)));
     let exit = trial.finish(report, selection.extent)?;
+    if let Some(Ok(displaced)) = displaced {
+        write_atomically(&kept, &displaced)?;
+    }
     Ok(if exit == Exit::Passed && is_under_floor { Exit::GateFailed } else { exit })
 }

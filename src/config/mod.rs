@@ -152,6 +152,11 @@ fn keyword<T: serde::de::DeserializeOwned>(word: &str) -> Result<T, String> {
     serde_json::from_value(word.into()).map_err(|error| error.to_string())
 }
 
+/// The name of the file that the settings of the workspace at `root` come from.
+pub fn file_in_force(root: &Utf8Path) -> &'static str {
+    [FILE, cargo_mutants::FILE].into_iter().find(|name| root.join(name).exists()).unwrap_or(FILE)
+}
+
 impl Config {
     /// The settings of the workspace at `root`, and a notice about them if there is one.
     pub fn read(root: &Utf8Path) -> anyhow::Result<(Config, Option<String>)> {
@@ -202,6 +207,12 @@ impl Config {
 
     pub fn from_entries(entries: BTreeMap<String, Value>) -> serde_json::Result<Config> {
         serde_json::from_value(Value::Object(entries.into_iter().collect()))
+    }
+
+    /// One to an entry, however they were parted.
+    pub fn feature_names(&self) -> Vec<String> {
+        let names = self.features.iter().flat_map(|list| list.split([',', ' ']));
+        names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 
     pub fn families(&self) -> Vec<Family> {

@@ -70,11 +70,6 @@ impl Base {
         let (project, packages) = self.project.as_ref()?;
         Some(Version { project, catalog: &self.catalog, packages, is_base: true })
     }
-
-    /// Empty for a file that was not there.
-    pub fn text(&self, name: &str) -> String {
-        fs::read_to_string(self.root.join(name)).unwrap_or_default()
-    }
 }
 
 /// Adds what a commit lacks and its tests may need: ignored files, submodules, and neighbours.

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use mutator::{Catalog, Skip};
-use report::{Baseline, Known, pair};
+use report::{Baseline, Gate, Known, pair};
 
 use crate::{
     config::{self, Config, Loosening},
     output::count,
+    workspace::Workspace,
 };
 
 /// One sentence for each marker, attribute or `@generated` that skips what was not skipped before.
@@ -69,19 +70,26 @@ pub fn skips(before: &Catalog, now: &Catalog) -> Vec<String> {
     loosened
 }
 
-pub fn settings(before: &Config, now: &Config) -> Vec<String> {
+/// One sentence for each stored setting that asks less than it did.
+pub fn settings(before: &Config, workspace: &Workspace) -> Vec<String> {
+    let (now, file) = (&workspace.stored, config::file_in_force(workspace.root()));
+    let all = [narrower_lists(before, now), lower_floors(before, now), switches(before, now)];
+    all.concat().into_iter().map(|what| format!("{file}: {what}")).collect()
+}
+
+fn beyond<'a>(one: &'a [String], other: &'a [String]) -> impl Iterator<Item = &'a String> {
+    one.iter().filter(|entry| !other.contains(entry))
+}
+
+fn narrower_lists(before: &Config, now: &Config) -> Vec<String> {
     let mut loosened = Vec::new();
-    let mut say = |what: String| loosened.push(format!("{}: {what}", config::FILE));
-    let beyond = |one: &'_ [String], other: &'_ [String]| -> Vec<String> {
-        one.iter().filter(|entry| !other.contains(entry)).cloned().collect()
-    };
     let growing = [
         ("exclude", &before.exclude, &now.exclude),
         ("exclude-re", &before.exclude_re, &now.exclude_re),
         ("test-args", &before.test_args, &now.test_args),
     ];
     for (key, before, now) in growing {
-        beyond(now, before).iter().for_each(|entry| say(format!("`{key}` gained `{entry}`")));
+        loosened.extend(beyond(now, before).map(|entry| format!("`{key}` gained `{entry}`")));
     }
     // An empty list of these stands for everything.
     let choosing = [
@@ -91,34 +99,39 @@ pub fn settings(before: &Config, now: &Config) -> Vec<String> {
         ("test-package", &before.test_package, &now.test_package),
     ];
     for (key, before, now) in choosing.into_iter().filter(|(_, _, now)| !now.is_empty()) {
-        if before.is_empty() || !beyond(before, now).is_empty() {
-            say(format!("`{key}` narrowed to `{}`", now.join("`, `")));
+        if before.is_empty() || beyond(before, now).next().is_some() {
+            loosened.push(format!("`{key}` narrowed to `{}`", now.join("`, `")));
         }
     }
     let families =
         |config: &Config| config.families().iter().map(ToString::to_string).collect::<Vec<_>>();
-    let features_now = if now.all_features { &before.features } else { &now.features };
+    let features_now = if now.all_features { before } else { now };
     let shrinking = [
         ("operators", &families(before), &families(now)),
-        ("features", &before.features, features_now),
+        ("features", &before.feature_names(), &features_now.feature_names()),
         ("macros", &before.macros, &now.macros),
         ("test-data", &before.test_data, &now.test_data),
     ];
     for (key, before, now) in shrinking {
-        beyond(before, now).iter().for_each(|entry| say(format!("`{key}` lost `{entry}`")));
+        loosened.extend(beyond(before, now).map(|entry| format!("`{key}` lost `{entry}`")));
     }
-    before
-        .filters_off()
-        .iter()
-        .filter(|key| !now.filters_off().contains(key))
-        .for_each(|key| say(format!("`{key}` is on again")));
+    loosened
+}
+
+fn lower_floors(before: &Config, now: &Config) -> Vec<String> {
     let floors = [
         ("min-score", before.min_score, now.min_score),
         ("min-file-score", before.min_file_score, now.min_file_score),
     ];
-    for (key, before, now) in floors.into_iter().filter(|(_, before, now)| now < before) {
-        say(format!("`{key}` fell from {} to {}", before.unwrap_or(0.0), now.unwrap_or(0.0)));
-    }
+    floors
+        .map(|(key, before, now)| (key, before.unwrap_or(0.0), now.unwrap_or(0.0)))
+        .into_iter()
+        .filter(|(_, before, now)| now < before)
+        .map(|(key, before, now)| format!("`{key}` fell from {before} to {now}"))
+        .collect()
+}
+
+fn switches(before: &Config, now: &Config) -> Vec<String> {
     let switches = [
         ("`all-features` is off", before.all_features && !now.all_features),
         ("`no-default-features` is on", now.no_default_features && !before.no_default_features),
@@ -134,29 +147,36 @@ pub fn settings(before: &Config, now: &Config) -> Vec<String> {
             now.timeout.is_some() && (before.timeout.is_none() || now.timeout < before.timeout),
         ),
     ];
-    switches.into_iter().filter(|(_, is_so)| *is_so).for_each(|(what, _)| say(what.to_owned()));
-    loosened
+    let thrown = switches.into_iter().filter(|(_, is_so)| *is_so).map(|(what, _)| what.to_owned());
+    let filters = before.filters_off().into_iter().filter(|key| !now.filters_off().contains(key));
+    thrown.chain(filters.map(|key| format!("`{key}` is on again"))).collect()
 }
 
+/// Lists what the baseline has gained. Where loosening is allowed, those survivors are not new.
 pub fn baseline(
-    before: &Baseline,
+    before: Option<&Baseline>,
     now: &Baseline,
+    gate: &mut Gate,
     is_gone: &impl Fn(&Known) -> bool,
-) -> Vec<String> {
+) {
     let (entries, file) = (now.survivors(), config::BASELINE);
-    let pairing = pair(&entries, &before.survivors(), is_gone);
-    let gained = entries
-        .iter()
-        .zip(pairing)
-        .filter(|(entry, paired)| paired.is_none() && before.operators.contains(&entry.operator));
-    let gained = gained.map(|(entry, _)| {
-        let reason = entry
-            .accepted
-            .as_ref()
-            .map(|reason| format!(" (accepted: {reason})"))
-            .unwrap_or_default();
-        format!("{file} gained {}: {}: {}{reason}", entry.file, entry.function, entry.edit)
-    });
-    let lost = before.operators.iter().filter(|operator| !now.operators.contains(operator));
-    gained.chain(lost.map(|operator| format!("{file} lost the operator `{operator}`"))).collect()
+    let (earlier, operators) =
+        before.map(|before| (before.survivors(), &before.operators[..])).unwrap_or_default();
+    // A first baseline, or the first with some operator, gains only what this change brought.
+    let new: HashSet<&String> = gate.new.iter().collect();
+    let is_gained = |(entry, paired): &(&Known, Option<usize>)| {
+        new.contains(&entry.id) || (paired.is_none() && operators.contains(&entry.operator))
+    };
+    let pairs = entries.iter().zip(pair(&entries, &earlier, is_gone));
+    let gained: Vec<&Known> = pairs.filter(is_gained).map(|(entry, _)| entry).collect();
+    for Known { file: source, function, edit, accepted, .. } in &gained {
+        let reason = accepted.as_ref().map(|why| format!(" (accepted: {why})")).unwrap_or_default();
+        gate.loosened.push(format!("{file} gained {source}: {function}: {edit}{reason}"));
+    }
+    let lost = beyond(operators, &now.operators);
+    gate.loosened.extend(lost.map(|operator| format!("{file} lost the operator `{operator}`")));
+    if gate.loosening_allowed {
+        let accepted: HashSet<&String> = gained.iter().map(|entry| &entry.id).collect();
+        gate.new.retain(|id| !accepted.contains(id));
+    }
 }

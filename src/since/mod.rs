@@ -1,24 +1,23 @@
 //! A change: everything between the merge base and the working tree.
 
 mod base;
+mod inherited;
 pub mod loosening;
+mod manifest;
 pub mod test_set;
 pub mod weakened;
+mod widen;
 
 use std::collections::HashSet;
 
 use mutator::{Catalog, MutantKey};
-use report::{Known, Previous, Report, Verdict, pair};
-use runner::{Findings, Study};
 
-pub use self::base::Base;
+pub use self::{base::Base, inherited::compare};
 use crate::{
     git::Repository,
     in_diff::ChangedLines,
-    output::count,
     selection::{Selection, globs},
     trial::Trial,
-    workspace,
 };
 
 pub struct Change {
@@ -87,7 +86,8 @@ impl Change {
             }
         }
         self.name_files_left_out(trial, catalog, selection);
-        let reached = self.widen(trial, base, catalog, selection)?;
+        let weakened = weakened::find(trial, base, catalog, &self.files)?;
+        let reached = widen::units(trial, base, catalog, &weakened, &mut selection.notes)?;
         let name_of = |key: &MutantKey| &catalog.files[key.file].name;
         selection.retain(|key| {
             lines.has_file(name_of(key)) || reached.contains(&(key.file, catalog.get(*key).1.unit))
@@ -124,144 +124,4 @@ impl Change {
             selection.notes.push(format!("{name} changed, and was not mutated: {why}."));
         }
     }
-
-    /// The units, as (file, unit) of today's catalog, that the weakened tests reached at the base.
-    fn widen(
-        &self,
-        trial: &Trial,
-        base: &Base,
-        catalog: &Catalog,
-        selection: &mut Selection,
-    ) -> anyhow::Result<HashSet<(usize, usize)>> {
-        let weakened = weakened::find(trial, base, catalog, &self.files)?;
-        let Some(version) = base.version().filter(|_| !weakened.is_empty()) else {
-            return Ok(HashSet::new());
-        };
-        if trial.workspace.config.widen == Some(false) {
-            selection.notes.push(format!(
-                "{}, but `widen = false` keeps the scope as it is.",
-                weakened[0].why
-            ));
-            return Ok(HashSet::new());
-        }
-        let all = catalog
-            .files
-            .iter()
-            .enumerate()
-            .flat_map(|(at, file)| (0..file.units.len()).map(move |unit| (at, unit)));
-        let outcome = match trial.study(version, &[], Study::Reach) {
-            Err(
-                runner::Error::DoesNotBuild(_)
-                | runner::Error::Usage(_)
-                | runner::Error::Internal(_),
-            ) => {
-                selection.notes.push(format!(
-                    "{}, and the merge base does not build, so everything is in scope.",
-                    weakened[0].why
-                ));
-                return Ok(all.collect());
-            }
-            outcome => outcome?,
-        };
-        let Findings::Reach(tests) = &outcome.findings else { return Ok(HashSet::new()) };
-
-        let (mut functions, mut packages) = (HashSet::new(), HashSet::new());
-        for weakening in &weakened {
-            let affected = tests
-                .iter()
-                .filter(|test| weakening.tests.has(&test.package, &outcome.tests[test.test].name));
-            let mut reached = HashSet::new();
-            for test in affected {
-                packages.insert(test.package.clone());
-                reached.extend(test.units.iter().map(|(file, unit)| {
-                    (&base.catalog.files[*file].name, &base.catalog.files[*file].units[*unit].name)
-                }));
-            }
-            if !reached.is_empty() {
-                selection.notes.push(format!(
-                    "{}, so the {} reached before came into scope.",
-                    weakening.why,
-                    count(reached.len(), "function")
-                ));
-            }
-            functions.extend(reached);
-        }
-        selection.notes.dedup();
-        // No record shows who uses a constant or a proc-macro, so those of the tests' packages come too.
-        let project = &trial.workspace.project;
-        let is_used = |package: &String| {
-            project.with_dependents([package.clone()]).iter().any(|user| packages.contains(user))
-        };
-        let used: HashSet<String> = project.members().into_iter().filter(is_used).collect();
-        let was_reached = |(file, unit): &(usize, usize)| {
-            let (file, unit) = (&catalog.files[*file], &catalog.files[*file].units[*unit]);
-            functions.contains(&(&file.name, &unit.name))
-                || (unit.entry.is_none() && used.contains(&file.package))
-        };
-        Ok(all.filter(was_reached).collect())
-    }
-}
-
-/// Measures, at the merge base, those of the report's new survivors that were there. Takes the
-/// ones that survive there too out of `gate.new`, and returns them. `accepted` excuse no other.
-pub fn excuse_old_survivors(
-    trial: &Trial,
-    base: &Base,
-    report: &mut Report,
-    accepted: &[Known],
-    is_gone: &impl Fn(&Known) -> bool,
-) -> anyhow::Result<Vec<String>> {
-    let new: HashSet<&String> = report.gate.new.iter().collect();
-    let suspects: Vec<Known> =
-        report.survivors().into_iter().filter(|m| new.contains(&m.id)).collect();
-    let fingerprints: HashSet<&str> = suspects.iter().map(|m| &*m.fingerprint).collect();
-    let functions: HashSet<(&str, &str)> =
-        suspects.iter().map(|m| (&*m.file, &*m.function)).collect();
-    let spent: HashSet<&str> = accepted.iter().map(|m| &*m.id).collect();
-    let as_known = |key, verdict| Known::from(&workspace::describe(&base.catalog, key, verdict));
-    let could_be_one = |key: &MutantKey| {
-        let mutant = base.catalog.get(*key).1;
-        (fingerprints.contains(&*mutant.fingerprint) || new.contains(&mutant.id))
-            && !spent.contains(&*mutant.id)
-            && {
-                let old = as_known(*key, Verdict::default());
-                is_gone(&old)
-                    || new.contains(&old.id)
-                    || functions.contains(&(&old.file, &old.function))
-            }
-    };
-    let keys: Vec<MutantKey> = base.catalog.keys().filter(could_be_one).collect();
-    let Some(version) = base.version().filter(|_| !keys.is_empty()) else { return Ok(Vec::new()) };
-    let verdicts = match trial.study(version, &keys, Study::Verdicts) {
-        Err(error @ (runner::Error::DoesNotBuild(_) | runner::Error::Usage(_))) => {
-            let first = error
-                .to_string()
-                .lines()
-                .find(|line| line.starts_with("error"))
-                .unwrap_or("it fails")
-                .to_owned();
-            report.notes.push(format!("The merge base does not build ({first}), so some survivors may be old or new. A baseline would tell."));
-            vec![Verdict::default(); keys.len()]
-        }
-        outcome => outcome?.verdicts,
-    };
-    let measured: Vec<Known> =
-        keys.into_iter().zip(verdicts).map(|(key, verdict)| as_known(key, verdict)).collect();
-    let is_open = |old: &Known| old.status == report::Status::Pending;
-    let earlier: Vec<Known> =
-        measured.iter().filter(|old| old.status.is_survivor() || is_open(old)).cloned().collect();
-
-    let (mut excused, mut undecided) = (Vec::new(), HashSet::new());
-    for (suspect, paired) in suspects.iter().zip(pair(&suspects, &earlier, is_gone)) {
-        match paired {
-            Some(at) if is_open(&earlier[at]) => undecided.extend([&suspect.id]),
-            Some(_) => excused.push(suspect.id.clone()),
-            None => {}
-        }
-    }
-    report.complete &= undecided.is_empty();
-    let cleared: HashSet<&String> = excused.iter().chain(undecided).collect();
-    report.gate.new.retain(|id| !cleared.contains(id));
-    report.recall_killers(&Previous { mutants: measured, operators: Vec::new() });
-    Ok(excused)
 }

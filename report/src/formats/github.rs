@@ -73,11 +73,11 @@ fn annotation(report: &Report, level: &str, finding: &Finding) -> String {
     for row in snippet::rows(source_of(report, lead), lead) {
         message.push(format!("{} {}{}{}", row.side.sign(), row.before, row.changed, row.after));
     }
-    message.extend(wording::tests_of(report, lead).next().map(|t| format!("Nearest test: {t}")));
+    message.extend(wording::nearest_test(report, lead).map(|t| format!("Nearest test: {t}")));
     if !finding.others.is_empty() {
         message.push(format!("Same cause: {}", count(finding.others.len(), "more survivor")));
     }
-    message.push(format!("Replay: cargo mutate --id {}", lead.id));
+    message.push(format!("Replay: {}", wording::replay(report, &lead.id)));
     command(level, &properties, &lines(&message))
 }
 

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+use serde_json::Value;
+
 use crate::findings::{Finding, Kind};
 use crate::{FileReport, Hollowness, Mutant, Report, Status};
 
@@ -123,7 +125,7 @@ pub(super) fn next_steps(report: &Report, id: Option<&str>) -> Vec<String> {
     let mut steps = Vec::new();
     if let Some(id) = id {
         steps.extend([
-            format!("write a test that fails with the edit, and try it: `cargo mutate --id {id}`"),
+            format!("write a test that fails with the edit, and try it: `{}`", replay(report, id)),
             format!("see the tests that reach it, and a patch: `cargo mutate explain {id}`"),
             "if no test can tell the difference, add `// mutate: skip REASON` or run \
              `cargo mutate baseline --accept REASON`; a reviewer lets either through with \
@@ -204,6 +206,44 @@ pub(super) fn tests_of<'a>(
     mutant: &'a Mutant,
 ) -> impl Iterator<Item = &'a str> {
     mutant.verdict.tests.iter().filter_map(|&at| Some(report.tests.get(at)?.name.as_str()))
+}
+
+/// The nearest test, unless the reason names it already.
+pub(super) fn nearest_test<'a>(report: &'a Report, mutant: &'a Mutant) -> Option<&'a str> {
+    let reason = mutant.verdict.reason.as_deref().unwrap_or_default();
+    tests_of(report, mutant).next().filter(|test| !reason.contains(&format!("`{test}`")))
+}
+
+/// The command that judges one mutant again, in the build and with the tests of the report's run.
+pub(super) fn replay(report: &Report, id: &str) -> String {
+    format!("cargo mutate --id {id}{}", replay_options(report))
+}
+
+/// Each with a space before it.
+pub(super) fn replay_options(report: &Report) -> String {
+    let values = |key: &str| match report.run.options.get(key) {
+        Some(Value::Array(values)) => values.iter().filter_map(Value::as_str).collect(),
+        value => Vec::from_iter(value.and_then(Value::as_str)),
+    };
+    let mut command = String::new();
+    for key in ["all-features", "no-default-features", "no-doctests"] {
+        command.extend(report.run.options.contains_key(key).then(|| format!(" --{key}")));
+    }
+    for key in ["features", "profile", "test-package", "timeout"] {
+        command.extend(values(key).into_iter().map(|value| format!(" --{key} {}", word(value))));
+    }
+    let arguments: Vec<_> = values("test-args").into_iter().map(word).collect();
+    command.extend((!arguments.is_empty()).then(|| format!(" -- {}", arguments.join(" "))));
+    command
+}
+
+/// `text` as one word of a shell command.
+fn word(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=,:/.".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.to_owned();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 /// The files in the order to keep them when not all fit: moved scores, then most survivors.

@@ -59,6 +59,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         Reach::AsCargoTest
     };
     let mut selection = Selection::new(&trial.workspace, &catalog, &scope, reach)?;
+    let is_narrowed = selection.is_partial;
     let study = match (&args.since, &args.mutant, &args.test) {
         (Some(reference), ..) => {
             Study::Audit(Some(changed_tests(&trial, reference, &catalog, &mut selection)?))
@@ -67,49 +68,57 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         (.., Some(test)) => Study::OnlyKilledBy(test.clone()),
         _ => Study::Audit(None),
     };
+    let is_a_question = !matches!(study, Study::Audit(_));
     let (mut report, findings) = trial.judge(&catalog, &selection, study)?;
     report.gate.new.clear();
     report.conclude(None, None);
-    let name = |at: usize| {
-        format!(
-            "{}{} [{}]",
-            trial.workspace.path_prefix(),
-            name_of(&catalog, selection.mutants[at]),
-            catalog.get(selection.mutants[at]).1.id
-        )
-    };
-    let answer = match findings {
-        Findings::Killers(killers) => killers
-            .iter()
-            .enumerate()
-            .map(|(at, tests)| {
-                killers_of(&report, &name(at), &catalog.get(selection.mutants[at]).1.id, tests)
-            })
-            .collect(),
+    if is_a_question {
+        trial.seal(&mut report);
+        // An answer to one question does not take the place of the last run's report.
+        args.printing.out.as_ref().map(|out| output::save(&report, out)).transpose()?;
+        output::print(&answer(&trial, &catalog, &selection, &report, findings))?;
+        return Ok(trial.exit(&report, selection.extent));
+    }
+
+    let tests = if let Findings::Audit(tests) = findings { tests } else { Vec::new() };
+    let hollow_tests: Vec<_> = tests.iter().map(|t| hollow::label(&catalog, &report, t)).collect();
+    if is_narrowed && !hollow_tests.is_empty() {
+        report.notes.push("Only some mutants were tried, and these tests may catch others.".into());
+    }
+    let fails = args.gate && !hollow_tests.is_empty();
+    report.gate.passed = !fails;
+    report.audit = Some(Audit { hollow_tests, pseudo_tested: hollow::pseudo_tested(&report) });
+    let exit = trial.finish(report, selection.extent)?;
+    Ok(if fails && exit != Exit::Interrupted { Exit::GateFailed } else { exit })
+}
+
+/// What to print for `--mutant` or `--test`.
+fn answer(
+    trial: &Trial,
+    catalog: &Catalog,
+    selection: &Selection,
+    report: &Report,
+    findings: Findings,
+) -> String {
+    let id = |at: usize| &catalog.get(selection.mutants[at]).1.id;
+    let prefix = trial.workspace.path_prefix();
+    let name = |at| format!("{prefix}{} [{}]", name_of(catalog, selection.mutants[at]), id(at));
+    let of_mutant = |at, tests: &[usize]| killers_of(report, &name(at), id(at), tests);
+    match findings {
+        Findings::Killers(killers) => {
+            killers.iter().enumerate().map(|(at, tests)| of_mutant(at, tests)).collect()
+        }
         Findings::OnlyKilledBy { test, mutants } => {
             let lines: String = mutants.iter().map(|at| format!("  {}\n", name(*at))).collect();
-            format!(
-                "Only `{}` kills {}.\n{lines}",
-                report.tests[test].name,
-                count(mutants.len(), "mutant")
-            )
+            let (test, number) = (&report.tests[test].name, count(mutants.len(), "mutant"));
+            format!("Only `{test}` kills {number}.\n{lines}")
         }
-        other => {
-            let tests = if let Findings::Audit(tests) = other { tests } else { Vec::new() };
-            let hollow_tests: Vec<_> =
-                tests.iter().map(|found| hollow::label(&catalog, &report, found)).collect();
-            let fails = args.gate && !hollow_tests.is_empty();
-            report.audit =
-                Some(Audit { hollow_tests, pseudo_tested: hollow::pseudo_tested(&report) });
-            let exit = trial.finish(report, selection.extent)?;
-            return Ok(if fails && exit != Exit::Interrupted { Exit::GateFailed } else { exit });
+        // No test was tried on its own, as with a mutant that is skipped.
+        _ if !trial.scope.id.is_empty() => {
+            (0..selection.mutants.len()).map(|at| of_mutant(at, &[])).collect()
         }
-    };
-    trial.seal(&mut report);
-    // An answer to one question does not take the place of the last run's report.
-    args.printing.out.as_ref().map(|out| output::save(&report, out)).transpose()?;
-    output::print(&answer)?;
-    Ok(trial.exit(&report, selection.extent))
+        _ => "No mutant was tried against that test.\n".to_owned(),
+    }
 }
 
 fn killers_of(report: &Report, name: &str, id: &str, tests: &[usize]) -> String {

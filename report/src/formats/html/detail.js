@@ -20,7 +20,7 @@ function detail(mutant, step) {
     section("Caught before this change by", mutant.caughtBefore && el("p", {}, mutant.caughtBefore)),
     section("Caught by", mutant.killedBy && el("p", {}, mutant.killedBy)),
     section("Output", mutant.output && el("pre", {}, mutant.output)),
-    section("Replay", el("pre", {}, `cargo mutate --id ${mutant.id}`)),
+    section("Replay", el("pre", {}, `cargo mutate --id ${mutant.id}${report.replay_options}`)),
     section("Tests that reach it, nearest first", testList(mutant)));
 }
 

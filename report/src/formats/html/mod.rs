@@ -44,6 +44,7 @@ struct Data<'a> {
     files: &'a [FileReport],
     tests: &'a [Test],
     run: &'a Run,
+    replay_options: String,
     mutants: Vec<Entry<'a>>,
     /// A title, and the ids under it with the lead first.
     findings: Vec<(String, Vec<&'a str>)>,
@@ -75,6 +76,7 @@ pub(super) fn render(report: &Report) -> String {
         files: &report.files,
         tests: &report.tests,
         run: &report.run,
+        replay_options: wording::replay_options(report),
         mutants: entries(report),
         findings: findings(report)
             .iter()

@@ -30,7 +30,7 @@ pub fn explain(report: &Report, mutant: &Mutant, view: &View) -> String {
         }
         page.end_paragraph();
     }
-    page.labelled(STRONG, "Replay", &format!("cargo mutate --id {}", mutant.id));
+    page.labelled(STRONG, "Replay", &wording::replay(report, &mutant.id));
     page.finish()
 }
 

@@ -63,7 +63,7 @@ fn write_finding(page: &mut Page, report: &Report, finding: &Finding) {
     if let Some(caught) = wording::caught_before(report, lead) {
         page.footnote(width, "note", &caught);
     }
-    if let Some(test) = wording::tests_of(report, lead).next() {
+    if let Some(test) = wording::nearest_test(report, lead) {
         page.footnote(width, "nearest test", test);
     }
 

@@ -1,0 +1,49 @@
+//! No gate may fail on a mutant whose plain edit does not compile.
+//!
+//! A guard keeps the original beside the edit, and can compile on the types that it lends.
+
+use std::collections::{HashMap, HashSet};
+
+use mutator::{Catalog, MutantKey};
+use report::{Engine, Report, Status};
+use runner::Study;
+
+use crate::{selection::Selection, trial::Trial};
+
+/// With more doubts than this, and a survivor beyond doubt, builds would only delay the failure.
+const MOST_DOUBTS: usize = 4;
+
+/// Builds plainly each new survivor that may not compile, and corrects the report.
+pub fn acquit(
+    trial: &Trial,
+    catalog: &Catalog,
+    selection: &Selection,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    let new: HashSet<&String> = report.gate.new.iter().collect();
+    let switched = report.mutants.iter().filter(|m| m.verdict.engine == Some(Engine::Switch));
+    let suspects: HashSet<&String> =
+        switched.map(|m| &m.id).filter(|id| new.contains(id)).collect();
+    let is_doubtful = |key: &MutantKey| {
+        let mutant = catalog.get(*key).1;
+        mutant.drops_inference && suspects.contains(&mutant.id)
+    };
+    let doubtful: Vec<MutantKey> = selection.mutants.iter().copied().filter(is_doubtful).collect();
+    let fails_anyway = doubtful.len() > MOST_DOUBTS && doubtful.len() < new.len();
+    if doubtful.is_empty() || fails_anyway || trial.has_stopped() {
+        return Ok(());
+    }
+    let outcome =
+        trial.study(trial.working_tree(catalog, selection), &doubtful, Study::Viability)?;
+    let verdicts = doubtful.iter().map(|key| &catalog.get(*key).1.id).zip(outcome.verdicts);
+    let mut unviable: HashMap<_, _> =
+        verdicts.filter(|(_, verdict)| verdict.status == Status::Unviable).collect();
+    report.gate.new.retain(|id| !unviable.contains_key(id));
+    for mutant in &mut report.mutants {
+        if let Some(verdict) = unviable.remove(&mutant.id) {
+            mutant.verdict = verdict;
+        }
+    }
+    report.rescore();
+    Ok(())
+}
