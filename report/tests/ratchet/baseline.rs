@@ -1,0 +1,52 @@
+//! What tightening keeps, drops and gains.
+
+use cargo_mutate_report::Status;
+
+use crate::samples::*;
+
+#[test]
+fn a_reason_follows_its_survivor_through_a_move() {
+    let (first, second) = (report(&["a/f/x"], &[]), report(&["a/f/x", "a/g/y"], &[]));
+    let wider = baseline_of(&first).tighten(&second, true, gone_from(&second), Some("equivalent"));
+    assert_eq!(wider.gained, ["a/g/y"]);
+
+    let moved = report(&["b/f/x", "b/g/y"], &[]);
+    let after = wider.baseline.tighten(&moved, true, gone_from(&moved), Some("another"));
+    let reasons: Vec<_> = after.baseline.survivors().into_iter().map(|m| m.accepted).collect();
+    assert_eq!(reasons, [None, Some("equivalent".to_owned())]);
+    assert_eq!((after.gained.len(), after.dropped), (0, 0));
+}
+
+#[test]
+fn a_narrow_run_leaves_other_files_alone() {
+    let old = baseline_of(&report(&["a/f/x", "b/g/y"], &[]));
+    let now = report(&[], &["a/f/x"]);
+    assert_eq!(ids(&old.tighten(&now, false, gone_from(&now), None).baseline), ["b/g/y"]);
+    assert_eq!(old.tighten(&now, true, gone_from(&now), None).dropped, 2);
+}
+
+#[test]
+fn an_entry_stays_while_its_fate_is_unknown() {
+    let old = baseline_of(&report(&["a/f/x"], &[]));
+    for (status, dropped) in [
+        (Status::NotCompiled, 0),
+        (Status::Flaky, 0),
+        (Status::Unreached, 0),
+        (Status::Timeout, 1),
+        (Status::Skipped, 1),
+    ] {
+        let now = report_of(vec![mutant("a/f/x", status)]);
+        assert_eq!(old.tighten(&now, true, gone_from(&now), None).dropped, dropped, "{status:?}");
+    }
+}
+
+#[test]
+fn survivors_of_a_later_operator_come_in_with_no_reason() {
+    let mut now = report(&["a/f/x"], &[]);
+    now.mutants[0].operator = "future".to_owned();
+    now.run.operators.push("future".to_owned());
+    let after = baseline_of(&report(&[], &[])).tighten(&now, true, gone_from(&now), None);
+    assert!(after.gained.is_empty());
+    assert_eq!(ids(&after.baseline), ["a/f/x"]);
+    assert_eq!(after.baseline.operators, ["comparison", "future"]);
+}

@@ -1,0 +1,72 @@
+//! Which survivors are new and which are fixed, and what passes.
+
+use cargo_mutate_report::{Gate, Previous, Report};
+
+use crate::samples::*;
+
+fn compared(before: &Report, mut now: Report) -> Gate {
+    now.compare(&Previous::from(before), gone_from(&now));
+    now.conclude(None, None);
+    now.gate
+}
+
+#[test]
+fn one_fixed_does_not_pay_for_one_new() {
+    let mut before = report(&["a/f/x"], &["a/g/y"]);
+    before.mutants[1].verdict.killed_by = Some("edge".to_owned());
+    let gate = compared(&before, report(&["a/g/y"], &["a/f/x"]));
+    assert_eq!((gate.new, gate.fixed), (vec!["a/g/y".into()], vec!["a/f/x".into()]));
+    assert_eq!(gate.caught_before["a/g/y"], "edge");
+    assert!(!gate.passed);
+}
+
+#[test]
+fn a_moved_survivor_is_old_and_a_copy_of_it_is_new() {
+    let before = report(&["a/f/x"], &[]);
+    assert!(compared(&before, report(&["b/g/x"], &[])).passed);
+    assert_eq!(compared(&before, report(&["a/f/x", "b/g/x"], &[])).new, ["b/g/x"]);
+    assert_eq!(compared(&before, report(&["b/f/x", "b/g/x"], &[])).new, ["b/g/x"]);
+}
+
+#[test]
+fn a_survivor_that_is_still_in_the_sources_excuses_no_other() {
+    let before = report(&["a/f/x"], &[]);
+    assert_eq!(compared(&before, report(&["b/g/x"], &["a/f/x"])).new, ["b/g/x"]);
+
+    let mut narrow = report(&["b/g/x"], &[]);
+    narrow.compare(&Previous::from(&before), |_| false);
+    assert_eq!(narrow.gate.new, ["b/g/x"]);
+    assert!(narrow.gate.fixed.is_empty(), "what is out of scope is not fixed");
+}
+
+#[test]
+fn a_tested_twin_that_takes_a_survivors_number_makes_nothing_new() {
+    let gate = compared(&report(&["a/f/x#1"], &[]), report(&["a/f/x#2"], &["a/f/x#1"]));
+    assert!(gate.passed && gate.fixed.is_empty());
+}
+
+#[test]
+fn an_operator_that_the_previous_state_predates_fails_nothing() {
+    let mut now = report(&["a/f/x"], &[]);
+    now.mutants[0].operator = "future".to_owned();
+    let gate = compared(&report(&[], &[]), now);
+    assert_eq!(gate.unbaselined, ["a/f/x"]);
+    assert!(gate.passed);
+}
+
+#[test]
+fn a_score_fails_only_under_a_floor() {
+    let before = report(&["a/f/x"], &["a/f/y", "a/f/z", "b/g/w"]);
+    let mut now = report(&["a/f/x"], &["a/f/y", "b/g/w"]);
+    now.compare(&Previous::from(&before), gone_from(&now));
+    now.recall_scores(&Previous::from(&before), gone_from(&now));
+    assert_eq!(now.gate.previous_score, Some(75.0));
+    now.conclude(Some(66.0), Some(50.0));
+    assert!(now.gate.passed);
+
+    now.conclude(Some(66.7), Some(51.0));
+    let missed =
+        ["the whole scores 66.6%, and the floor is 66.7%", "a scores 50.0%, and the floor is 51%"];
+    assert_eq!(now.gate.below_floor, missed);
+    assert!(!now.gate.passed);
+}

@@ -1,0 +1,21 @@
+//! The command as its users meet it: the real binary, cargo and git, on tiny projects.
+//!
+//! A build costs about a second, so one test often plays several steps on one project.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod audit;
+mod bad_input;
+mod baseline;
+mod explain;
+mod git;
+mod in_diff;
+mod list;
+mod loosening;
+mod run;
+mod setup;
+mod shards;
+mod shop;
+mod since;
+mod weakened;
