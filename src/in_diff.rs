@@ -114,6 +114,9 @@ fn lines_of(hunks: &[Hunk<str>], source: &str) -> Result<BTreeSet<usize>, usize>
     for hunk in hunks {
         let range = hunk.new_range();
         let mut number = range.start().saturating_add(usize::from(range.is_empty()));
+        if number > source.len() + 1 {
+            return Err(number);
+        }
         for (at, line) in hunk.lines().iter().enumerate() {
             let (Line::Context(text) | Line::Insert(text)) = line else {
                 if !matches!(hunk.lines().get(at + 1), Some(Line::Insert(_) | Line::Delete(_))) {

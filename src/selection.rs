@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, bail};
+use camino::Utf8Path;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use mutator::{Catalog, MutantKey, Problem};
 use regex::RegexSet;
@@ -220,7 +221,8 @@ impl<'a> Name<'a> {
         match *self {
             Name::Id(start) => !start.is_empty() && id.starts_with(start),
             Name::Place { file, line, column } => {
-                camino::Utf8Path::new(path).ends_with(file)
+                let (path, file) = (Utf8Path::new(path), Utf8Path::new(file));
+                (path.ends_with(file) || (file.is_absolute() && file.ends_with(path)))
                     && position == (line, column.unwrap_or(position.1))
             }
         }

@@ -3,20 +3,27 @@
 use std::fs;
 
 use anyhow::{Context, anyhow};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use report::{Baseline, Previous, ReadError, Report};
 
-use crate::config::BASELINE;
+use crate::{config::BASELINE, output::REPORT_FILE};
+
+/// Wherever a report is asked for, the folder that holds it will do.
+pub fn file_at(path: &Utf8Path) -> Utf8PathBuf {
+    if path.is_dir() { path.join(REPORT_FILE) } else { path.to_owned() }
+}
 
 pub fn report(path: &Utf8Path) -> anyhow::Result<Report> {
-    let text = fs::read_to_string(path)
-        .with_context(|| format!("could not read the report {path}; `cargo mutate` writes one"))?;
+    let path = file_at(path);
+    let text = fs::read_to_string(&path)
+        .with_context(|| format!("could not read the report {path}, which a run writes"))?;
     Report::parse(&text).map_err(|error| unusable(path.as_str(), &error))
 }
 
 /// A baseline or a report.
 pub fn previous(path: &Utf8Path) -> anyhow::Result<Previous> {
-    let text = fs::read_to_string(path).with_context(|| format!("could not read {path}"))?;
+    let path = file_at(path);
+    let text = fs::read_to_string(&path).with_context(|| format!("could not read {path}"))?;
     Previous::parse(&text).map_err(|error| unusable(path.as_str(), &error))
 }
 

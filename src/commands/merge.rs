@@ -41,7 +41,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let previous = args.baseline.as_deref().map(stored::previous).transpose()?;
-    if let Some(missing) = args.reports.iter().find(|path| !path.exists()) {
+    if let Some(missing) = args.reports.iter().find(|path| !stored::file_at(path).exists()) {
         return Err(NoFullAnswer(format!("there is no {missing}; run that shard again")).into());
     }
     let shards = args.reports.iter().map(|path| stored::report(path)).collect::<Result<_, _>>()?;

@@ -42,10 +42,10 @@ impl Saved {
             .as_ref()
             .map(|project| workspace::path_prefix(&project.root))
             .unwrap_or_default();
-        let path = match path.or(self.out.as_ref()) {
-            Some(path) if !path.is_dir() && self.out.as_ref() != Some(path) => path.clone(),
-            Some(folder) => folder.join(output::REPORT_FILE),
-            None => output::default_folder(&project?).join(output::REPORT_FILE),
+        let path = match (path, &self.out) {
+            (Some(path), _) => path.clone(),
+            (None, Some(folder)) => folder.join(output::REPORT_FILE),
+            (None, None) => output::default_folder(&project?).join(output::REPORT_FILE),
         };
         Ok((stored::report(&path)?, View { path_prefix, ..View::default() }))
     }

@@ -1,9 +1,13 @@
 //! `cargo mutate verify`: asks plain `cargo test` about the last run's mutants, and compares.
 
-use std::{collections::HashMap, num::NonZeroU16};
+use std::{
+    collections::HashMap,
+    num::{NonZeroU16, NonZeroUsize},
+};
 
 use anyhow::{Context, bail};
-use report::{Engine, Mutant, Status};
+use mutator::MutantKey;
+use report::{Engine, Mutant, Report, Status, Verdict};
 use runner::Study;
 
 use super::report::Saved;
@@ -22,7 +26,7 @@ use crate::{
 pub struct Args {
     /// Only this many, the same ones each time
     #[arg(long, value_name = "N")]
-    sample: Option<std::num::NonZeroUsize>,
+    sample: Option<NonZeroUsize>,
 
     /// How many mutants to test at once [default: one for each processor]
     #[arg(short, long, value_name = "N")]
@@ -32,86 +36,109 @@ pub struct Args {
     saved: Saved,
 }
 
+/// The last run's verdicts, by id.
+type Claims<'r> = HashMap<&'r str, &'r Mutant>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Agreement {
+    Agrees,
+    Disagrees,
+    /// The step budget ended a test that would have passed in time.
+    Slow,
+    Unknown,
+}
+
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let (mut report, view) = args.saved.open(None)?;
-    report.run.options.remove(PARTIAL);
-    let config = Config::from_entries(report.run.options.clone())
-        .context("the report has options that this release lacks")?;
-    let config =
-        Config { engine: Some(Engine::Rebuild), jobs: args.jobs, exclude: Vec::new(), ..config };
+    let (report, view) = args.saved.open(None)?;
+    let config = Config { engine: Some(Engine::Rebuild), jobs: args.jobs, ..config_of(&report)? };
     let scope =
         Scope { config, fresh: true, common: args.saved.common.clone(), ..Scope::default() };
     let printing = Printing { out: args.saved.out.clone(), ..Printing::default() };
     let trial = Trial::new(&scope, &printing)?;
     let catalog = trial.discover()?;
-
-    let has_verdict = |m: &&Mutant| {
-        m.verdict.status.is_detected()
-            || m.verdict.status.is_survivor()
-            || m.verdict.status == Status::Unviable
-    };
-    let mut sample: Vec<&Mutant> = report.mutants.iter().filter(has_verdict).collect();
-    if !sample.is_empty() && workspace::digest_of_sources(&catalog) != report.run.sources {
+    let claims = sample(&report, args.sample);
+    if !claims.is_empty() && workspace::digest_of_sources(&catalog) != report.run.sources {
         bail!("the sources have changed since the last run; run `cargo mutate` again first");
     }
-    // An id is a hash, so the first by id are as good as random.
-    sample.sort_by_key(|mutant| &mutant.id);
-    sample.truncate(args.sample.map_or(usize::MAX, usize::from));
-    let claims: HashMap<&str, &Mutant> =
-        sample.into_iter().map(|mutant| (&*mutant.id, mutant)).collect();
+
     let defaults = trial.workspace.project.default_members();
-    let reach = if claims.values().all(|m| defaults.contains(&m.package)) {
-        Reach::AsCargoTest
-    } else {
-        Reach::WholeWorkspace
+    let is_default = claims.values().all(|mutant| defaults.contains(&mutant.package));
+    let reach = if is_default { Reach::AsCargoTest } else { Reach::WholeWorkspace };
+    let is_claimed = |key: &MutantKey| claims.contains_key(&*catalog.get(*key).1.id);
+    let selection = Selection {
+        mutants: catalog.keys().filter(is_claimed).collect(),
+        unparsed: Vec::new(),
+        ..Selection::new(&trial.workspace, &catalog, &scope, reach)?
     };
-    let mut selection = Selection::new(&trial.workspace, &catalog, &scope, reach)?;
-    selection.retain(|key| claims.contains_key(&*catalog.get(*key).1.id));
-    selection.unparsed.clear();
     let (mut rebuilt, _) = trial.judge(&catalog, &selection, Study::Verdicts)?;
     trial.seal(&mut rebuilt);
 
-    let (mut text, mut agreed, mut slow, mut disagreed, mut unknown) = (String::new(), 0, 0, 0, 0);
+    let (mut text, mut all) = (String::new(), Vec::new());
     for truth in &rebuilt.mutants {
-        let (claim, status) = (&claims[&*truth.id].verdict, truth.verdict.status);
-        let is_by_budget = claim.status == Status::Timeout
-            && claim.reason.as_ref().is_some_and(|why| why.contains("step budget"));
-        if matches!(status, Status::Pending | Status::Flaky) {
-            unknown += 1;
-        } else if (claim.status.is_detected(), claim.status.is_survivor())
-            == (status.is_detected(), status.is_survivor())
-        {
-            agreed += 1;
-        } else if is_by_budget && status.is_survivor() {
-            slow += 1;
-        } else {
-            disagreed += 1;
-            let why = truth
-                .verdict
-                .killed_by
-                .as_ref()
-                .or(truth.verdict.reason.as_ref())
-                .map_or("", String::as_str);
-            text += &format!(
-                "{}{}:{}:{}: {} [{}]\n",
-                view.path_prefix, truth.file, truth.line, truth.column, truth.description, truth.id
-            );
-            text += &format!(
-                "  the run said {}, and a rebuild says {} ({why})\n",
-                claim.status.name(),
-                status.name()
-            );
+        let claim = &claims[&*truth.id].verdict;
+        let agreement = agreement(claim, truth.verdict.status);
+        if agreement == Agreement::Disagrees {
+            text += &(view.path_prefix.clone() + &disagreement(claim, truth));
         }
+        all.push(agreement);
     }
-    text += &format!(
-        "Rebuilt {}: {agreed} agree, {disagreed} disagree",
-        count(rebuilt.mutants.len(), "mutant")
-    );
-    text.extend((slow > 0).then(|| format!(", {slow} passed the step budget but end in time")));
-    text.extend((unknown > 0).then(|| format!(", {unknown} got no verdict")));
-    output::print(&(text + ".\n"))?;
+    output::print(&(text + &tally(&all)))?;
     Ok(match trial.exit(&rebuilt, Extent::SomeMutants) {
-        Exit::Passed | Exit::NoFullAnswer if disagreed > 0 => Exit::GateFailed,
+        Exit::Passed | Exit::NoFullAnswer if all.contains(&Agreement::Disagrees) => {
+            Exit::GateFailed
+        }
         exit => exit,
     })
+}
+
+/// How the report's run built and tested. Its mutants are known, so its filters are not needed.
+fn config_of(report: &Report) -> anyhow::Result<Config> {
+    let mut options = report.run.options.clone();
+    options.retain(|key, _| ![PARTIAL, "file", "exclude", "re", "exclude-re"].contains(&&**key));
+    Config::from_entries(options).context("the report has options that this release lacks")
+}
+
+fn sample(report: &Report, size: Option<NonZeroUsize>) -> Claims<'_> {
+    let has_verdict = |mutant: &&Mutant| {
+        let status = mutant.verdict.status;
+        status.is_detected() || status.is_survivor() || status == Status::Unviable
+    };
+    let mut sample: Vec<&Mutant> = report.mutants.iter().filter(has_verdict).collect();
+    // An id is a hash, so the first by id are as good as random.
+    sample.sort_by_key(|mutant| &mutant.id);
+    sample.truncate(size.map_or(usize::MAX, usize::from));
+    sample.into_iter().map(|mutant| (&*mutant.id, mutant)).collect()
+}
+
+fn agreement(claim: &Verdict, truth: Status) -> Agreement {
+    let side = |status: Status| (status.is_detected(), status.is_survivor());
+    let is_by_budget = claim.status == Status::Timeout
+        && claim.reason.as_ref().is_some_and(|why| why.contains("step budget"));
+    match truth {
+        Status::Pending | Status::Flaky => Agreement::Unknown,
+        _ if side(claim.status) == side(truth) => Agreement::Agrees,
+        _ if is_by_budget && truth.is_survivor() => Agreement::Slow,
+        _ => Agreement::Disagrees,
+    }
+}
+
+fn disagreement(claim: &Verdict, truth: &Mutant) -> String {
+    let Mutant { file, line, column, description, id, verdict, .. } = truth;
+    let why = verdict.killed_by.as_deref().or(verdict.reason.as_deref()).unwrap_or_default();
+    let (said, says) = (claim.status.name(), verdict.status.name());
+    format!(
+        "{file}:{line}:{column}: {description} [{id}]\n  \
+         the run said {said}, and a rebuild says {says} ({why})\n"
+    )
+}
+
+fn tally(all: &[Agreement]) -> String {
+    let [agreed, disagreed, slow, unknown] =
+        [Agreement::Agrees, Agreement::Disagrees, Agreement::Slow, Agreement::Unknown]
+            .map(|kind| all.iter().filter(|other| **other == kind).count());
+    let mut text =
+        format!("Rebuilt {}: {agreed} agree, {disagreed} disagree", count(all.len(), "mutant"));
+    text.extend((slow > 0).then(|| format!(", {slow} passed the step budget but end in time")));
+    text.extend((unknown > 0).then(|| format!(", {unknown} got no verdict")));
+    text + ".\n"
 }

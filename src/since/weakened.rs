@@ -31,8 +31,19 @@ pub fn looks_like_test_data(name: &str) -> bool {
     name.split('/').any(|part| folders.contains(&part)) || name.ends_with(".snap")
 }
 
-/// The items of `one` that `other` has no equal of, anywhere in the same package.
-pub fn unmatched<'c>(one: &'c Catalog, other: &Catalog) -> Vec<(&'c SourceFile, &'c TestItem)> {
+/// How far a test may have moved, and still count as the same.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Within {
+    File,
+    Package,
+}
+
+/// The items of `one` that `other` has no equal of.
+pub fn unmatched<'c>(
+    one: &'c Catalog,
+    other: &Catalog,
+    within: Within,
+) -> Vec<(&'c SourceFile, &'c TestItem)> {
     fn items(catalog: &Catalog) -> impl Iterator<Item = (&SourceFile, &TestItem)> {
         catalog.files.iter().flat_map(|file| file.tests.iter().map(move |item| (file, item)))
     }
@@ -42,6 +53,7 @@ pub fn unmatched<'c>(one: &'c Catalog, other: &Catalog) -> Vec<(&'c SourceFile, 
     for is_in_place in [true, false] {
         let key = |(file, item): &(&SourceFile, &TestItem)| match is_in_place {
             true => format!("{} {} {}", item.digest, file.name, item.name),
+            false if within == Within::File => format!("{} {}", item.digest, file.name),
             false => format!("{} {}", item.digest, file.package),
         };
         let mut by_key: HashMap<String, Vec<_>> = HashMap::new();
@@ -65,7 +77,8 @@ pub fn find(
     let tests_of =
         |file: &SourceFile, item: &TestItem| TestSet::of(file, item, roots.contains(&file.path));
     let mut found = Vec::new();
-    for (file, item) in unmatched(&base.catalog, catalog) {
+    // In another file a test can mean something else, or be in a program that never runs.
+    for (file, item) in unmatched(&base.catalog, catalog, Within::File) {
         let what = match item.kind {
             TestKind::Test => format!("The test `{}`", item.name),
             TestKind::DocExample => format!("The doctest at line {}", item.line),
@@ -91,7 +104,7 @@ fn by_new_meanings(
     let units = now.files.iter().flat_map(|file| &file.units).filter(|unit| unit.entry.is_some());
     let callable: HashSet<&str> = units.map(|unit| last_part(&unit.name)).collect();
     let mut found = Vec::new();
-    for (file, item) in unmatched(now, before) {
+    for (file, item) in unmatched(now, before, Within::Package) {
         let (Some(old), name) = (before.file(&file.name), last_part(&item.name)) else { continue };
         let uses_it = |test: &&TestItem| {
             test.kind != TestKind::DocExample

@@ -21,7 +21,7 @@ fn a_bad_option_exits_with_1_and_is_named() {
         (&["check", "--min-score", "101"], "no percentage"),
         (&["baseline", "--accept", " "], "needs a reason"),
         (&["audit", "--shard", "0/2"], "cannot be sharded"),
-        (&["explain", "7f3a"], "`cargo mutate` writes one"),
+        (&["explain", "7f3a"], "which a run writes"),
     ] {
         let run = project.mutate(arguments).exits(1).says(word);
         assert_eq!(run.stdout, "");

@@ -13,7 +13,8 @@ fn a_survivor_is_explained_patched_and_replayed() {
     let killed = text(&run.mutant("fee::is_free", ">=")["id"]);
 
     let replay = format!("cargo mutate --id {id} --features vat");
-    for name in [id, &id[..6], "src/tax.rs:2", "tax.rs:2:9"] {
+    let absolute = format!("{}/src/tax.rs:2", project.root.display());
+    for name in [id, &id[..6], "src/tax.rs:2", "tax.rs:2:9", &absolute] {
         let shown = project.mutate(&["explain", name]).exits(0).says("none with `net == limit`");
         shown.says("tests/shop.rs: taxed").says(&replay).never_says("killed[");
     }

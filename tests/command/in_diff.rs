@@ -63,6 +63,7 @@ fn a_diff_that_does_not_fit_is_refused_and_an_empty_one_passes() {
     for (diff, complaint) in [
         (hunk("src/fee.rs", "total > 7"), "src/fee.rs:2 differs; make the diff again"),
         (hunk("src/vat.rs", "true"), "there is no b/src/vat.rs"),
+        ("--- a/src/fee.rs\n+++ b/src/fee.rs\n@@ -9 +8,0 @@\n-}\n".to_owned(), "fee.rs:9 differs"),
         ("src/fee.rs\n".to_owned(), "not a unified diff"),
     ] {
         project.write(DIFF, &diff);

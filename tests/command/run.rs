@@ -34,7 +34,8 @@ fn a_run_says_what_is_new_and_fixed_and_how_the_scores_moved() {
 #[test]
 fn verify_rebuilds_and_exits_with_2_on_a_disagreement() {
     let project = shop();
-    project.mutate(&["--re", "`<` with `<=`"]).exits(0);
+    let mut narrow = project.tool(&["--file", "./tax.rs", "--re", "`<` with `<=`"]);
+    project.finish(narrow.current_dir(project.root.join("src")).output().unwrap()).exits(0);
     project.mutate(&["verify", "-j", "1"]).exits(0).says("1 agree, 0 disagree");
 
     project.edit(REPORT, "\"status\": \"survived\"", "\"status\": \"killed\"");

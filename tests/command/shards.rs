@@ -14,7 +14,7 @@ fn shards_add_up_to_a_single_run() {
     };
     let (zero, one) = ("target/0/report.json", "target/1/report.json");
     shards(&[]);
-    let merged = project.mutate(&["merge", one, zero]).exits(0);
+    let merged = project.mutate(&["merge", "target/1", zero]).exits(0);
     let verdicts = |run: &Run| -> Vec<_> {
         run.mutants().iter().map(|m| (m["id"].clone(), m["status"].clone())).collect()
     };

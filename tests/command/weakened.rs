@@ -82,3 +82,14 @@ fn widening_can_be_turned_off() {
     project.edit("tests/shop.rs", FEE_EDGE, "");
     assert!(project.premerge(&[]).exits(0).says("`widen = false`").mutants().is_empty());
 }
+
+#[test]
+fn a_test_that_moves_is_judged_by_whether_it_still_runs() {
+    let project = shop().branched();
+    project.git(&["mv", "tests/shop.rs", "tests/slow.rs"]);
+    project.write("tests/shop.rs", "");
+    project.premerge(&[]).exits(0);
+    project.append("Cargo.toml", "[features]\nslow = []\n");
+    project.append("Cargo.toml", "[[test]]\nname = \"slow\"\nrequired-features = [\"slow\"]\n");
+    assert_eq!(project.premerge(&[]).exits(2).blamed(), ["fee::is_free", "tax::is_taxed"]);
+}

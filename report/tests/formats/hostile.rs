@@ -24,6 +24,7 @@ fn hostile() -> Report {
     let mut report = failing(Report::new(vec![survivor], |_| text()), &[HOSTILE]);
     report.tests = vec![Test { name: text(), flaky: true }];
     report.notes = vec![text()];
+    report.run.options.insert("test-args".to_owned(), vec![text()].into());
     report.gate.against = Some(text());
     report.gate.loosened = vec![text()];
     report.gate.caught_before.insert(text(), text());

@@ -14,7 +14,11 @@ use crate::{
     exit::Exit,
     output::{self, count},
     selection::{Reach, Selection, name_of},
-    since::{Change, test_set::TestSet, weakened},
+    since::{
+        Change,
+        test_set::TestSet,
+        weakened::{self, Within},
+    },
     trial::Trial,
 };
 
@@ -154,10 +158,10 @@ fn changed_tests(
         trial.workspace.project.crate_roots().into_iter().map(|root| root.path).collect();
     let is_a_test = |kind| matches!(kind, TestKind::Test | TestKind::DocExample);
     // An edited helper changes the tests that use it. A new one is used by new tests.
-    let added = weakened::unmatched(catalog, &base.catalog)
+    let added = weakened::unmatched(catalog, &base.catalog, Within::Package)
         .into_iter()
         .filter(|(_, item)| is_a_test(item.kind));
-    let edited = weakened::unmatched(&base.catalog, catalog)
+    let edited = weakened::unmatched(&base.catalog, catalog, Within::Package)
         .into_iter()
         .filter(|(_, item)| !is_a_test(item.kind));
     let is_root = |file: &mutator::SourceFile| {
