@@ -66,7 +66,7 @@ export function filledWith(text) {
   return report({ [text]: source }, [mutant("id", text, source, text, text, "survived", fields)], {
     tests: [{ name: text, flaky: true }],
     notes: [text],
-    run: { options: { features: [text], "test-args": [text] } },
+    run: { prefix: "my shop/", options: { features: [text], "test-args": [text] } },
     gate: { enforced: true, against: text, new: ["id"], loosened: [text], caught_before: { id: text } },
   });
 }
