@@ -117,8 +117,9 @@ impl Project {
     /// Proc-macros, build dependencies, and the members that those depend on.
     fn run_by_the_compiler(&self) -> BTreeSet<&str> {
         let dependencies = |package: &'_ Package, kind| -> Vec<&str> {
-            let local = package.dependencies.iter().filter(|d| d.kind == kind && d.path.is_some());
-            local.filter_map(|d| self.member(&d.name)).map(|member| member.name.as_str()).collect()
+            // By name alone, since `[patch]` can put a member in place of any source.
+            let named = package.dependencies.iter().filter(|d| d.kind == kind);
+            named.filter_map(|d| self.member(&d.name)).map(|member| member.name.as_str()).collect()
         };
         let mut waiting = Vec::new();
         for package in &self.members {
@@ -157,6 +158,12 @@ impl Project {
         }
         found.retain(|folder| !folder.starts_with(&self.root));
         found
+    }
+
+    pub(crate) fn build_scripts(&self) -> Vec<Utf8PathBuf> {
+        let targets = self.members.iter().flat_map(|package| &package.targets);
+        let scripts = targets.filter(|target| target.is_custom_build());
+        scripts.flat_map(|script| script.src_path.canonicalize_utf8()).collect()
     }
 
     /// Whether the target's tests run under the standard harness. Cargo's metadata does not say.

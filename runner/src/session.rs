@@ -43,14 +43,18 @@ impl Session {
         fs::write(state.join(".gitignore"), "*\n").at(state)?;
 
         let is_plain = |path: &Utf8PathBuf| {
-            path.as_str().len() < 60 && !path.as_str().contains(char::is_whitespace)
+            path.is_absolute()
+                && path.is_dir()
+                && path.as_str().len() < 60
+                && !path.as_str().contains(char::is_whitespace)
         };
         let system = Utf8PathBuf::try_from(std::env::temp_dir()).ok().filter(is_plain);
         let system = system.unwrap_or_else(|| "/tmp".into());
         let folder = tempfile::Builder::new().prefix("mutate-").tempdir_in(&system).at(&system)?;
         let temporary =
             system.join(&*folder.path().file_name().unwrap_or_default().to_string_lossy());
-        let warden = Warden::start(Role::Warden.name(), folder.path()).at("the warden process")?;
+        let warden =
+            Warden::start(Role::Warden.name(), folder.path(), &lock).at("the warden process")?;
         os::forbid_core_dumps();
         let session = Session {
             stop,

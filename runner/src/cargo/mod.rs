@@ -72,8 +72,13 @@ pub(crate) fn test_command(context: &Context, tree: &Tree, orders: &Orders) -> C
     for name in REPLACED_VARIABLES {
         cargo.env_remove(name);
     }
-    for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
-        if std::env::var_os(name).is_some() {
+    // A cargo that a test starts would leave mutants among the user's own builds.
+    for (name, key) in [
+        ("CARGO_TARGET_DIR", "target-dir"),
+        ("CARGO_BUILD_TARGET_DIR", "target-dir"),
+        ("CARGO_BUILD_BUILD_DIR", "build-dir"),
+    ] {
+        if std::env::var_os(name).is_some() || job.toolchain.configuration.contains(key) {
             cargo.env(name, tree.target());
         }
     }
@@ -119,6 +124,8 @@ pub(crate) fn prepare_test(command: &mut Command, temporary: &Utf8Path) {
         command.env("PROPTEST_RNG_SEED", "1");
     }
     for name in [
+        "INSTA_FORCE_UPDATE",
+        "INSTA_FORCE_UPDATE_SNAPSHOTS",
         "UPDATE_EXPECT",
         "TRYBUILD",
         "TRYCMD",

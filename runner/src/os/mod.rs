@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod board;
+mod fence;
 mod process;
 mod procfs;
 mod seal;
@@ -12,6 +13,7 @@ mod server;
 mod warden;
 
 pub(crate) use board::{Board, Setup};
+pub(crate) use fence::fenced;
 pub(crate) use process::{End, Finished, Limits, Stop, forbid_core_dumps, run};
 pub(crate) use server::{Output, Server};
 pub(crate) use warden::{RUN_VARIABLE, Warden, end_marked, keep_watch};

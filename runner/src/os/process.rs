@@ -39,7 +39,9 @@ impl Stop {
     /// From here on, Ctrl-C and its like ask for an orderly end.
     pub fn arm(deadline: Option<Instant>) -> io::Result<Stop> {
         let interrupted = Arc::new(AtomicBool::new(false));
-        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        // Under `nohup`, the run is meant to outlive its terminal.
+        let hang_up = Some(libc::SIGHUP).filter(|signal| !is_ignored(*signal));
+        for signal in [libc::SIGINT, libc::SIGTERM].into_iter().chain(hang_up) {
             signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
         }
         Ok(Stop { interrupted, deadline })
@@ -53,6 +55,15 @@ impl Stop {
         } else {
             Ok(())
         }
+    }
+}
+
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros are a valid action, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
     }
 }
 

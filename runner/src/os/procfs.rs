@@ -2,7 +2,7 @@
 
 use std::fs;
 
-/// The state of a process group at one moment.
+/// The state at one moment of a process group, and of the children that have left it.
 #[derive(Default)]
 pub(super) struct Sample {
     pub processor_seconds: f64,
@@ -34,7 +34,8 @@ pub(super) fn has_variable(process: i32, entry: &[u8]) -> bool {
 pub(super) fn sample(group: i32) -> Sample {
     let mut sample = Sample::default();
     let mut wakings = Vec::new();
-    for process in process_ids().filter(|process| group_of(*process) == group) {
+    let mut waiting: Vec<i32> = process_ids().filter(|id| group_of(*id) == group).collect();
+    while let Some(process) = waiting.pop() {
         let Ok(stat) = fs::read_to_string(format!("/proc/{process}/stat")) else { continue };
         let Some((name, rest)) = stat.rsplit_once(") ") else { continue };
         let fields: Vec<u64> = rest.split(' ').map(|field| field.parse().unwrap_or(0)).collect();
@@ -46,6 +47,10 @@ pub(super) fn sample(group: i32) -> Sample {
         }
         for thread in numbered(&format!("/proc/{process}/task")) {
             let read = |file| fs::read_to_string(format!("/proc/{process}/task/{thread}/{file}"));
+            let children = read("children").unwrap_or_default();
+            let children = children.split_whitespace().filter_map(|child| child.parse().ok());
+            let is_new = |child: &i32| group_of(*child) != group;
+            waiting.extend(children.filter(is_new));
             let status = read("status").unwrap_or_default();
             sample.busy |= status.contains("State:\tR") || status.contains("State:\tD");
             let waits = !sample.busy && read("syscall").is_ok_and(|call| waits_for_ever(&call));

@@ -2,6 +2,7 @@
 
 use std::{
     ffi::OsStr,
+    fs::File,
     io::{self, Read, Write},
     os::unix::process::CommandExt,
     path::Path,
@@ -18,11 +19,12 @@ pub(crate) const RUN_VARIABLE: &str = "CARGO_MUTATE_RUN";
 pub(crate) struct Warden(Child);
 
 impl Warden {
-    /// `name` is what makes this program call [`keep_watch`].
-    pub fn start(name: &str, folder: &Path) -> io::Result<Warden> {
+    /// `name` is what makes this program call [`keep_watch`]. It holds on to `lock`, so that the
+    /// next run starts only once this one's processes have ended.
+    pub fn start(name: &str, folder: &Path, lock: &File) -> io::Result<Warden> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg0(name).arg(folder).process_group(0);
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        command.stdin(Stdio::piped()).stdout(lock.try_clone()?).stderr(Stdio::null());
         command.spawn().map(Warden)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        RwLock,
+        OnceLock, RwLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::Duration,
@@ -18,7 +18,7 @@ use crate::{
     Error,
     context::Context,
     error::check_disk,
-    os::{End, Limits, Setup},
+    os::{self, End, Limits, Setup},
     tree::{Tidy, Tree},
 };
 
@@ -43,6 +43,8 @@ struct Standing {
     is_unstable: AtomicBool,
     /// It has passed several more times with no mutant.
     is_vouched_for: AtomicBool,
+    /// Whether it needs no fixed port and no file outside its own folder.
+    keeps_to_itself: OnceLock<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +59,7 @@ impl<'a> Bench<'a> {
             is_solitary: (test.isolation == Isolation::Solitary).into(),
             is_unstable: test.is_unstable.into(),
             is_vouched_for: false.into(),
+            keeps_to_itself: OnceLock::new(),
         };
         Bench {
             context,
@@ -116,7 +119,7 @@ impl<'a> Bench<'a> {
             if let Some(trial) = self.run_batch(worker, &[test], mutant)? {
                 return Ok(trial);
             }
-        } else if company == Company::Others && !self.standings[test].is_solitary.load(Relaxed) {
+        } else if company == Company::Others && self.may_have_company(worker, test) {
             let _beside_others = self.tidy.read();
             return worker.run_open(&self.tests[test].test, setup, limits);
         }
@@ -126,6 +129,23 @@ impl<'a> Bench<'a> {
         let trial = worker.run_open(&self.tests[test].test, setup, limits)?;
         self.tree.tidy_up(&mut tidy)?;
         Ok(trial)
+    }
+
+    /// A failure in company is tried again alone, but a pass is believed. So a test must not be
+    /// able to take another run's file or server, with another mutant behind it, for its own.
+    fn may_have_company(&self, worker: &mut Worker, test: usize) -> bool {
+        let (standing, recorded) = (&self.standings[test], &self.tests[test]);
+        let passes_fenced = || {
+            let (setup, limits) = self.terms(&[test], None);
+            let clock = Some(Duration::from_secs(1) + 2 * recorded.elapsed);
+            let _beside_others = self.tidy.read();
+            let run = || worker.run_open(&recorded.test, setup, Limits { clock, ..limits });
+            os::fenced(self.context.session.temporary.as_ref(), run)
+                .is_none_or(|trial| trial.is_ok_and(|trial| trial.failure.is_none()))
+        };
+        !standing.is_solitary.load(Relaxed)
+            && (self.context.job.settings.jobs == 1
+                || *standing.keeps_to_itself.get_or_init(passes_fenced))
     }
 
     fn terms(&self, tests: &[usize], mutant: Option<Switch>) -> (Setup, Limits) {

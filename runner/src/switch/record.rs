@@ -130,7 +130,9 @@ impl Recorder<'_> {
             return Attempt::Failed;
         }
         self.context.session.tell(Event::Advanced(None));
-        if trial.output.contains(" 0 passed; 0 failed; 1 ignored;") {
+        // A test may print the summaries of other harnesses before its own.
+        let summary = trial.output.rsplit_once("test result: ");
+        if summary.is_some_and(|(_, counts)| counts.contains(" 0 passed; 0 failed; 1 ignored;")) {
             return Attempt::Ignored;
         }
         let sites = (0..self.sites).map(|site| (site as u32, worker.board.site(site)));

@@ -7,8 +7,12 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::{Tree, remove, set_time, snapshot::walk, write_if_changed};
+use camino::Utf8PathBuf;
+
+use super::{Tree, make_folder, remove, set_mode, set_time, snapshot::walk, write_if_changed};
 use crate::{Error, error::At};
+
+const PERMISSIONS: u32 = 0o7777;
 
 /// A tree as it was before any test ran.
 #[derive(PartialEq)]
@@ -42,19 +46,43 @@ impl Tree<'_> {
         if now == *tidy {
             return Ok(false);
         }
+        // First, since a folder that cannot be written cannot be cleared. A link has no mode.
+        for (path, stamp) in &tidy.0 {
+            let (was, is) = (stamp.marks.1, now.0.get(path).map_or(0, |now| now.marks.1));
+            if was != is && (was ^ is) & !PERMISSIONS == 0 {
+                set_mode(path, was).at(path)?;
+            }
+        }
         for litter in now.0.keys().filter(|path| !tidy.0.contains_key(*path)) {
             remove(litter).at(litter)?;
         }
-        for (path, _) in tidy.0.iter().filter(|(path, stamp)| now.0.get(*path) != Some(stamp)) {
+        for (path, was) in tidy.0.iter().filter(|(path, stamp)| now.0.get(*path) != Some(stamp)) {
             let below = path.strip_prefix(&self.root).unwrap_or(path);
             if let Some(text) = self.texts.get(path) {
                 write_if_changed(path, text.as_bytes()).at(path)?;
             } else if let Some(entry) = self.snapshot.entries.get(below) {
                 self.restore(below, entry)?;
+            } else if was.is_folder {
+                make_folder(path).at(path)?;
             }
         }
         *tidy = self.settle();
         Ok(true)
+    }
+
+    /// A run that was killed has not tidied up.
+    pub(super) fn empty_test_folders(&self) -> Result<(), Error> {
+        let folders = self.test_folders();
+        let mut litter = folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        litter.try_for_each(|entry| remove(&entry.path()).at(entry.path()))
+    }
+
+    /// What `CARGO_TARGET_TMPDIR` can name. With `build.target`, it lies one level deeper.
+    fn test_folders(&self) -> Vec<Utf8PathBuf> {
+        let inner = self.target().read_dir_utf8().into_iter().flatten().flatten();
+        let by_triple = inner.filter(|entry| entry.file_name().contains('-'));
+        let folders = by_triple.map(|entry| entry.into_path()).chain([self.target()]);
+        folders.map(|folder| folder.join("tmp")).collect()
     }
 
     /// Of the build folder, only the part that cargo offers to tests is looked at.
@@ -70,7 +98,7 @@ impl Tree<'_> {
             }
             is_watched
         };
-        for folder in [self.root.clone(), target.join("tmp")] {
+        for folder in self.test_folders().into_iter().chain([self.root.clone()]) {
             if folder.metadata().is_ok_and(|found| note(folder.as_ref(), &found)) {
                 walk(folder.as_ref(), &mut note);
             }

@@ -21,7 +21,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mutator::Catalog;
 
 pub(crate) use self::litter::Tidy;
-use self::snapshot::{Entry, LARGE, Snapshot, read_entry, walk};
+use self::snapshot::{Entry, Snapshot, is_large, read_entry, walk};
 use crate::{Error, error::At};
 
 pub(crate) struct Tree<'a> {
@@ -80,12 +80,17 @@ impl<'a> Tree<'a> {
         let places = catalog.files.iter().map(|file| self.source_place(&file.path)).enumerate();
         self.texts = places.filter_map(|(at, place)| Some((place?.into(), text_of(at)))).collect();
         self.surround(&self.top, &self.snapshot.top)?;
-        self.remove_strays()?;
+        let had_strays = self.remove_strays()?;
+        self.empty_test_folders()?;
         for (path, entry) in &self.snapshot.entries {
             self.restore(path, entry)?;
         }
         for (place, text) in &self.texts {
             write_if_changed(place, text.as_bytes()).at(place)?;
+        }
+        // A build script may have written them, and has to do so again.
+        for script in self.snapshot.build_scripts.iter().filter(|_| had_strays) {
+            self.touch(script)?;
         }
         match &self.snapshot.repository {
             Some(real) => git::copy(real, &self.place_of(real).unwrap_or(self.root.clone())),
@@ -155,7 +160,8 @@ impl<'a> Tree<'a> {
         owner.is_some_and(|owner| self.top.starts_with(owner))
     }
 
-    fn remove_strays(&self) -> Result<(), Error> {
+    /// True if there were any.
+    fn remove_strays(&self) -> Result<bool, Error> {
         let mut strays = Vec::new();
         walk(self.root.as_ref(), &mut |path, _| {
             let below = path.strip_prefix(&self.root).unwrap_or(path);
@@ -166,7 +172,8 @@ impl<'a> Tree<'a> {
             }
             is_known
         });
-        strays.iter().try_for_each(|path| remove(path).at(path))
+        strays.iter().try_for_each(|path| remove(path).at(path))?;
+        Ok(!strays.is_empty())
     }
 
     /// Makes one path below the root what the snapshot has, unless it is a source file.
@@ -190,8 +197,15 @@ impl<'a> Tree<'a> {
                 Ok(())
             }
             Entry::File { .. } => {
+                if let Some((mode, contents)) = self.snapshot.held.get(below) {
+                    let written = remove(&place).and_then(|()| fs::write(&place, contents));
+                    return written.and_then(|()| set_mode(&place, mode | 0o200)).at(&place);
+                }
                 let copied = copy_file(&real, &place);
-                if !real.exists() || (copied.is_ok() && !is_right()) {
+                // A long log or a database may never hold still. Its old stamp cannot come back,
+                // so no cache will take these verdicts for its old contents.
+                let may_differ = || real.metadata().is_ok_and(|found| is_large(&real, &found));
+                if !real.exists() || (copied.is_ok() && !is_right() && !may_differ()) {
                     return Err(Error::Changed(real.display().to_string()));
                 }
                 copied.at(&place)
@@ -202,10 +216,10 @@ impl<'a> Tree<'a> {
 
 fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     remove(to)?;
-    let length = fs::copy(from, to)?;
-    let mode = to.metadata()?.permissions().mode();
-    fs::set_permissions(to, fs::Permissions::from_mode(mode | 0o200))?;
-    if length > LARGE && to.extension().is_none_or(|kind| kind != "rs") {
+    fs::copy(from, to)?;
+    let copy = to.metadata()?;
+    set_mode(to, copy.permissions().mode() | 0o200)?;
+    if is_large(to, &copy) {
         set_time(to, from.metadata()?.modified()?)?;
     }
     Ok(())
@@ -218,6 +232,10 @@ fn write_if_changed(path: &Path, contents: &[u8]) -> io::Result<()> {
     remove(path)?;
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::write(path, contents)
+}
+
+fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode))
 }
 
 fn set_time(path: &Path, time: SystemTime) -> io::Result<()> {
@@ -245,7 +263,7 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
             // A test may have left a folder that cannot be written.
-            let unlock = |path: &Path| fs::set_permissions(path, fs::Permissions::from_mode(0o700));
+            let unlock = |path: &Path| set_mode(path, 0o700);
             unlock(path)?;
             walk(path, &mut |inner, found| found.is_dir() && unlock(inner).is_ok());
             fs::remove_dir_all(path)

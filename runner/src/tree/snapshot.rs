@@ -14,18 +14,26 @@ use rayon::prelude::*;
 use crate::Project;
 
 /// A larger file is known by its size and time, and is not read.
-pub(super) const LARGE: u64 = 1 << 20;
+const LARGE: u64 = 1 << 20;
+/// How many bytes of the newest files are held in memory.
+const MOST_HELD: u64 = 64 << 20;
+/// How many files stand for a folder that a link leads to.
+const MOST_STAMPED: usize = 10_000;
 /// Big, and of other languages' making: linked to, and not copied.
 const FOREIGN: [&str; 5] = ["node_modules", ".venv", ".direnv", ".hg", ".jj"];
 
 pub(crate) struct Snapshot {
     /// By path below the workspace root.
     pub entries: BTreeMap<PathBuf, Entry>,
+    /// The mode and contents of files, by the same paths. An editor or a log may change the real
+    /// ones before the last tree is made.
+    pub(super) held: BTreeMap<PathBuf, (u32, Vec<u8>)>,
+    pub(super) build_scripts: Vec<Utf8PathBuf>,
     /// Stands for the files around the workspace that a build or a test is likely to read.
     pub surroundings: blake3::Hash,
     /// The top of the git repository, if there is one.
     pub repository: Option<Utf8PathBuf>,
-    /// The folder that a scratch tree stands in for: above everything that the manifests name.
+    /// The folder that a scratch tree stands in for: above all that manifests and links name.
     pub top: Utf8PathBuf,
 }
 
@@ -43,15 +51,26 @@ impl Snapshot {
         let mut left_out: Vec<PathBuf> = left_out.iter().map(|path| path.into()).collect();
         left_out.extend([project.target_directory.clone().into(), root.join("target").into()]);
         let repository = root.ancestors().find(|folder| folder.join(".git").exists());
-        let outside = project.outside_folders();
+        let mut outside = project.outside_folders();
+        let Listing { entries, held } = read_tree(root, &left_out, MOST_HELD);
 
         let mut surroundings = blake3::Hasher::new();
         for folder in &outside {
-            digest_into(&mut surroundings, &read_tree(folder, &left_out));
+            digest_into(&mut surroundings, &read_tree(folder, &left_out, 0).entries);
         }
         if let Some(repository) = repository.filter(|repository| repository != root) {
             let others = files_of(repository).into_iter().filter(|path| !path.starts_with(root));
             surroundings.update(others.map(|path| stamp(&path)).collect::<String>().as_bytes());
+        }
+        for (link, entry) in &entries {
+            let Entry::Link(to) = entry else { continue };
+            let end = root.as_std_path().join(link).canonicalize().ok();
+            let end = end.and_then(|end| Utf8PathBuf::try_from(end).ok());
+            let Some(end) = end.filter(|end| !end.starts_with(root)) else { continue };
+            stamp_all(&mut surroundings, end.as_ref(), &left_out, root);
+            if to.is_relative() || end.extension() == Some("rs") {
+                outside.insert(end);
+            }
         }
         let holds_all = |folder: &&Utf8Path| {
             repository.is_none_or(|repository| repository.starts_with(folder))
@@ -59,7 +78,9 @@ impl Snapshot {
         };
         let common = root.ancestors().find(holds_all).unwrap_or(root);
         Snapshot {
-            entries: read_tree(root, &left_out),
+            entries,
+            held,
+            build_scripts: project.build_scripts(),
             surroundings: surroundings.finalize(),
             repository: repository.map(Utf8Path::to_owned),
             top: common.parent().unwrap_or(common).to_owned(),
@@ -82,6 +103,22 @@ pub(crate) fn stamp(path: &Path) -> String {
     format!("{path:?}{:?}", known.ok())
 }
 
+/// The stamps of a file, or of the files in a folder outside `root`.
+fn stamp_all(hasher: &mut blake3::Hasher, path: &Path, left_out: &[PathBuf], root: &Utf8Path) {
+    let mut files = Vec::from_iter(path.is_file().then(|| path.to_owned()));
+    walk(path, &mut |inner, found| {
+        files.extend(found.is_file().then(|| inner.to_owned()));
+        let is_ours = inner == root || left_out.iter().any(|other| other == inner);
+        files.len() < MOST_STAMPED && !is_ours && !inner.ends_with(".git")
+    });
+    hasher.update(files.iter().map(|file| stamp(file)).collect::<String>().as_bytes());
+}
+
+/// Whether a file is known by its size and time.
+pub(super) fn is_large(path: &Path, metadata: &Metadata) -> bool {
+    metadata.len() > LARGE && path.extension().is_none_or(|kind| kind != "rs")
+}
+
 /// What is at `path`. `None` for what cannot be read or copied, such as a socket.
 pub(super) fn read_entry(path: &Path, metadata: &Metadata) -> Option<Entry> {
     if metadata.is_symlink() {
@@ -90,16 +127,26 @@ pub(super) fn read_entry(path: &Path, metadata: &Metadata) -> Option<Entry> {
     if !metadata.is_file() {
         return metadata.is_dir().then_some(Entry::Folder);
     }
-    let digest = if metadata.len() > LARGE && path.extension().is_none_or(|kind| kind != "rs") {
+    let digest = if is_large(path, metadata) {
         let known = (metadata.len(), metadata.mtime(), metadata.mtime_nsec());
         blake3::hash(format!("{known:?}").as_bytes())
     } else {
         blake3::hash(&fs::read(path).ok()?)
     };
-    Some(Entry::File { digest, executable: metadata.mode() & 0o100 != 0 })
+    Some(file_entry(digest, metadata))
 }
 
-fn read_tree(root: &Utf8Path, left_out: &[PathBuf]) -> BTreeMap<PathBuf, Entry> {
+fn file_entry(digest: blake3::Hash, metadata: &Metadata) -> Entry {
+    Entry::File { digest, executable: metadata.mode() & 0o100 != 0 }
+}
+
+#[derive(Default)]
+struct Listing {
+    entries: BTreeMap<PathBuf, Entry>,
+    held: BTreeMap<PathBuf, (u32, Vec<u8>)>,
+}
+
+fn read_tree(root: &Utf8Path, left_out: &[PathBuf], mut room: u64) -> Listing {
     let mut found = Vec::new();
     let mut foreign = Vec::new();
     walk(root.as_std_path(), &mut |path, metadata| {
@@ -107,7 +154,7 @@ fn read_tree(root: &Utf8Path, left_out: &[PathBuf]) -> BTreeMap<PathBuf, Entry> 
         if name == ".git" || left_out.iter().any(|other| other == path) {
             false
         } else if metadata.is_dir() && FOREIGN.iter().any(|other| name == *other) {
-            foreign.push((path.to_owned(), Entry::Link(path.to_owned())));
+            foreign.push((path.to_owned(), Entry::Link(path.to_owned()), None));
             false
         } else if metadata.is_dir() && path.join("CACHEDIR.TAG").exists() {
             false
@@ -116,12 +163,30 @@ fn read_tree(root: &Utf8Path, left_out: &[PathBuf]) -> BTreeMap<PathBuf, Entry> 
             true
         }
     });
-    let read =
-        |(path, metadata): (PathBuf, Metadata)| read_entry(&path, &metadata).map(|e| (path, e));
-    let entries: Vec<_> = found.into_par_iter().filter_map(read).collect();
-    let below =
-        |(path, entry): (PathBuf, Entry)| Some((path.strip_prefix(root).ok()?.into(), entry));
-    entries.into_iter().chain(foreign).filter_map(below).collect()
+    found.sort_by_key(|(_, metadata)| std::cmp::Reverse(metadata.mtime()));
+    let mut fits = |path: &Path, metadata: &Metadata| {
+        let fits = metadata.is_file() && !is_large(path, metadata) && metadata.len() < room;
+        room -= if fits { metadata.len() } else { 0 };
+        fits
+    };
+    let found: Vec<_> =
+        found.iter().map(|(path, found)| (path, found, fits(path, found))).collect();
+    let read = |(path, metadata, is_held): (&PathBuf, &Metadata, bool)| {
+        if !is_held {
+            return Some((path.clone(), read_entry(path, metadata)?, None));
+        }
+        let contents = fs::read(path).ok()?;
+        let entry = file_entry(blake3::hash(&contents), metadata);
+        Some((path.clone(), entry, Some((metadata.mode(), contents))))
+    };
+    let read: Vec<_> = found.into_par_iter().filter_map(read).collect();
+    let mut listing = Listing::default();
+    for (path, entry, held) in read.into_iter().chain(foreign) {
+        let below = path.strip_prefix(root).unwrap_or(&path);
+        listing.held.extend(held.map(|held| (below.to_owned(), held)));
+        listing.entries.insert(below.to_owned(), entry);
+    }
+    listing
 }
 
 /// Visits what is below `folder`, and enters each folder for which `visit` is true.
