@@ -1,0 +1,163 @@
+//! A project under test. Every run of it also checks that the user's files stay as they were.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    fs::{self, File},
+    net::TcpListener,
+    os::unix::fs::{MetadataExt, PermissionsExt},
+    path::{Path, PathBuf},
+    process::Command,
+    time::{Duration, Instant},
+};
+
+use serde_json::Value;
+
+use crate::{
+    marks::{self, Mark},
+    support::{Project, Run},
+};
+
+pub struct Case {
+    pub project: Project,
+    /// The folder that holds all of the user's files: the workspace, or one above it.
+    pub top: PathBuf,
+    /// Outside the project, for what its tests share.
+    pub shared: tempfile::TempDir,
+    variables: Vec<(String, OsString)>,
+}
+
+/// Each path with its mode, its time, and a digest of its contents.
+pub type Files = BTreeMap<PathBuf, (u32, i64, blake3::Hash)>;
+
+impl Case {
+    pub fn of(project: Project) -> Case {
+        let shared = tempfile::tempdir().unwrap();
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let variables =
+            vec![("SHARED".into(), shared.path().into()), ("PORT".into(), port.to_string().into())];
+        Case { top: project.root.clone(), project, shared, variables }
+    }
+
+    /// With whatever a fixture needs that git cannot hold.
+    pub fn fixture(name: &str) -> Case {
+        let mut case = Case::of(Project::fixture(name));
+        match name {
+            "builds" => case.project.root.push("site/workspace"),
+            "harnesses" => {
+                case.project.write("local.txt", "mine");
+                case.project.commit();
+            }
+            _ => {}
+        }
+        case
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.variables.push((name.to_owned(), value.into()));
+    }
+
+    pub fn script(&self, name: &str, text: &str) {
+        self.project.write(name, &format!("#!/bin/sh\n{text}\n"));
+        let mode = fs::Permissions::from_mode(0o755);
+        fs::set_permissions(self.project.root.join(name), mode).unwrap();
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = self.project.command(program);
+        command.envs(self.variables.iter().cloned());
+        command
+    }
+
+    pub fn tool(&self, arguments: &[&str]) -> Command {
+        let mut command = self.project.tool(arguments);
+        command.envs(self.variables.iter().cloned());
+        command
+    }
+
+    /// `cargo mutate` on the marked mutants alone, not yet started.
+    pub fn tool_on(&self, marks: &[Mark], arguments: &[&str]) -> Command {
+        let mut command = self.tool(arguments);
+        command.args(marks.iter().map(|mark| format!("--id={}", mark.id())));
+        command
+    }
+
+    #[track_caller]
+    pub fn run(&self, mut command: Command) -> Run {
+        let before = self.files();
+        let run = self.project.finish(command.output().unwrap());
+        self.is_as(&before);
+        run
+    }
+
+    /// Runs the marked mutants, each of which must come to its mark.
+    #[track_caller]
+    pub fn meets_marks(&self, arguments: &[&str]) -> Run {
+        let marks = marks::of(self);
+        let run = self.run(self.tool_on(&marks, arguments)).exits(0);
+        marks::are_met(&marks, &run);
+        run
+    }
+
+    pub fn files(&self) -> Files {
+        let mut files = Files::new();
+        walk(&self.top, &mut |path| {
+            let found = path.symlink_metadata().unwrap();
+            let contents = blake3::hash(&fs::read(path).unwrap_or_default());
+            let is_built = path.ends_with("target");
+            let time = if found.is_dir() { 0 } else { found.mtime_nsec() };
+            files.extend((!is_built).then(|| (path.to_owned(), (found.mode(), time, contents))));
+            !is_built
+        });
+        files
+    }
+
+    #[track_caller]
+    pub fn is_as(&self, before: &Files) {
+        let now = self.files();
+        let paths = now.keys().chain(before.keys());
+        let changed: Vec<_> = paths.filter(|path| now.get(*path) != before.get(*path)).collect();
+        assert!(changed.is_empty(), "the user's files changed: {changed:?}");
+    }
+
+    /// The fixtures' lasting processes hold a lock on this file.
+    #[track_caller]
+    pub fn has_no_process_left(&self) {
+        let alive = File::open(self.shared.path().join("alive")).unwrap();
+        wait_for("the tests' processes to end", || alive.try_lock().is_ok());
+    }
+}
+
+/// Enters each folder for which `visit` is true, and follows no link.
+pub fn walk(folder: &Path, visit: &mut impl FnMut(&Path) -> bool) {
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        if visit(&entry.path()) && entry.file_type().unwrap().is_dir() {
+            walk(&entry.path(), visit);
+        }
+    }
+}
+
+/// The limit only keeps a failing test from hanging.
+#[track_caller]
+pub fn wait_for(what: &str, mut has_happened: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !has_happened() {
+        assert!(started.elapsed() < Duration::from_secs(300), "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The `field` of each entry in one of the report's lists.
+pub fn each<'r>(run: &'r Run, list: &str, field: &str) -> Vec<&'r str> {
+    run.report[list].as_array().unwrap().iter().map(|entry| text(&entry[field])).collect()
+}
+
+/// Fails if the switch engine gave up and left everything to rebuilds.
+#[track_caller]
+pub fn needs_no_fallback(run: &Run) {
+    assert_eq!(run.report["notes"].as_array().map_or(&[][..], Vec::as_slice), [] as [Value; 0]);
+}
