@@ -87,6 +87,8 @@ pub(crate) enum Returns {
     Named,
     /// `impl Iterator`, from a body with no `return`: two bodies can share a wrapper.
     Iterator,
+    /// The same within an `Option` or a `Result`.
+    HeldIterator,
     /// Any other `impl Trait`: there can be one body only.
     Opaque,
 }

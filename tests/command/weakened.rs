@@ -93,3 +93,18 @@ fn a_test_that_moves_is_judged_by_whether_it_still_runs() {
     project.append("Cargo.toml", "[[test]]\nname = \"slow\"\nrequired-features = [\"slow\"]\n");
     assert_eq!(project.premerge(&[]).exits(2).blamed(), ["fee::is_free", "tax::is_taxed"]);
 }
+
+#[test]
+fn deleting_the_only_test_that_builds_a_library_leaves_it_unreached() {
+    let manifest =
+        crate::support::manifest("shop", "2021") + "[lib]\ntest = false\ndoctest = false\n";
+    let project = crate::support::Project::with(&[
+        ("Cargo.toml", &manifest),
+        ("src/lib.rs", "pub fn is_open() -> bool {\n    true\n}\n"),
+        ("tests/shop.rs", "#[test]\nfn open() {\n    assert!(shop::is_open());\n}\n"),
+    ]);
+    project.commit();
+    std::fs::remove_file(project.root.join("tests/shop.rs")).unwrap();
+    let run = project.mutate(&["check", "--since", "main"]).exits(2);
+    assert!(run.mutants().iter().all(|mutant| mutant["status"] == "unreached"));
+}

@@ -67,6 +67,16 @@ fn is_spelling_of(body: &Context, value: &str) -> bool {
         .any(|text| text.parse::<TokenStream>().is_ok_and(|t| Context::of(t).exact == body.exact))
 }
 
+/// For `Option<impl Iterator>` and `Result<impl Iterator, E>`.
+pub(crate) fn holds_impl_iterator(returned: &Type) -> bool {
+    let Type::Path(named) = returned else { return false };
+    let Some(last) = named.path.segments.last() else { return false };
+    let syn::PathArguments::AngleBracketed(types) = &last.arguments else { return false };
+    (last.ident == "Option" || last.ident == "Result")
+        && matches!(types.args.first(), Some(syn::GenericArgument::Type(held)) if is_impl_iterator(held))
+        && words(returned).iter().filter(|w| *w == "impl").count() == 1
+}
+
 pub(crate) fn is_impl_iterator(returned: &Type) -> bool {
     let Type::ImplTrait(opaque) = returned else { return false };
     let is_iterator = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Trait(named) if last_name(&named.path).ends_with("Iterator"));

@@ -6,7 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Form, Switchboard, splice::Owner};
-use crate::{Span, mutant::Placement, source::Shape};
+use crate::{
+    Span,
+    mutant::Placement,
+    source::{Returns, Shape},
+};
 
 /// One error, with its spans in one file's switchable text.
 #[derive(Debug, Default)]
@@ -23,6 +27,8 @@ const NO_SUCH_OPERATION: [&str; 6] = ["E0061", "E0277", "E0368", "E0369", "E0599
 const DEFINED_TWICE: [&str; 6] = ["E0034", "E0119", "E0283", "E0428", "E0592", "E0659"];
 /// A constant within another names the outer one's `Self` or type parameters.
 const OUTER_PARAMETER: &str = "E0401";
+/// A wrapper hides the return type from the body within it.
+const NEEDS_A_TYPE: [&str; 3] = ["E0282", "E0284", "E0790"];
 const EVALUATION_FAILED: &str = "E0080";
 const MISMATCHED_TYPES: &str = "E0308";
 
@@ -83,6 +89,11 @@ impl Switchboard<'_> {
     fn is_own_fault(&self, index: usize, span: &Span, error: &CompileError) -> bool {
         // A macro's complaint about the shape of its input has no code.
         let Some(code) = error.code.as_deref() else { return false };
+        let function = &self.file.units[self.file.mutants[index].unit].function;
+        let is_wrapped = function.as_ref().is_some_and(|f| f.returns != Returns::Named);
+        if self.forms[index] == Form::Copy && is_wrapped && NEEDS_A_TYPE.contains(&code) {
+            return false;
+        }
         if matches!(self.forms[index], Form::Copy | Form::Probe) {
             return !DEFINED_TWICE.contains(&code) && code != OUTER_PARAMETER;
         }

@@ -181,6 +181,18 @@ impl Writer<'_> {
             text.push(own("{".into()));
             let close = own(format!("}}{}", ")}".repeat(copies.len())));
             self.out.insert(inside.end, Layer::Expression, vec![close]);
+        } else if function.returns == Returns::HeldIterator {
+            text.push(own(format!("let __choice = {enter};")));
+            for &index in copies {
+                text.push(own(format!("if __choice == {} {{(", choice(index))));
+                text.extend([
+                    body_of(index),
+                    own(format!(").map({rt}::Either::Mutant)}} else {{(")),
+                ]);
+            }
+            text.push(own("{".into()));
+            let close = format!(").map({rt}::Either::Original)}}").repeat(copies.len());
+            self.out.insert(inside.end, Layer::Expression, vec![own(format!("}}{close}"))]);
         } else {
             text.push(own(format!("match {enter} {{")));
             for &index in copies {

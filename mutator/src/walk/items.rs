@@ -99,8 +99,15 @@ impl Walker<'_, '_> {
         let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
         let returns = match &signature.output {
             ReturnType::Type(_, returned) if mentions(returned, &["impl"]) => {
-                let wrappable = operators::body::is_impl_iterator(returned) && !has(&["return"]);
-                if wrappable { Returns::Iterator } else { Returns::Opaque }
+                if has(&["return"]) {
+                    Returns::Opaque
+                } else if operators::body::is_impl_iterator(returned) {
+                    Returns::Iterator
+                } else if operators::body::holds_impl_iterator(returned) {
+                    Returns::HeldIterator
+                } else {
+                    Returns::Opaque
+                }
             }
             _ => Returns::Named,
         };

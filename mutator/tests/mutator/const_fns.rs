@@ -42,7 +42,7 @@ fn a_const_fn_is_kept_where_the_compiler_may_call_it() {
 fn a_kept_function_gains_no_call_to_the_runtime() {
     let file = file_of(Family::Comparison, "const X: u8 = f(); const fn f() { loop { a == b; } }");
     let mut board = Switchboard::new(&file, 0, true);
-    assert_eq!(forms(&file, &board), [Form::Rebuild]);
+    assert_eq!(forms(&file, &board), [Form::Probe]);
     assert!(!file.units[1].self_contained);
     let text = board.render();
     assert!(text.contains("const fn f") && !text.contains("__mutate"), "{text}");
@@ -76,6 +76,6 @@ fn all_of_a_compile_time_crate_is_rebuilt() {
         .map(|file| (file.compile_time, forms(file, &Switchboard::new(file, 0, true))));
     assert_eq!(
         Vec::from_iter(facts),
-        [(true, vec![Form::Rebuild]), (true, vec![]), (false, vec![Form::Copy])]
+        [(true, vec![Form::Probe]), (true, vec![]), (false, vec![Form::Copy])]
     );
 }

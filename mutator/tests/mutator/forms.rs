@@ -60,9 +60,15 @@ fn what_no_copy_can_hold_is_rebuilt() {
     check(
         Comparison,
         "const A: bool = a == b; static B: L = L::new(|| a == b);",
-        &[Rebuild, Guard],
+        &[Form::Probe, Guard],
     );
-    check(Comparison, "fn f() { const A: u8 = { while a == b {} 1 }; }", &[Rebuild]);
+    check(Comparison, "const A: Flag = a == b;", &[Rebuild]);
+    check(Comparison, "const A: bool = line!() == b;", &[Rebuild]);
+    check(Comparison, "fn f() { const A: u8 = { while a == b {} 1 }; }", &[Copy]);
+    check(Method, "fn f() -> Result<impl Iterator, E> { a.rev() }", &[Copy]);
+    check(Method, "fn f() -> Option<impl Iterator> { a.rev() }", &[Copy]);
+    check(Method, "fn f() -> Result<impl Iterator, impl Eq> { a.rev() }", &[Rebuild]);
+    check(Method, "fn f() -> Box<impl Iterator> { a.rev() }", &[Rebuild]);
     check(Method, "fn f() -> impl Eq { a.rev() }", &[Rebuild]);
     check(Method, "fn f() -> impl Iterator { a.rev() }", &[Copy]);
     check(Method, "fn f() -> impl Iterator { return a.rev(); }", &[Rebuild]);
@@ -162,7 +168,7 @@ fn each_logical_operator_has_a_site_of_its_own() {
 
 #[test]
 fn recalling_only_moves_a_mutant_towards_the_plain_edit() {
-    let file = file_of(Method, "fn f() { a.min(b); a.rev() } const A: u8 = a.rev();");
+    let file = file_of(Method, "fn f() { a.min(b); a.rev() } const A: T = a.rev();");
     let refused = Form::Unviable("no".into());
     let table = [
         (Off, [Guard, Copy, Rebuild]),

@@ -14,6 +14,7 @@ mod limits;
 mod markers;
 mod modules;
 mod operators;
+mod probes;
 mod properties;
 mod scope;
 mod support;

@@ -12,9 +12,14 @@ use cargo_metadata::{
     Artifact, Message,
     diagnostic::{Diagnostic, DiagnosticLevel},
 };
-use mutator::{Mutant, SourceFile};
+use mutator::{Mutant, RootKind, SourceFile};
+use report::{Cause, Engine, Status, Verdict};
 
-use crate::{context::Context, os::Finished, tree::Tree};
+use crate::{
+    context::{Context, verdict},
+    os::Finished,
+    tree::Tree,
+};
 
 pub(crate) struct Built {
     pub finished: Finished,
@@ -97,7 +102,7 @@ fn dep_info_path(output: &Utf8Path) -> Option<Utf8PathBuf> {
     // A program is linked or copied out of `deps`, and loses the hash in its name.
     let likeness =
         |path: &Utf8Path| path.metadata().map(|f| (f.len(), f.mtime(), f.mtime_nsec())).ok();
-    let start = format!("{}", stem.replace('-', "_"));
+    let start = stem.replace('-', "_");
     let entries = folder.join("deps").read_dir_utf8().ok()?.flatten();
     let mut twins = entries.filter(|entry| entry.file_name().starts_with(&start));
     dep_info_path(twins.find(|twin| likeness(twin.path()) == likeness(output))?.path())
@@ -130,20 +135,48 @@ impl DepInfo {
 }
 
 /// Which parts of the sources a build compiled.
-pub(crate) struct Presence(HashSet<String>);
+pub(crate) struct Presence {
+    variables: HashSet<String>,
+    /// The packages whose code no test needs, and that `cargo test` therefore leaves alone.
+    unbuilt: HashSet<String>,
+}
 
 impl Presence {
     /// Also tells the cache of the files that were read outside the tree.
     pub fn of(context: &Context, tree: &Tree, dep_infos: Vec<DepInfo>) -> Presence {
         let root = tree.root.canonicalize().unwrap_or_default();
-        let files = dep_infos.iter().flat_map(|info| &info.files);
+        let files: HashSet<&PathBuf> = dep_infos.iter().flat_map(|info| &info.files).collect();
         let is_scratch =
             |file: &&PathBuf| file.starts_with(&root) || file.starts_with(&context.session.state);
-        context.keys.add_outside(files.filter(|file| !is_scratch(file)).cloned());
-        Presence(dep_infos.into_iter().flat_map(|info| info.variables).collect())
+        context.keys.add_outside(files.iter().copied().filter(|file| !is_scratch(file)).cloned());
+
+        let mut unbuilt: HashSet<String> = context.built.iter().cloned().collect();
+        for code in context.job.project.crate_roots() {
+            let place = tree.place_of(&code.path).and_then(|place| place.canonicalize().ok());
+            let is_product = matches!(code.kind, RootKind::Library | RootKind::Program(_));
+            if is_product && place.is_none_or(|place| files.contains(&place)) {
+                unbuilt.remove(&code.package);
+            }
+        }
+        Presence {
+            variables: dep_infos.into_iter().flat_map(|info| info.variables).collect(),
+            unbuilt,
+        }
     }
 
-    pub fn has(&self, file: &SourceFile, mutant: &Mutant) -> bool {
-        self.0.contains(&file.presence_variable(mutant))
+    /// The verdict on a mutant that the build did not compile.
+    pub fn verdict_if_absent(
+        &self,
+        (file, mutant): (&SourceFile, &Mutant),
+        engine: Engine,
+    ) -> Option<Verdict> {
+        if self.variables.contains(&file.presence_variable(mutant)) {
+            None
+        } else if self.unbuilt.contains(&file.package) {
+            let unreached = verdict(Status::Unreached, engine, "no test builds this package");
+            Some(Verdict { cause: Some(Cause::FunctionUnreached), ..unreached })
+        } else {
+            Some(verdict(Status::NotCompiled, engine, "this build's `cfg` leaves the code out"))
+        }
     }
 }

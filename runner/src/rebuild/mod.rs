@@ -20,7 +20,7 @@ use crate::{
     Error, Event,
     cache::journal::{Entry, Journal},
     cargo::{self, Built, Presence},
-    context::{Context, excerpt, verdict},
+    context::{Context, excerpt},
     error::check_disk,
     os::Limits,
     shim::Orders,
@@ -71,17 +71,12 @@ fn survey(context: &Context) -> Result<(), Error> {
         tree.offer_as_seed(context)?;
         let presence = Presence::of(context, &tree, built.dep_infos(&tree));
         for at in context.pending() {
-            let (file, mutant) = context.mutant(at);
-            if !presence.has(file, mutant) {
-                context.decide(at, not_compiled(Engine::Rebuild));
+            if let Some(verdict) = presence.verdict_if_absent(context.mutant(at), Engine::Rebuild) {
+                context.decide(at, verdict);
             }
         }
     }
     Ok(())
-}
-
-pub(crate) fn not_compiled(engine: Engine) -> Verdict {
-    verdict(Status::NotCompiled, engine, "this build's `cfg` leaves the code out")
 }
 
 impl<'a> Rebuilder<'a> {

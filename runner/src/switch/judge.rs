@@ -58,7 +58,12 @@ impl Judge<'_> {
             .partition(|test| self.bench.is_unstable(*test));
         let detected = match self.journal.earlier(id).filter(|entry| self.holds(entry, &stable)) {
             Some(entry) => entry.verdict.clone(),
-            None if stable.is_empty() => None,
+            None if stable.is_empty()
+                && self.journal.earlier(id).is_none()
+                && unstable.is_empty() =>
+            {
+                None
+            }
             None => {
                 let mut detours = BTreeSet::new();
                 let (conviction, needed) =

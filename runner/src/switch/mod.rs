@@ -24,7 +24,7 @@ use crate::{
     Error, Study,
     cache::journal::Journal,
     context::{Context, verdict},
-    rebuild::{self, Precedent, Rebuilder, not_compiled},
+    rebuild::{self, Precedent, Rebuilder},
     workers,
 };
 
@@ -155,8 +155,9 @@ fn sort_out(context: &Context, build: &Build) -> Vec<(usize, Switch)> {
     for at in context.pending() {
         let (key, (file, mutant)) = (context.job.mutants[at], context.mutant(at));
         let board = &build.boards[key.file];
-        if board.is_marked(mutant.unit) && !build.presence.has(file, mutant) {
-            context.decide(at, not_compiled(Engine::Switch));
+        let absent = build.presence.verdict_if_absent((file, mutant), Engine::Switch);
+        if let Some(verdict) = absent.filter(|_| board.is_marked(mutant.unit)) {
+            context.decide(at, verdict);
         } else if let Form::Unviable(complaint) = board.form(key.index) {
             context.decide(at, verdict(Status::Unviable, Engine::Switch, complaint));
         } else if *board.form(key.index) == Form::SameValue {

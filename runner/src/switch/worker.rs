@@ -1,6 +1,11 @@
 //! Runs tests, one process at a time, with one mutant on or none.
 
-use std::{collections::VecDeque, fs, os::unix::process::ExitStatusExt, time::Duration};
+use std::{
+    collections::{HashSet, VecDeque},
+    fs,
+    os::unix::process::ExitStatusExt,
+    time::Duration,
+};
 
 use camino::Utf8PathBuf;
 
@@ -80,7 +85,7 @@ impl<'a> Worker<'a> {
             return Ok(None);
         };
         let arguments =
-            if program.kind == Kind::Harness { arguments(program, tests) } else { Vec::new() };
+            if program.kind == Kind::Harness { self.arguments(tests) } else { Vec::new() };
         self.board.reset(setup);
         let finished = server.run(
             &arguments,
@@ -100,10 +105,7 @@ impl<'a> Worker<'a> {
         let program = &self.suite.programs[test.program];
         let mut command = program.command(self.context, &self.temporary);
         let (name, map) = self.board.variable();
-        command
-            .args(arguments(program, &[test]))
-            .env(name, map)
-            .env(WORKER_VARIABLE, &self.temporary);
+        command.args(self.arguments(&[test])).env(name, map).env(WORKER_VARIABLE, &self.temporary);
         self.board.hand_down(&mut command);
         self.board.reset(setup);
         let finished = os::run(command, None, limits, &self.context.session.stop);
@@ -113,6 +115,31 @@ impl<'a> Worker<'a> {
             .and_then(|()| fs::create_dir(&self.temporary))
             .at(&self.temporary)?;
         Ok(self.assess(program, finished?))
+    }
+
+    fn arguments<'t>(&self, tests: &[&'t Test]) -> Vec<&'t str>
+    where
+        'a: 't,
+    {
+        let (first, program) = (tests[0], &self.suite.programs[tests[0].program]);
+        let mut arguments: Vec<&str> = program.arguments.iter().map(String::as_str).collect();
+        if program.kind != Kind::Harness {
+            return arguments;
+        }
+        arguments.push("--exact");
+        arguments.extend((first.threads == Threads::One).then_some("--test-threads=1"));
+        let names = tests.iter().flat_map(|test| &test.filters).map(String::as_str);
+        if first.is_group() && self.context.job.settings.test_args.is_empty() {
+            // A group is nearly all of a program's tests, which may be too many to name.
+            let members: HashSet<&str> = names.collect();
+            let all = self.suite.tests.iter().filter(|test| test.program == first.program);
+            let others =
+                all.flat_map(|test| &test.filters).filter(|name| !members.contains(name.as_str()));
+            arguments.extend(others.flat_map(|name| ["--skip", name]));
+        } else {
+            arguments.extend(names);
+        }
+        arguments
     }
 
     fn serve(&mut self, program: &Program) -> Option<Server> {
@@ -149,13 +176,3 @@ impl<'a> Worker<'a> {
 
 /// Marks the processes of one worker's unsealed runs.
 const WORKER_VARIABLE: &str = "CARGO_MUTATE_WORKER";
-
-fn arguments<'t>(program: &'t Program, tests: &[&'t Test]) -> Vec<&'t str> {
-    let mut arguments: Vec<&str> = program.arguments.iter().map(String::as_str).collect();
-    if program.kind == Kind::Harness {
-        arguments.push("--exact");
-        arguments.extend((tests[0].threads == Threads::One).then_some("--test-threads=1"));
-        arguments.extend(tests.iter().flat_map(|test| &test.filters).map(String::as_str));
-    }
-    arguments
-}
