@@ -37,7 +37,7 @@ fn a_constant_keeps_its_value_beside_the_edited_one() {
 fn a_function_holds_its_edited_body_where_it_never_runs() {
     let text = "const A: T = f(); const fn f() -> bool { b.min(c) }";
     for (family, probe) in [
-        (Family::Method, "if false {return {b.max(c)};} b.min(c) }"),
+        (Family::Method, "if false {return { b.max(c) };} b.min(c) }"),
         (Family::Body, "if false {return { true };} b.min(c) }"),
     ] {
         let file = file_of(family, text);

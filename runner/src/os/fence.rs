@@ -3,23 +3,23 @@
 
 use std::path::Path;
 
-/// Does `work` on a thread whose processes can write only below `folder`, and can listen only on
+/// Does `work` on a thread whose processes can write only below `folders`, and can listen only on
 /// ports that the system chooses. `None` where the system has no such fence.
-pub(crate) fn fenced<T: Send>(folder: &Path, work: impl FnOnce() -> T + Send) -> Option<T> {
+pub(crate) fn fenced<T: Send>(folders: &[&Path], work: impl FnOnce() -> T + Send) -> Option<T> {
     std::thread::scope(|scope| {
-        let done = scope.spawn(|| enter(folder).map(|()| work())).join();
+        let done = scope.spawn(|| enter(folders).map(|()| work())).join();
         done.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
 #[cfg(not(target_os = "linux"))]
-fn enter(_folder: &Path) -> Option<()> {
+fn enter(_folders: &[&Path]) -> Option<()> {
     None
 }
 
 /// Landlock binds the calling thread and its children. It has known ports since its version 4.
 #[cfg(target_os = "linux")]
-fn enter(folder: &Path) -> Option<()> {
+fn enter(folders: &[&Path]) -> Option<()> {
     use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 
     use libc::{SYS_landlock_add_rule, SYS_landlock_create_ruleset, SYS_landlock_restrict_self};
@@ -44,7 +44,9 @@ fn enter(folder: &Path) -> Option<()> {
         let rules = libc::syscall(SYS_landlock_create_ruleset, &handled, 16usize, 0usize);
         let _open = OwnedFd::from_raw_fd(i32::try_from(rules).ok().filter(|rules| *rules >= 0)?);
         let devices = DEVICES.map(|device| (Path::new(device), WRITE_FILE));
-        for (path, access) in devices.into_iter().chain([(folder, writing)]) {
+        for (path, access) in
+            devices.into_iter().chain(folders.iter().map(|folder| (*folder, writing)))
+        {
             if let Ok(open) = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())
             {
                 let rule = Beneath(access, open.as_raw_fd());

@@ -2,21 +2,21 @@
 
 use std::{
     collections::{BTreeSet, HashSet},
-    sync::{Mutex, RwLock},
+    sync::{OnceLock, RwLock},
 };
 
 use report::{Cause, Engine, Status, Verdict};
 
 use super::{
-    TRIES, set_aside,
+    QUICK, TRIES, set_aside,
     slot::{Slot, TestRun, Tests},
 };
 use crate::{
     Error,
     cargo::Built,
-    context::{Context, excerpt, locked, verdict},
+    context::{Context, excerpt, verdict},
     error::check_disk,
-    os::{End, Limits},
+    os::{self, End, Limits},
     switch::past_limit,
 };
 
@@ -26,7 +26,7 @@ pub(super) struct Court<'a> {
     pub terms: &'a Terms,
     /// Tests run under a read lock, and under the write lock to be the only ones running.
     pub stage: RwLock<()>,
-    pub unstable: Mutex<BTreeSet<String>>,
+    pub unstable: BTreeSet<String>,
 }
 
 /// What is known of the project with no mutant.
@@ -35,41 +35,29 @@ pub(super) struct Terms {
     pub test: Limits,
     /// Tests that have passed on their own, and that can be asked for by name.
     pub steady_tests: HashSet<String>,
-    /// Other tests that need no further run with no mutant.
-    pub vouched_for: Mutex<HashSet<String>>,
+    /// Whether the tests need no file outside their tree and no fixed port.
+    pub keep_to_themselves: OnceLock<bool>,
 }
 
-/// Whether a verdict stands only if the unmutated tree does better.
+/// Whether a verdict stands only if the unmutated tree does better: see [`Court::control`].
 #[derive(PartialEq)]
-enum Doubt {
+pub(super) enum Doubt {
     None,
     UntilControlled,
 }
 
 impl Court<'_> {
-    pub fn judge(&self, slot: &mut Slot, at: usize) -> Result<Verdict, Error> {
+    pub fn judge(&self, slot: &mut Slot, at: usize) -> Result<(Verdict, Doubt), Error> {
         // A slot's first build is a long one, and would pass the limit that suits the later ones.
         let limits = if slot.has_built { self.terms.build } else { Limits::default() };
         slot.has_built = true;
         let (verdict, doubt) = slot.with_edit(at, |slot| self.try_edit(slot, limits))?;
-        if doubt == Doubt::None {
-            return Ok(verdict);
+        // A linker or a build script can fail for reasons of the machine's.
+        if verdict.status == Status::Unviable && doubt == Doubt::UntilControlled {
+            self.build_unmutated(slot)?;
+            return Ok((verdict, Doubt::None));
         }
-        let built = slot.build(Limits::default())?;
-        if !built.compiled {
-            return Err(Error::from_tool(
-                "the unmutated project no longer builds",
-                &built.complaint(),
-            ));
-        }
-        let Some(killer) = &verdict.killed_by else { return Ok(verdict) };
-        let control = self.test_alone(slot, &built, Tests::ToTheEnd)?;
-        if control.failed.contains(killer) {
-            check_disk(&control.finished.output)?;
-            locked(&self.unstable).insert(killer.clone());
-            set_aside(self.context, killer);
-        }
-        Ok(verdict)
+        Ok((verdict, doubt))
     }
 
     fn try_edit(&self, slot: &Slot, limits: Limits) -> Result<(Verdict, Doubt), Error> {
@@ -83,16 +71,19 @@ impl Court<'_> {
             let doubt = if built.blames_the_code() { Doubt::None } else { Doubt::UntilControlled };
             return Ok((slot.unviable(&built), doubt));
         }
-        let first = {
+        let mut first = {
             let _beside_others = self.stage.read();
             slot.test(&built, self.terms.test, self.all_that_count())?
         };
+        if self.killer(&first).is_none() && !self.may_have_company(slot, &built) {
+            first = self.test_alone(slot, &built, self.all_that_count())?;
+        }
         let Some(suspect) = self.killer(&first) else {
             return Ok((self.survivor(slot, &built, first)?, Doubt::None));
         };
         // Neither load nor another test can have caused these, and they are dear to repeat.
         if matches!(first.finished.end, End::Clock { idle: false, .. } | End::Memory { .. }) {
-            return Ok((detected(&first, suspect), self.doubt_of(suspect)));
+            return Ok((detected(&first, suspect), Doubt::UntilControlled));
         }
         if let Some((_, name)) =
             suspect.split_once(": ").filter(|_| self.terms.steady_tests.contains(suspect))
@@ -104,18 +95,47 @@ impl Court<'_> {
         }
         let again = self.test_alone(slot, &built, self.all_that_count())?;
         match self.killer(&again) {
-            Some(killer) if first.failed.contains(killer) => {
-                Ok((detected(&again, killer), self.doubt_of(killer)))
-            }
             Some(killer) => Ok((detected(&again, killer), Doubt::UntilControlled)),
             None => Ok((self.survivor(slot, &built, again)?, Doubt::None)),
         }
     }
 
-    /// A test's first kill is checked against the unmutated tree.
-    fn doubt_of(&self, killer: &str) -> Doubt {
-        let is_first = locked(&self.terms.vouched_for).insert(killer.to_owned());
-        if is_first { Doubt::UntilControlled } else { Doubt::None }
+    fn build_unmutated(&self, slot: &Slot) -> Result<Built, Error> {
+        let built = slot.build(Limits::default())?;
+        if built.compiled {
+            return Ok(built);
+        }
+        Err(Error::from_tool("the unmutated project no longer builds", &built.complaint()))
+    }
+
+    /// A failure in company is tried again alone, but a pass is believed. So the tests must not be
+    /// able to take another slot's file or server for their own. These have just passed in `slot`.
+    fn may_have_company(&self, slot: &Slot, built: &Built) -> bool {
+        let passes_fenced = || {
+            let _beside_others = self.stage.read();
+            let own = [slot.tree.root.as_ref(), self.context.session.temporary.as_ref()];
+            os::fenced(&own, || slot.test(built, self.terms.test, self.all_that_count()))
+                .is_none_or(|run| run.is_ok_and(|run| self.killer(&run).is_none()))
+        };
+        self.context.job.settings.jobs == 1
+            || *self.terms.keep_to_themselves.get_or_init(passes_fenced)
+    }
+
+    /// Runs the unmutated tests once more, or a few times if they are quick, and sets aside any
+    /// that fails. That is one that flakes, or that litter outside the tree has broken.
+    pub fn control(&self, slot: &Slot) -> Result<(), Error> {
+        let built = self.build_unmutated(slot)?;
+        for _ in 0..TRIES {
+            let run = self.test_alone(slot, &built, Tests::ToTheEnd)?;
+            if !run.failed.is_empty() {
+                check_disk(&run.finished.output)?;
+            }
+            run.failed.iter().for_each(|name| set_aside(self.context, name));
+            if run.finished.elapsed > QUICK {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// In `last`, no test failed that counts.
@@ -148,13 +168,12 @@ impl Court<'_> {
 
     /// A failure that does not count must not hide one that does.
     fn all_that_count(&self) -> Tests<'static> {
-        let all_count =
-            locked(&self.unstable).is_empty() && self.context.tested == self.context.built;
+        let all_count = self.unstable.is_empty() && self.context.tested == self.context.built;
         if all_count { Tests::UpToAFailure } else { Tests::ToTheEnd }
     }
 
     fn killer<'r>(&self, run: &'r TestRun) -> Option<&'r String> {
-        run.failed.iter().find(|name| !locked(&self.unstable).contains(*name))
+        run.failed.iter().find(|name| !self.unstable.contains(*name))
     }
 }
 

@@ -13,7 +13,7 @@ use mutator::Switchboard;
 use report::{Engine, Status, Test, Verdict};
 
 use self::{
-    court::{Court, Terms},
+    court::{Court, Doubt, Terms},
     slot::{Slot, Tests},
 };
 use crate::{
@@ -42,6 +42,8 @@ pub(crate) struct Rebuilder<'a> {
 #[derive(Default)]
 pub(crate) struct Precedent {
     pub steady_tests: HashSet<String>,
+    /// No test writes a file, opens a socket or starts a program.
+    pub is_sealed: bool,
     pub build_time: Duration,
     pub test_time: Duration,
     /// Their compilation is not in `test_time`.
@@ -136,7 +138,8 @@ impl<'a> Rebuilder<'a> {
 
     /// The first precedent stands.
     pub fn rely_on(&mut self, precedent: Precedent) {
-        let Precedent { steady_tests, build_time, test_time, doctests, peak_memory } = precedent;
+        let Precedent { steady_tests, is_sealed, build_time, test_time, doctests, peak_memory } =
+            precedent;
         let doctest_time = (Duration::from_millis(300) + build_time / 20) * doctests as u32;
         let clock = Duration::from_secs(3) + 4 * (test_time + doctest_time);
         let clock = self.context.job.settings.timeout.map_or(clock, |given| given + doctest_time);
@@ -144,7 +147,7 @@ impl<'a> Rebuilder<'a> {
             build: Limits { clock: Some(Duration::from_secs(60) + 20 * build_time), memory: None },
             test: Limits { clock: Some(clock), memory: Some((1 << 30) + 4 * peak_memory) },
             steady_tests,
-            vouched_for: Default::default(),
+            keep_to_themselves: if is_sealed { true.into() } else { Default::default() },
         });
     }
 
@@ -179,14 +182,17 @@ impl<'a> Rebuilder<'a> {
             waiting.iter().for_each(|at| context.decide(*at, Verdict::default()));
             context.begin("rebuild", Some(waiting.len()));
             self.add_slots(waiting.len())?;
-            let court =
-                Court { context, terms: &terms, stage: RwLock::new(()), unstable: unstable.into() };
-            workers::map(&mut self.slots, &waiting, |slot, &at| {
-                let (id, verdict) = (context.mutant(at).1.id.clone(), court.judge(slot, at)?);
+            let court = Court { context, terms: &terms, stage: RwLock::new(()), unstable };
+            let doubts = workers::map(&mut self.slots, &waiting, |slot, &at| {
+                let (id, (verdict, doubt)) =
+                    (context.mutant(at).1.id.clone(), court.judge(slot, at)?);
                 journal.add(&Entry { id, verdict: Some(verdict.clone()), ..Entry::default() })?;
                 context.advance(at, verdict);
-                Ok(())
+                Ok(doubt)
             })?;
+            if doubts.contains(&Doubt::UntilControlled) {
+                court.control(&self.slots[0])?;
+            }
         }
     }
 

@@ -50,7 +50,7 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
         return report(status, &attempt);
     };
 
-    let value_of = |flag: &str| Some(arguments.get(arguments.iter().position(|a| a == flag)? + 1)?);
+    let value_of = |flag: &str| arguments.iter().skip_while(|a| *a != flag).nth(1);
     let suffix = arguments.iter().find_map(|a| a.to_str()?.strip_prefix("extra-filename="));
     let name = value_of("--crate-name").map(|name| name.to_string_lossy()).unwrap_or_default();
     let mut tool = BufReader::new(UnixStream::connect(&switch.socket)?);

@@ -140,7 +140,7 @@ impl<'a> Bench<'a> {
             let clock = Some(Duration::from_secs(1) + 2 * recorded.elapsed);
             let _beside_others = self.tidy.read();
             let run = || worker.run_open(&recorded.test, setup, Limits { clock, ..limits });
-            os::fenced(self.context.session.temporary.as_ref(), run)
+            os::fenced(&[self.context.session.temporary.as_ref()], run)
                 .is_none_or(|trial| trial.is_ok_and(|trial| trial.failure.is_none()))
         };
         !standing.is_solitary.load(Relaxed)

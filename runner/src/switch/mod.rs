@@ -126,6 +126,7 @@ fn judge_recorded(
     let steady = (0..tests.len()).filter(|at| is_steady(at) && !has_custom_harness);
     rebuilder.rely_on(Precedent {
         steady_tests: steady.map(|at| tests[at].test.name.clone()).collect(),
+        is_sealed: (0..tests.len()).all(|at| bench.is_sealed(at) || tests[at].test.is_group()),
         build_time: build.elapsed,
         test_time: tests.iter().map(|test| test.elapsed).sum(),
         doctests: build

@@ -1,0 +1,129 @@
+"""What the scripts here share: published crates, and commands run under measurement."""
+
+import argparse
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tarfile
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+BENCHMARK_CRATES = ["shlex@2.0.1", "strsim@0.11.1", "humantime@2.4.0", "semver@1.0.28",
+                    "regex-syntax@0.8.12"]
+DETECTED, MISSED = {"killed", "timeout"}, {"survived", "unreached"}
+
+
+@dataclass
+class Measured:
+    code: int | None  # None if its time ran out
+    seconds: float
+    processor_seconds: float
+    peak_bytes: int  # of all its processes together
+    own_peak_bytes: int  # of the first process alone
+    output: str
+
+
+def options(description: str, crates: list[str] | None = None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    if crates:
+        parser.add_argument("crates", nargs="*", default=crates, metavar="NAME@VERSION")
+    parser.add_argument("--bin", type=lambda path: Path(path).resolve(),
+                        help="a built cargo-mutate [default: build this checkout]")
+    parser.add_argument("--work", type=lambda path: Path(path).resolve(),
+                        default=Path(tempfile.gettempdir(), "cargo-mutate-benches"),
+                        help="where crates and peers are kept")
+    return parser
+
+
+def tool(given: argparse.Namespace) -> list[str]:
+    if not given.bin:
+        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=CHECKOUT, check=True)
+    return [str(given.bin or CHECKOUT / "target/release/cargo-mutate"), "mutate"]
+
+
+def fetch(crate: str, work: Path) -> Path:
+    """A fresh copy of a published crate, with its dependencies downloaded."""
+    name = crate.replace("@", "-")
+    folder = work / name / name
+    shutil.rmtree(folder.parent, ignore_errors=True)
+    folder.parent.mkdir(parents=True)
+    subprocess.run(["cargo", "info", "--quiet", crate], cwd=work, check=True, capture_output=True)
+    home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
+    with tarfile.open(next(home.glob(f"registry/cache/*/{name}.crate"))) as archive:
+        archive.extractall(folder.parent)
+    subprocess.run(["cargo", "fetch", "--quiet"], cwd=folder, check=True)
+    return folder
+
+
+def make_cold(folder: Path) -> None:
+    shutil.rmtree(folder / "target", ignore_errors=True)
+
+
+def resident_bytes(root: int) -> tuple[int, int]:
+    """Of a process with all its descendants, and of that process alone. Linux only."""
+    sizes, waiting = [], [root]
+    while waiting:
+        process = Path("/proc", str(waiting.pop()))
+        try:
+            sizes.append(int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE"))
+            for children in process.glob("task/*/children"):
+                waiting += map(int, children.read_text().split())
+        except OSError:
+            continue
+    return sum(sizes), sizes[0] if sizes else 0
+
+
+def measure(command: list[str], folder: Path, limit: float | None = None, **variables) -> Measured:
+    """At the limit the command gets Ctrl-C, so that it can save what it has."""
+    environment = {**os.environ, "RUST_BACKTRACE": "0", **variables}
+    environment.pop("CARGO_TARGET_DIR", None)
+    peaks, is_over, timed_out = [(0, 0)], threading.Event(), []
+    with tempfile.TemporaryFile() as output:
+        started = time.monotonic()
+        child = subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
+                                 stdout=output, stderr=output, start_new_session=True)
+
+        def watch() -> None:
+            while not is_over.wait(0.25):
+                peaks.append(resident_bytes(child.pid))
+                overdue = time.monotonic() - started - (limit or float("inf"))
+                if overdue > 10 or (overdue > 0 and not timed_out):
+                    timed_out.append(True)
+                    os.killpg(child.pid, signal.SIGKILL if overdue > 10 else signal.SIGINT)
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+        seconds = time.monotonic() - started
+        is_over.set()
+        watcher.join()
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        return Measured(None if timed_out else child.returncode, seconds,
+                        usage.ru_utime + usage.ru_stime, max(peak[0] for peak in peaks),
+                        max(peak[1] for peak in peaks), output.read().decode(errors="replace"))
+
+
+def report_in(folder: Path) -> dict:
+    return json.loads((folder / "target/mutate/report/report.json").read_text())
+
+
+def scored(report: dict) -> int:
+    return sum(mutant["status"] in DETECTED | MISSED for mutant in report["mutants"])
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(*titles: str) -> None:
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))

@@ -1,0 +1,167 @@
+#!/usr/bin/env python3
+"""Times cargo-mutate beside plain `cargo test` and its peers, all from cold, and prints tables."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import geometric_mean, median
+
+sys.dont_write_bytecode = True
+import chart
+from common import (BENCHMARK_CRATES, DETECTED, MISSED, Measured, fetch, heading, make_cold,
+                    measure, options, report_in, row, tool)
+
+PEERS = {"cargo-mutants": "27.1.0", "cargo-gamma": "0.4.0"}
+TUNED = ["--minimum-test-timeout", "1", "--no-stall-detection", "-j2"]
+WITHOUT_SYSTEMD = [] if Path("/run/systemd/system").exists() else ["--no-relaunch", "--memory", "off"]
+
+
+@dataclass
+class Result:
+    run: Measured
+    disk_bytes: int
+    viable: int = 0
+    # Whether each edit was detected, by its file and that file's text with the edit.
+    verdicts: dict[tuple[str, int], bool] = field(default_factory=dict)
+
+    @property
+    def rate(self) -> float:
+        return self.viable / self.run.seconds
+
+    @property
+    def state(self) -> str:
+        return "unfinished" if self.run.code is None else "" if self.viable else "failed"
+
+
+def edit_key(file: str, mutated: str) -> tuple[str, int]:
+    """The same for two tools' spellings of one edit."""
+    return file, hash(re.sub(r"[\s()]", "", mutated))
+
+
+def edit_at(folder: Path, file: str, span: dict, replacement: str) -> tuple[str, int]:
+    lines = (folder / file).read_text().splitlines(keepends=True)
+    offset = lambda at: sum(map(len, lines[:at["line"] - 1])) + at["column"] - 1
+    text = "".join(lines)
+    return edit_key(file, text[:offset(span["start"])] + replacement + text[offset(span["end"]):])
+
+
+def disk_bytes(folder: Path) -> int:
+    usage = subprocess.run(["du", "-sk", folder], capture_output=True, text=True).stdout.split()
+    return 1024 * int(usage[0]) if usage else 0
+
+
+def ours(mutate: list[str], folder: Path) -> Result:
+    make_cold(folder)
+    result = Result(measure(mutate, folder), disk_bytes(folder / "target"))
+    if result.run.code != 0:
+        sys.exit(result.run.output)
+    for mutant in report_in(folder)["mutants"]:
+        if mutant["status"] in DETECTED | MISSED:
+            source = (folder / mutant["file"]).read_bytes()
+            mutated = source[:mutant["start"]] + mutant["replacement"].encode() + source[mutant["end"]:]
+            result.verdicts[edit_key(mutant["file"], mutated.decode())] = mutant["status"] in DETECTED
+            result.viable += 1
+    return result
+
+
+def cargo_mutants(peers: Path, folder: Path, limit: float) -> Result:
+    make_cold(folder)
+    scratch = folder.parent / "scratch"
+    scratch.mkdir(exist_ok=True)
+    # In a random order, the part that it gets through stands for the whole.
+    command = [peers / "bin/cargo-mutants", "mutants", "-j2", "--shuffle", "--leak-dirs", "-o", scratch]
+    result = Result(measure(command, folder, limit, TMPDIR=str(scratch)), disk_bytes(scratch))
+    outcomes = scratch / "mutants.out/outcomes.json"
+    for outcome in json.loads(outcomes.read_text())["outcomes"] if outcomes.exists() else []:
+        if outcome["summary"] in ("CaughtMutant", "MissedMutant", "Timeout"):
+            mutant = outcome["scenario"]["Mutant"]
+            key = edit_at(folder, mutant["file"], mutant["span"], mutant["replacement"])
+            result.verdicts[key] = outcome["summary"] != "MissedMutant"
+            result.viable += 1
+    shutil.rmtree(scratch)
+    return result
+
+
+def cargo_gamma(peers: Path, folder: Path, limit: float, arguments: list[str]) -> Result:
+    make_cold(folder)
+    command = [peers / "bin/cargo-gamma", "gamma", "run", *arguments, *WITHOUT_SYSTEMD]
+    result = Result(measure(command, folder, limit), disk_bytes(folder / "target"))
+    report = folder / "target/cargo-gamma/gamma-report.json"
+    for name, file in json.loads(report.read_text())["files"].items() if report.exists() else []:
+        for mutant in file["mutants"]:
+            if mutant["status"] in ("Killed", "Timeout", "Survived", "NoCoverage"):
+                key = edit_at(folder, name, mutant["location"], mutant.get("replacement", ""))
+                result.verdicts[key] = mutant["status"] in ("Killed", "Timeout")
+                result.viable += 1
+    return result
+
+
+def plain(folder: Path) -> Result:
+    make_cold(folder)
+    return Result(measure(["cargo", "test"], folder), disk_bytes(folder / "target"))
+
+
+def middle(results: list[Result]) -> Result:
+    return sorted(results, key=lambda result: result.run.seconds)[(len(results) - 1) // 2]
+
+
+def show(crate: str, name: str, result: Result, reference: Result) -> None:
+    shared = [key for key in result.verdicts if key in reference.verdicts and result is not reference]
+    agreed = sum(result.verdicts[key] == reference.verdicts[key] for key in shared)
+    row(crate, name, f"{result.run.seconds:.1f} s {result.state if name != 'cargo test' else ''}".strip(),
+        result.viable or "", f"{result.rate:.2f}" if result.viable else "",
+        f"{result.run.peak_bytes >> 20} MiB", f"{result.disk_bytes >> 20} MiB",
+        f"{agreed} of {len(shared)}" if shared else "")
+
+
+def main() -> None:
+    parser = options(__doc__, BENCHMARK_CRATES)
+    parser.add_argument("--peers", type=lambda path: Path(path).resolve(),
+                        help="where the peers are installed [default: install them in the work folder]")
+    parser.add_argument("--peer-limit", type=float, default=300, help="seconds for each; 0 for no peers")
+    parser.add_argument("--repeat", type=int, default=3, help="runs of ours and of `cargo test`")
+    parser.add_argument("--chart", type=Path, help="write an SVG chart here")
+    given = parser.parse_args()
+    mutate, peers, limit = tool(given), given.peers or given.work / "peers", given.peer_limit
+    for peer, version in PEERS.items():
+        if limit and not (peers / "bin" / peer).exists():
+            subprocess.run(["cargo", "install", "--locked", "--root", peers, f"{peer}@{version}"], check=True)
+
+    all_results, details = {}, []
+    heading("Crate", "Tool", "Time", "Viable mutants", "Per second", "Peak memory", "Disk", "Agrees with ours")
+    for crate in given.crates:
+        folder, name = fetch(crate, given.work), crate.replace("@", " ")
+        pairs = [(plain(folder), ours(mutate, folder)) for _ in range(given.repeat)]
+        results = {"cargo test": middle([a for a, _ in pairs]), "cargo mutate": middle([b for _, b in pairs])}
+        phases = ", ".join(f"{p['name']} {p['seconds']:.1f}" for p in report_in(folder)["run"]["phases"])
+        again = median(measure(mutate, folder).seconds for _ in range(3))
+        ratio = results["cargo mutate"].run.seconds / results["cargo test"].run.seconds
+        details.append((name, ratio, phases, again, results["cargo mutate"].run.own_peak_bytes))
+        if limit:
+            results["cargo-mutants"] = cargo_mutants(peers, folder, limit)
+            results["cargo-gamma"] = cargo_gamma(peers, folder, limit, [])
+            results["cargo-gamma, tuned"] = cargo_gamma(peers, folder, limit, TUNED)
+        for tool_name, result in results.items():
+            show(name, tool_name, result, results["cargo mutate"])
+        all_results[name] = results
+
+    heading("Crate", "Times `cargo test`", "Phases of the last run, in seconds", "With no change", "Own memory")
+    for name, ratio, phases, again, memory in details:
+        row(name, f"{ratio:.2f}", phases, f"{again:.2f} s", f"{memory >> 20} MiB")
+    print(f"\nGeometric mean: {geometric_mean(ratio for _, ratio, *_ in details):.2f} times `cargo test`")
+    for peer in ["cargo-mutants", "cargo-gamma", "cargo-gamma, tuned"] if limit else []:
+        gains = [of["cargo mutate"].rate / of[peer].rate for of in all_results.values() if of[peer].viable]
+        if gains:
+            print(f"Mutants per second: {geometric_mean(gains):.0f} times {peer}, on {len(gains)} crates")
+    if given.chart:
+        rates = {crate: {name: result.rate for name, result in of.items() if name != "cargo test"}
+                 for crate, of in all_results.items()}
+        given.chart.write_text(chart.bars("Viable mutants judged per second, from cold", rates))
+
+
+if __name__ == "__main__":
+    main()
