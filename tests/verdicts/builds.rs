@@ -14,7 +14,9 @@ fn rustc(case: &Case, what: &str) -> String {
 
 #[test]
 fn code_that_the_build_runs_and_paths_around_the_workspace() {
-    needs_no_fallback(&Case::fixture("builds").meets_marks(&[]));
+    let case = Case::fixture("builds");
+    needs_no_fallback(&case.meets_marks(&[]));
+    case.meets_marks(&["--engine=rebuild", "-j1"]);
 }
 
 #[test]

@@ -10,6 +10,13 @@ fn shared_files_ports_locks_and_litter() {
 }
 
 #[test]
+fn rebuilds_are_not_misled_either() {
+    let case = Case::fixture("interference");
+    case.meets_marks(&["--engine=rebuild", "-j2"]);
+    assert!(!case.shared.path().join("met").exists(), "a test ran beside itself on its port");
+}
+
+#[test]
 fn flaky_tests_kill_nothing_and_are_listed() {
     let mut case = Case::fixture("flaky");
     case.set("SHAKY", "1");
