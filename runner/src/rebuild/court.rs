@@ -31,7 +31,6 @@ pub(super) struct Court<'a> {
 
 /// What is known of the project with no mutant.
 pub(super) struct Terms {
-    pub build: Limits,
     pub test: Limits,
     /// Tests that have passed on their own, and that can be asked for by name.
     pub steady_tests: HashSet<String>,
@@ -48,10 +47,7 @@ pub(super) enum Doubt {
 
 impl Court<'_> {
     pub fn judge(&self, slot: &mut Slot, at: usize) -> Result<(Verdict, Doubt), Error> {
-        // A slot's first build is a long one, and would pass the limit that suits the later ones.
-        let limits = if slot.has_built { self.terms.build } else { Limits::default() };
-        slot.has_built = true;
-        let (verdict, doubt) = slot.with_edit(at, |slot| self.try_edit(slot, limits))?;
+        let (verdict, doubt) = slot.with_edit(at, |slot, built| self.try_edit(slot, built))?;
         // A linker or a build script can fail for reasons of the machine's.
         if verdict.status == Status::Unviable && doubt == Doubt::UntilControlled {
             self.build_unmutated(slot)?;
@@ -60,8 +56,7 @@ impl Court<'_> {
         Ok((verdict, doubt))
     }
 
-    fn try_edit(&self, slot: &Slot, limits: Limits) -> Result<(Verdict, Doubt), Error> {
-        let built = slot.build(limits)?;
+    fn try_edit(&self, slot: &Slot, built: Built) -> Result<(Verdict, Doubt), Error> {
         if !matches!(built.finished.end, End::Exited(_)) {
             let verdict =
                 verdict(Status::Timeout, Engine::Rebuild, "the compiler passed its clock");

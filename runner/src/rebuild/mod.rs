@@ -144,7 +144,6 @@ impl<'a> Rebuilder<'a> {
         let clock = Duration::from_secs(3) + 4 * (test_time + doctest_time);
         let clock = self.context.job.settings.timeout.map_or(clock, |given| given + doctest_time);
         self.terms.get_or_insert(Terms {
-            build: Limits { clock: Some(Duration::from_secs(60) + 20 * build_time), memory: None },
             test: Limits { clock: Some(clock), memory: Some((1 << 30) + 4 * peak_memory) },
             steady_tests,
             keep_to_themselves: if is_sealed { true.into() } else { Default::default() },
@@ -205,7 +204,7 @@ impl<'a> Rebuilder<'a> {
         context.begin("rebuild", Some(mutants.len()));
         self.add_slots(mutants.len())?;
         let check = |slot: &mut Slot, &at: &usize| {
-            let built = slot.with_edit(at, |slot| slot.build(Limits::default()))?;
+            let built = slot.with_edit(at, |_, built| Ok(built))?;
             context.session.tell(Event::Advanced(None));
             if built.blames_the_code() {
                 context.decide(at, slot.unviable(&built));

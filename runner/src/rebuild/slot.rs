@@ -1,6 +1,6 @@
 //! One worker's own tree and build folder, where plain `cargo test` runs on one edit at a time.
 
-use std::{fs, path::Path};
+use std::{collections::HashMap, fs, path::Path, time::Duration};
 
 use camino::Utf8PathBuf;
 use report::{Engine, Status, Verdict};
@@ -23,7 +23,8 @@ pub(super) struct Slot<'a> {
     pub tree: Tree<'a>,
     orders: Orders,
     temporary: Utf8PathBuf,
-    pub has_built: bool,
+    /// How long it takes to build after an edit to each package.
+    build_times: HashMap<&'a str, Duration>,
 }
 
 #[derive(Clone, Copy)]
@@ -52,18 +53,28 @@ impl<'a> Slot<'a> {
             tree,
             orders,
             temporary: context.session.new_folder()?,
-            has_built: false,
+            build_times: HashMap::new(),
         })
     }
 
+    /// Builds with the mutant's edit in place, and leaves it there for `work`.
     pub fn with_edit<T>(
         &mut self,
         mutant: usize,
-        work: impl FnOnce(&Slot) -> Result<T, Error>,
+        work: impl FnOnce(&Slot, Built) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (file, mutant) = self.context.mutant(mutant);
+        // An edit can hang the build only where the compiler runs the code with no limit of its own.
+        let can_hang = file.compile_time || !self.orders.ends_long_evaluation;
+        if can_hang && !self.build_times.contains_key(&*file.package) {
+            self.tree.touch(&file.path)?;
+            self.build_times.insert(&file.package, self.build(Limits::default())?.finished.elapsed);
+        }
+        let usual = self.build_times.get(&*file.package).filter(|_| can_hang);
+        let clock = usual.map(|usual| Duration::from_secs(10) + 10 * *usual);
         self.tree.rewrite(&file.path, mutant.edit.apply(&file.text), false)?;
-        let done = work(self);
+        let built = self.build(Limits { clock, memory: None })?;
+        let done = work(self, built);
         self.tree.rewrite(&file.path, file.text.clone(), false)?;
         done
     }

@@ -62,7 +62,7 @@ pub(crate) struct Orders {
     /// The packages whose doctests are wanted.
     documented: Vec<String>,
     /// With lints capped, the compiler would evaluate an endless loop in a constant for ever.
-    ends_long_evaluation: bool,
+    pub ends_long_evaluation: bool,
     pub switch: Option<SwitchOrders>,
 }
 

@@ -3,7 +3,7 @@
 use std::{
     sync::{
         OnceLock, RwLock,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -41,8 +41,8 @@ pub(super) struct Bench<'a> {
 struct Standing {
     is_solitary: AtomicBool,
     is_unstable: AtomicBool,
-    /// It has passed several more times with no mutant.
-    is_vouched_for: AtomicBool,
+    has_killed: AtomicBool,
+    passes: AtomicUsize,
     /// Whether it needs no fixed port and no file outside its own folder.
     keeps_to_itself: OnceLock<bool>,
 }
@@ -58,7 +58,8 @@ impl<'a> Bench<'a> {
         let standing = |test: &Recorded| Standing {
             is_solitary: (test.isolation == Isolation::Solitary).into(),
             is_unstable: test.is_unstable.into(),
-            is_vouched_for: false.into(),
+            has_killed: false.into(),
+            passes: 0.into(),
             keeps_to_itself: OnceLock::new(),
         };
         Bench {
@@ -91,11 +92,8 @@ impl<'a> Bench<'a> {
     ) -> Result<Option<Trial>, Error> {
         let (setup, limits) = self.terms(tests, mutant);
         let _beside_others = self.tidy.read();
-        worker.run_sealed(
-            &tests.iter().map(|test| &self.tests[*test].test).collect::<Vec<_>>(),
-            setup,
-            limits,
-        )
+        let named: Vec<_> = tests.iter().map(|test| &self.tests[*test].test).collect();
+        Ok(worker.run_sealed(&named, setup, limits)?.map(|trial| self.count(tests, trial)))
     }
 
     pub fn run(
@@ -121,14 +119,14 @@ impl<'a> Bench<'a> {
             }
         } else if company == Company::Others && self.may_have_company(worker, test) {
             let _beside_others = self.tidy.read();
-            return worker.run_open(&self.tests[test].test, setup, limits);
+            return Ok(self.count(&[test], worker.run_open(&self.tests[test].test, setup, limits)?));
         }
         let mut tidy =
             self.tidy.write().map_err(|_| Error::Internal("a thread panicked".into()))?;
         self.tree.tidy_up(&mut tidy)?;
         let trial = worker.run_open(&self.tests[test].test, setup, limits)?;
         self.tree.tidy_up(&mut tidy)?;
-        Ok(trial)
+        Ok(self.count(&[test], trial))
     }
 
     /// A failure in company is tried again alone, but a pass is believed. So a test must not be
@@ -187,7 +185,7 @@ impl<'a> Bench<'a> {
             Some(Failure::OverBudget | Failure::Limit(End::Clock { .. } | End::Memory { .. }))
                 if is_sealed =>
             {
-                return Ok(self.is_steady(worker, test)?.then_some(first));
+                return Ok(self.rely_on(test).then_some(first));
             }
             _ if is_sealed => Company::Others,
             _ => Company::None,
@@ -198,7 +196,7 @@ impl<'a> Bench<'a> {
         }
         // Litter outside the tree, or a full disk, would fail it with no mutant too.
         let passes_without = is_sealed || self.control(Company::None, worker, test, 1)?;
-        Ok((passes_without && self.is_steady(worker, test)?).then_some(again))
+        Ok((passes_without && self.rely_on(test)).then_some(again))
     }
 
     /// The test failed under the mutant, and then passed. Another test got in its way, or it is
@@ -224,13 +222,32 @@ impl<'a> Bench<'a> {
         Ok(if failures.len() > tries / 7 { failures.pop() } else { None })
     }
 
-    /// Before a test's first kill counts, it has to pass a few more times with no mutant.
-    pub fn is_steady(&self, worker: &mut Worker, test: usize) -> Result<bool, Error> {
-        if !self.standings[test].is_vouched_for.swap(true, Relaxed) {
-            let tries = if self.tests[test].elapsed < QUICK { 4 } else { 1 };
-            self.control(Company::Others, worker, test, tries)?;
+    /// Notes that a kill rests on this test. False if the test has been set aside.
+    pub fn rely_on(&self, test: usize) -> bool {
+        self.standings[test].has_killed.store(true, Relaxed);
+        !self.is_unstable(test)
+    }
+
+    /// A test that a kill rests on has to have passed a few more times, under some mutant or none.
+    pub fn vouch_for(&self, worker: &mut Worker, test: usize) -> Result<(), Error> {
+        let Standing { has_killed, passes, .. } = &self.standings[test];
+        if has_killed.load(Relaxed) && !self.is_unstable(test) {
+            let wanted: usize = if self.tests[test].elapsed < QUICK { 6 } else { 1 };
+            self.control(
+                Company::Others,
+                worker,
+                test,
+                wanted.saturating_sub(passes.load(Relaxed)),
+            )?;
         }
-        Ok(!self.is_unstable(test))
+        Ok(())
+    }
+
+    fn count(&self, tests: &[usize], trial: Trial) -> Trial {
+        for test in tests.iter().filter(|_| trial.failure.is_none()) {
+            self.standings[*test].passes.fetch_add(1, Relaxed);
+        }
+        trial
     }
 
     /// Whether the test passes every time with no mutant. If not, it is set aside.

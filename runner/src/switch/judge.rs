@@ -137,9 +137,7 @@ impl Judge<'_> {
                 if let Some(test) = failed.filter(|_| trial.failure == Some(Failure::Failed)) {
                     let alone = self.bench.run(worker, test, Some(switch))?;
                     detours.extend(self.coverage.detours(&worker.board, &[test]));
-                    if alone.failure == Some(Failure::Failed)
-                        && self.bench.is_steady(worker, test)?
-                    {
+                    if alone.failure == Some(Failure::Failed) && self.bench.rely_on(test) {
                         return Ok((Some(Conviction { test, trial: alone }), done));
                     }
                 }

@@ -103,6 +103,10 @@ fn judge_recorded(
             context.advance(at, if is_held { Verdict::default() } else { verdict.clone() });
             Ok(is_held.then_some((at, verdict)))
         });
+        let judged = judged.and_then(|judged| {
+            workers::map(crew, &trusted, |worker, test| bench.vouch_for(worker, *test))
+                .map(|_| judged)
+        });
         list(&|at| bench.is_unstable(at));
         // A test that has since proved unstable loses its kills.
         let unstable: Vec<&String> = trusted

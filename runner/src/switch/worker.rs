@@ -84,8 +84,11 @@ impl<'a> Worker<'a> {
         else {
             return Ok(None);
         };
-        let arguments =
-            if program.kind == Kind::Harness { self.arguments(tests) } else { Vec::new() };
+        // The last argument fills the places that are left, so it is one that names no test.
+        let arguments = match program.kind {
+            Kind::Harness => [self.arguments(tests), vec!["_"]].concat(),
+            _ => Vec::new(),
+        };
         self.board.reset(setup);
         let finished = server.run(
             &arguments,
@@ -148,7 +151,7 @@ impl<'a> Worker<'a> {
         command.env(name, map).args(&program.arguments);
         if program.kind == Kind::Harness {
             // Places for each run's own arguments.
-            command.args(["--list"; LARGEST_BATCH + 2]);
+            command.args(["--list"; LARGEST_BATCH + 3]);
         }
         self.board.reset(Setup { mutant: None, budget: u64::MAX, observing: false });
         Server::start(command, &self.board, &self.output)
