@@ -103,3 +103,19 @@ fn a_build_script_that_writes_beside_the_sources_works_every_time() {
     needs_no_fallback(&case.meets_marks(&[]));
     needs_no_fallback(&case.meets_marks(&["--fresh"]));
 }
+
+#[test]
+fn a_mutant_that_hangs_a_proc_macro_is_a_timeout() {
+    let manifest = crate::support::manifest("shop", "2021") + "[lib]\nproc-macro = true\n";
+    let source = "#[proc_macro]
+        pub fn three(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            let mut n = 0;
+            while n < 3 { n += 1; }
+            format!(\"{n}\").parse().unwrap()
+        }";
+    let test = "#[test] fn counts() { assert_eq!(shop::three!(), 3); }";
+    let files = [("Cargo.toml", &*manifest), ("src/lib.rs", source), ("tests/three.rs", test)];
+    let case = Case::of(Project::with(&files));
+    let run = case.run(case.tool(&["--re", r"delete `n \+= 1"])).exits(0);
+    assert_eq!(run.mutants()[0]["status"], "timeout");
+}

@@ -5,6 +5,7 @@ mod bench;
 mod build;
 mod converge;
 mod coverage;
+mod doctests;
 mod judge;
 mod reason;
 mod record;
@@ -64,94 +65,107 @@ fn judge_recorded(
     rebuilder: &mut Rebuilder,
 ) -> Result<(), Error> {
     let Record { tests, failing, tidy } = record;
-    let list = |is_flaky: &dyn Fn(usize) -> bool| {
-        let named = tests
-            .iter()
-            .enumerate()
-            .map(|(at, r)| Test { name: r.test.name.clone(), flaky: is_flaky(at) });
-        context.outcome().tests = named.collect();
-    };
-    list(&|at| tests[at].is_unstable);
+    let bench = Bench::new(context, &build.tree, &tests, tidy);
+    list_tests(context, &bench);
     let needs_plain_tree = !failing.is_empty() && !context.job.tolerates_failures;
     if needs_plain_tree {
         rebuilder.prove_unmutated()?;
-        let (count, first) = (failing.len(), &failing[0]);
-        let who = if count == 1 {
-            format!("`{first}` passes")
-        } else {
-            format!("`{first}` and {} more pass", count - 1)
-        };
-        context.note(format!("{who} only in a plain build, so each survivor was rebuilt. That is slow: leave it out with `-- --skip NAME` if it judges no code."));
+        context.note(plain_tree_note(&failing));
     }
 
     let switched = sort_out(context, build);
-    let bench = Bench::new(context, &build.tree, &tests, tidy);
     let coverage = Coverage::new(context, build, &tests);
     let journal = Journal::open(context, Engine::Switch)?;
     let judge =
         Judge { context, tree: &build.tree, bench: &bench, coverage: &coverage, journal: &journal };
-    let mut alive = Vec::new();
-    let mut waiting = switched.clone();
-    while !waiting.is_empty() {
-        context.begin("judge", Some(waiting.len()));
-        let trusted: Vec<usize> = (0..tests.len()).filter(|at| !bench.is_unstable(*at)).collect();
-        let judged = workers::map(crew, &waiting, |worker, &(at, switch)| {
-            let verdict =
-                judge.verdict(worker, context.job.mutants[at], switch)?.unwrap_or_default();
-            // It stays pending until the tests that could not run here have had their say.
-            let is_held = needs_plain_tree && verdict.status.is_survivor();
-            context.advance(at, if is_held { Verdict::default() } else { verdict.clone() });
-            Ok(is_held.then_some((at, verdict)))
-        });
-        let judged = judged.and_then(|judged| {
-            workers::map(crew, &trusted, |worker, test| bench.vouch_for(worker, *test))
-                .map(|_| judged)
-        });
-        list(&|at| bench.is_unstable(at));
-        // A test that has since proved unstable loses its kills.
-        let unstable: Vec<&String> = trusted
-            .into_iter()
-            .filter(|at| bench.is_unstable(*at))
-            .map(|at| &tests[at].test.name)
-            .collect();
-        let is_retracted = |at: usize| {
-            context.outcome().verdicts[at]
-                .killed_by
-                .as_ref()
-                .is_some_and(|name| unstable.contains(&name))
-        };
-        waiting = switched.iter().copied().filter(|(at, _)| is_retracted(*at)).collect();
-        waiting.iter().for_each(|(at, _)| context.decide(*at, Verdict::default()));
-        alive.extend(judged?.into_iter().flatten());
-    }
+    let held = judge_switched(&judge, crew, &switched, needs_plain_tree)?;
 
-    let has_custom_harness = build.suite.programs.iter().any(|p| p.kind == Kind::Custom);
-    let is_steady = |at: &usize| !bench.is_unstable(*at) && tests[*at].test.filters.len() == 1;
-    let steady = (0..tests.len()).filter(|at| is_steady(at) && !has_custom_harness);
-    rebuilder.rely_on(Precedent {
-        steady_tests: steady.map(|at| tests[at].test.name.clone()).collect(),
-        is_sealed: (0..tests.len()).all(|at| bench.is_sealed(at) || tests[at].test.is_group()),
-        build_time: build.elapsed,
-        test_time: tests.iter().map(|test| test.elapsed).sum(),
-        doctests: build
-            .suite
-            .programs
-            .iter()
-            .filter(|p| matches!(p.kind, Kind::Doctest { .. }))
-            .count(),
-        peak_memory: tests.iter().map(|test| test.peak_memory).max().unwrap_or(0),
-    });
+    rebuilder.rely_on(precedent(build, &bench));
     rebuilder.judge(&context.pending())?;
-    for (at, switched) in alive {
-        if switched.status == Status::Survived
-            && context.outcome().verdicts[at].status == Status::Survived
-        {
-            context.decide(at, switched);
+    // Where both engines agree, the switch engine has the better reason.
+    for (at, verdict) in held.into_iter().filter(|(_, held)| held.status == Status::Survived) {
+        if context.outcome().verdicts[at].status == Status::Survived {
+            context.decide(at, verdict);
         }
     }
     let findings = study::answer(&judge, &build.suite, crew, &switched)?;
     context.outcome().findings = findings;
     Ok(())
+}
+
+/// With `holds_survivors`, those stay pending for the tests that cannot run here, and are returned.
+fn judge_switched(
+    judge: &Judge,
+    crew: &mut [Worker],
+    switched: &[(usize, Switch)],
+    holds_survivors: bool,
+) -> Result<Vec<(usize, Verdict)>, Error> {
+    let (context, bench) = (judge.context, judge.bench);
+    let (mut held, mut waiting) = (Vec::new(), switched.to_vec());
+    while !waiting.is_empty() {
+        context.begin("judge", Some(waiting.len()));
+        let trusted: Vec<usize> =
+            (0..bench.tests.len()).filter(|at| !bench.is_unstable(*at)).collect();
+        let judged = workers::map(crew, &waiting, |worker, &(at, switch)| {
+            let verdict =
+                judge.verdict(worker, context.job.mutants[at], switch)?.unwrap_or_default();
+            let is_held = holds_survivors && verdict.status.is_survivor();
+            context.advance(at, if is_held { Verdict::default() } else { verdict.clone() });
+            Ok(is_held.then_some((at, verdict)))
+        });
+        let vouched = judged.and_then(|judged| {
+            held.extend(judged.into_iter().flatten());
+            workers::map(crew, &trusted, |worker, test| bench.vouch_for(worker, *test))
+        });
+
+        // A test that has since proved unstable loses its kills, also if the run is ending.
+        list_tests(context, bench);
+        let fallen = trusted.into_iter().filter(|at| bench.is_unstable(*at));
+        let fallen: Vec<&String> = fallen.map(|at| &bench.tests[at].test.name).collect();
+        let is_retracted = |at: usize| {
+            context.outcome().verdicts[at].killed_by.iter().any(|name| fallen.contains(&name))
+        };
+        waiting = switched.iter().copied().filter(|(at, _)| is_retracted(*at)).collect();
+        waiting.iter().for_each(|(at, _)| context.decide(*at, Verdict::default()));
+        vouched?;
+    }
+    Ok(held)
+}
+
+fn list_tests(context: &Context, bench: &Bench) {
+    let test =
+        |at: usize| Test { name: bench.tests[at].test.name.clone(), flaky: bench.is_unstable(at) };
+    let mut outcome = context.outcome();
+    // A plain run may have added a flaky test that cannot run here.
+    let kept = outcome.tests.len().min(bench.tests.len());
+    outcome.tests.splice(..kept, (0..bench.tests.len()).map(test));
+}
+
+fn plain_tree_note(failing: &[String]) -> String {
+    let who = match failing {
+        [only] => format!("`{only}` passes"),
+        _ => format!("`{}` and {} more pass", failing[0], failing.len() - 1),
+    };
+    format!(
+        "{who} only in a plain build, so each survivor was rebuilt. That is slow: \
+         leave it out with `-- --skip NAME` if it judges no code."
+    )
+}
+
+fn precedent(build: &Build, bench: &Bench) -> Precedent {
+    let (tests, kinds) = (bench.tests, || build.suite.programs.iter().map(|program| program.kind));
+    // A harness of the user's own would be handed a name that it does not expect.
+    let takes_names = kinds().all(|kind| kind != Kind::Custom);
+    let is_steady = |at: &usize| !bench.is_unstable(*at) && tests[*at].test.filters.len() == 1;
+    let steady = (0..tests.len()).filter(|at| takes_names && is_steady(at));
+    Precedent {
+        steady_tests: steady.map(|at| tests[at].test.name.clone()).collect(),
+        is_sealed: (0..tests.len()).all(|at| bench.is_sealed(at) || tests[at].test.is_group()),
+        build_time: build.elapsed,
+        test_time: tests.iter().map(|test| test.elapsed).sum(),
+        doctests: kinds().filter(|kind| matches!(kind, Kind::Doctest { .. })).count(),
+        peak_memory: tests.iter().map(|test| test.peak_memory).max().unwrap_or(0),
+    }
 }
 
 /// Decides what the build alone has decided. Gives the mutants that can be switched on.

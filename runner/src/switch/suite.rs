@@ -1,7 +1,7 @@
 //! The tests that `cargo test` would run, each in a form that can be run on its own.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     fs::{self, File},
     path::{Path, PathBuf},
     process::Command,
@@ -10,11 +10,12 @@ use std::{
 
 use camino::Utf8Path;
 
+use super::doctests::{self, Example};
 use crate::{
     Error,
-    cargo::{self, Built, doc_test_name},
+    cargo::{self, Built},
     context::Context,
-    error::{At, check_disk},
+    error::At,
     os::{self, Limits},
     runtime::layout::MAP_VARIABLE,
     shim::capture::{self, Capture},
@@ -90,7 +91,6 @@ impl Program {
     pub fn has_runtime(&self) -> bool {
         let is_in =
             |bytes: Vec<u8>| memchr::memmem::find(&bytes, MAP_VARIABLE.as_bytes()).is_some();
-        // Merged doctests are one file under many names.
         *self.has_runtime.get_or_init(|| fs::read(&self.path).is_ok_and(is_in))
     }
 }
@@ -152,62 +152,16 @@ impl Suite {
         package: &str,
         folder: &Utf8Path,
     ) -> Result<(), Error> {
-        let Ok(transcript) = fs::read(folder.join(capture::TRANSCRIPT)) else { return Ok(()) };
-        let transcript = String::from_utf8_lossy(&transcript);
-        check_disk(&transcript)?;
-        let captures = capture::read_all(folder.as_ref()).at(folder)?;
-        let tokens: HashSet<&str> = captures.iter().map(|capture| capture.token.as_str()).collect();
-        let mut names: HashMap<String, &str> = HashMap::new();
-        for failure in transcript.split("\n---- ").skip(1) {
-            let Some((name, said)) = failure.split_once(" stdout ----\n") else { continue };
-            match said.lines().find(|line| tokens.contains(line)) {
-                Some(token) => drop(names.insert(token.to_owned(), name)),
-                None => self.broken.push(doc_test_name(name)),
-            }
-        }
-        if !transcript.contains("\ntest result: ") {
-            self.broken.push(format!("the doctests of {package}"));
-        }
-
-        let passed = transcript
-            .lines()
-            .filter_map(|line| line.strip_prefix("test ")?.strip_suffix(" ... ok"));
-        let (merged, standalone): (Vec<_>, Vec<_>) = passed
-            .filter(|name| name.ends_with(')') || name.ends_with(" - should panic"))
-            .partition(|name| !name.ends_with(')'));
-        let mut merged = merged.into_iter().map(|name| name.trim_end_matches(" - should panic"));
-        let mut standalone: Vec<&str> = standalone;
-        standalone.sort();
-        let mut found = Vec::new();
-        for capture in captures {
-            let named = names.get(&capture.token).copied();
-            let name = named.or_else(|| {
-                if capture.is_merged {
-                    merged.next()
-                } else {
-                    take_name(&mut standalone, &capture.program)
-                }
-            });
-            let name = name.map_or_else(|| format!("a doctest of {package}"), doc_test_name);
-            let label = name.split(": ").next().unwrap_or_default().to_owned();
-            found.push((
-                name,
-                program(
-                    context,
-                    capture,
-                    package,
-                    label,
-                    Kind::Doctest { should_panic: named.is_none() },
-                ),
-            ));
-        }
-        // Rustdoc compiles them in parallel, in no fixed order.
-        found.sort_by(|a, b| a.0.cmp(&b.0));
+        let (examples, broken) = doctests::read(package, folder)?;
+        self.broken.extend(broken);
+        // Merged doctests are one file under many names.
         let mut has_runtime = HashMap::new();
-        for (name, program) in found {
-            let _ = program.has_runtime.set(
-                *has_runtime.entry(program.path.clone()).or_insert_with(|| program.has_runtime()),
-            );
+        for Example { name, capture, should_panic } in examples {
+            let label = name.split(": ").next().unwrap_or_default().to_owned();
+            let mut program =
+                program(context, capture, package, label, Kind::Doctest { should_panic });
+            let known = has_runtime.entry(program.path.clone());
+            program.has_runtime = (*known.or_insert_with(|| program.has_runtime())).into();
             self.tests.push(whole(name, self.programs.len()));
             self.programs.push(program);
         }
@@ -217,22 +171,6 @@ impl Suite {
 
 fn whole(name: String, program: usize) -> Test {
     Test { name, program, filters: Vec::new(), threads: Threads::One }
-}
-
-/// Rustdoc names a doctest's function after its file and line, unless it has a `main` of its own.
-fn take_name<'n>(names: &mut Vec<&'n str>, program: &Path) -> Option<&'n str> {
-    let bytes = fs::read(program).ok()?;
-    let is_in_it = |name: &&str| {
-        let file = name
-            .split(" - ")
-            .next()
-            .unwrap_or_default()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let line = name.rsplit(' ').next().unwrap_or_default().trim_end_matches(')');
-        memchr::memmem::find(&bytes, format!("_doctest_main_{file}_{line}_").as_bytes()).is_some()
-    };
-    let at = names.iter().position(is_in_it).or((names.len() == 1).then_some(0))?;
-    Some(names.remove(at))
 }
 
 fn program(
