@@ -6,6 +6,7 @@ use crate::{
     Change, Edit, Family, Span,
     identity::Context,
     mutant::Placement,
+    operators::shadowed,
     source::Shape,
     syntax::{expr_span, integer, span_of},
     walk::{Proposal, Walker},
@@ -29,6 +30,19 @@ pub(crate) struct Around<'a> {
     pub unsigned: bool,
 }
 
+/// An integer literal, and its value with any `-` before it.
+pub(super) fn signed(expr: &Expr) -> Option<(&syn::LitInt, i128)> {
+    let (literal, sign) = match expr {
+        Expr::Unary(negated) if matches!(negated.op, syn::UnOp::Neg(_)) => (&*negated.expr, -1),
+        _ => (expr, 1),
+    };
+    let literal = integer(literal)?;
+    // In a pattern, the sign is part of the literal.
+    let digits = literal.base10_digits();
+    let (digits, sign) = digits.strip_prefix('-').map_or((digits, sign), |digits| (digits, -1));
+    Some((literal, sign * i128::from(digits.parse::<u64>().ok()?)))
+}
+
 /// Moves an integer literal by one, each way. `change` gets its value and the step.
 pub(crate) fn nudge(
     walker: &mut Walker,
@@ -36,21 +50,14 @@ pub(crate) fn nudge(
     around: &Around,
     change: impl Fn(i128, i8) -> Change,
 ) {
-    let (literal, sign) = match expr {
-        Expr::Unary(negated) if matches!(negated.op, syn::UnOp::Neg(_)) => (&*negated.expr, -1),
-        _ => (expr, 1),
-    };
-    let Some(literal) = integer(literal) else { return };
-    // In a pattern, the sign is part of the literal.
-    let digits = literal.base10_digits();
-    let (digits, sign) = digits.strip_prefix('-').map_or((digits, sign), |digits| (digits, -1));
-    let Ok(magnitude) = digits.parse::<u64>() else { return };
-    let (span, old) = (expr_span(expr), sign * i128::from(magnitude));
+    let Some((literal, old)) = signed(expr) else { return };
+    let span = expr_span(expr);
     let placement = walker.guard(expr, span.clone(), Shape::Swap);
     for step in [1, -1] {
         let new = old + i128::from(step);
         if new > u64::MAX.into()
             || new < 0 && (around.unsigned || literal.suffix().starts_with('u'))
+            || walker.shadowed.contains(&(span.start, step))
         {
             continue;
         }
@@ -110,7 +117,8 @@ pub(crate) fn range(walker: &mut Walker, range: &ExprRange, used_as: RangeUse) {
 pub(crate) fn pattern_bounds(walker: &mut Walker, range: &ExprRange) {
     let (span, context) = (span_of(range), Context::of(range));
     let around = Around { span: &span, context: &context, unsigned: !may_be_negative(range) };
-    if range.end.is_some() {
+    let is_shadowed = walker.shadowed.contains(&(span_of(&range.limits).start, shadowed::LIMITS));
+    if range.end.is_some() && !is_shadowed {
         limits(walker, range, &context, Placement::Copy);
     }
     walker.nested(|walker| {

@@ -11,7 +11,7 @@ use super::Walker;
 use crate::{
     Skip, Span, attributes,
     mutant::Placement,
-    operators::{arithmetic, comparison, condition, deletion, literal, logical, method},
+    operators::{arithmetic, comparison, condition, deletion, literal, logical, method, shadowed},
     source::{Shape, Tick},
     syntax::{block_span, callee, expr_span, is_integer, mentions, receiver, span_of, words},
 };
@@ -245,6 +245,7 @@ impl Walker<'_, '_> {
             Expr::Closure(closure) => self.nested(|walker| walker.closure(closure)),
             Expr::Match(choice) => {
                 deletion::arms(self, choice);
+                shadowed::note(self, choice);
                 visit::visit_expr_match(self, choice);
             }
             Expr::Struct(value) => {

@@ -6,7 +6,7 @@ mod locals;
 mod macros;
 mod modules;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use camino::Utf8Path;
 use syn::{Attribute, visit::Visit};
@@ -105,6 +105,8 @@ pub(crate) struct Walker<'a, 'b> {
     pub locals: Locals,
     /// For blocks whose value is `()`, by their start: what follows their last statement.
     pub unit_blocks: HashMap<usize, Ending>,
+    /// Edits to range patterns that an earlier arm hides, by their start and their step.
+    pub shadowed: HashSet<(usize, i8)>,
     /// The position of each of the file's presence marks.
     presences: HashMap<Presence, usize>,
     /// Kept only for a file that may hold a marker.
@@ -197,6 +199,7 @@ impl<'a, 'b> Walker<'a, 'b> {
             scope,
             locals: Locals::default(),
             unit_blocks: HashMap::new(),
+            shadowed: HashSet::new(),
             presences: HashMap::new(),
             nodes: text.contains("mutate:").then(Vec::new),
         }

@@ -163,6 +163,35 @@ fn ranges_in_patterns_do_too() {
 }
 
 #[test]
+fn a_pattern_bound_does_not_move_over_a_value_that_an_earlier_arm_takes() {
+    // The edits to the range in the last arm.
+    let edits = |earlier: &str, pattern: &str| {
+        let file = file_of(
+            Literal,
+            &in_function(&format!("match a {{ {earlier} => b, {pattern} => c }}")),
+        );
+        let from = file.text.find("=> b").unwrap();
+        let last = file.mutants.iter().filter(|mutant| mutant.edit.span.start > from);
+        last.map(|mutant| mutant.edit.replacement.as_str()).collect::<Vec<_>>().join(" ")
+    };
+    for (earlier, pattern, expected) in [
+        ("1..=8", "9..=20", "10 .. 21 19"),
+        ("1..9", "n @ (9..=20)", "10 .. 21 19"),
+        ("8 | 21", "9..=20", "10 .. 19"),
+        ("1..=9", "9..=20", ".. 21 19"),
+        ("20", "9..=20", "10 8 21"),
+        ("20", "9..20", "10 8 19"),
+        ("-9..=-3", "-2..", "-1"),
+    ] {
+        assert_eq!(edits(earlier, pattern), expected, "{pattern} after {earlier}");
+    }
+    for earlier in ["1..8", "1..=8 if c", "#[cfg(unix)] 1..=8", "LOW..=8", "30.."] {
+        assert_eq!(edits(earlier, "9..=20"), "10 8 .. 21 19", "after {earlier}");
+    }
+    assert_eq!(edits("(1..=8, true)", "(9.., _)"), "10 8");
+}
+
+#[test]
 fn methods_become_their_opposites() {
     let pairs = [
         ("min(b)", "max(b)"),
