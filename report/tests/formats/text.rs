@@ -1,6 +1,6 @@
 use cargo_mutate_report::{
-    Audit, Cause, Format, HollowTest, Hollowness, Mutant, PseudoTested, Report, Status, View, diff,
-    explain, render,
+    Audit, Cause, Engine, Format, HollowTest, Hollowness, Mutant, PseudoTested, Report, Status,
+    View, diff, explain, render,
 };
 
 use crate::samples::{FEE, assert_in_order, failing, fee, many, mutant, plain, rendered};
@@ -38,6 +38,22 @@ fn a_survivor_has_its_place_diff_reason_and_nearest_test() {
 fn an_unreached_function_is_one_finding_after_covered_code() {
     assert_eq!(leads(fee().mutants, FEE), ["b0", "u0"]);
     assert!(text(&fee()).contains("no test runs `fee::refund` (3 mutants)"));
+}
+
+#[test]
+fn a_constant_that_keeps_its_value_comes_last() {
+    let source = "same\nrebuilt\nunreached\n";
+    let mutants = [
+        ("same", Status::Survived, Engine::Switch),
+        ("rebuilt", Status::Survived, Engine::Rebuild),
+        ("unreached", Status::Unreached, Engine::Switch),
+    ]
+    .map(|(word, status, engine)| {
+        let mut mutant = mutant(word, source, word, "x", status);
+        mutant.verdict.engine = Some(engine);
+        mutant
+    });
+    assert_eq!(leads(mutants.into(), source), ["rebuilt", "unreached", "same"]);
 }
 
 #[test]
