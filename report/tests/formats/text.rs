@@ -208,6 +208,14 @@ fn a_long_body_keeps_its_ends() {
 }
 
 #[test]
+fn explain_does_not_take_an_unnoticed_change_for_proof_of_a_weak_assertion() {
+    let mut report = fee();
+    report.mutants[0].verdict.cause = Some(Cause::MissingAssertion);
+    let text = plain(&explain(&report, &report.mutants[0], &View::default()));
+    assert_in_order(&text, &["help: assert on the result", "already do, add an input"]);
+}
+
+#[test]
 fn explain_shows_the_killer_its_output_the_patch_and_the_replay() {
     let report = fee();
     let killed = report.mutants.iter().find(|mutant| mutant.id == "k0").unwrap();

@@ -69,7 +69,10 @@ fn advice(cause: Cause) -> Option<&'static str> {
         Cause::FunctionUnreached => Some("write a test that calls this function"),
         Cause::BranchUnreached => Some("add a test with an input that takes this branch"),
         Cause::MissingInput => Some("add a test with an input on which the two versions differ"),
-        Cause::MissingAssertion => Some("assert on what this computes or does, in a test below"),
+        Cause::MissingAssertion => Some(
+            "assert on the result or the effect; if the tests below already do, add an input on \
+             which the change gets that far",
+        ),
         Cause::Unmeasured => None,
     }
 }
