@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use crate::{Cause, Engine, Mutant, Report, Status};
+use crate::{Cause, Mutant, Report, Status};
 
 /// Survivors that one test is likely to kill together.
 #[derive(Debug)]
@@ -80,7 +80,7 @@ pub(crate) fn findings(report: &Report) -> Vec<Finding<'_>> {
         }
     }
     findings.sort_by_cached_key(|f| {
-        let is_futile = f.mutants().all(keeps_its_value);
+        let is_futile = f.mutants().all(|m| m.verdict.cause == Some(Cause::SameValue));
         (!f.is_new, !was_caught(f.lead), is_futile, f.kind, Reverse(f.len()))
     });
     findings
@@ -102,15 +102,6 @@ pub(crate) fn new_ids(report: &Report) -> HashSet<&str> {
 pub(crate) fn fixed(report: &Report) -> Vec<&Mutant> {
     let ids: HashSet<&str> = report.gate.fixed.iter().map(String::as_str).collect();
     report.mutants.iter().filter(|mutant| ids.contains(mutant.id.as_str())).collect()
-}
-
-/// A constant with the same value under the edit, which no test on this target can detect. The
-/// switch engine gives a cause to each survivor that it ran, and this one it has no need to run.
-fn keeps_its_value(mutant: &Mutant) -> bool {
-    let verdict = &mutant.verdict;
-    verdict.status == Status::Survived
-        && verdict.engine == Some(Engine::Switch)
-        && verdict.cause.is_none()
 }
 
 fn function_of(mutant: &Mutant) -> (&str, &str) {

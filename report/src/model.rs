@@ -153,6 +153,8 @@ pub enum Cause {
     MissingAssertion,
     /// The tests pass with it, and whether it changed anything was not measured.
     Unmeasured,
+    /// It leaves a constant with the value that it had, on this target.
+    SameValue,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 use cargo_mutate_report::{
-    Audit, Cause, Engine, Format, HollowTest, Hollowness, Mutant, PseudoTested, Report, Status,
-    View, diff, explain, render,
+    Audit, Cause, Format, HollowTest, Hollowness, Mutant, PseudoTested, Report, Status, View, diff,
+    explain, render,
 };
 
 use crate::samples::{FEE, assert_in_order, failing, fee, many, mutant, plain, rendered};
@@ -44,13 +44,13 @@ fn an_unreached_function_is_one_finding_after_covered_code() {
 fn a_constant_that_keeps_its_value_comes_last() {
     let source = "same\nrebuilt\nunreached\n";
     let mutants = [
-        ("same", Status::Survived, Engine::Switch),
-        ("rebuilt", Status::Survived, Engine::Rebuild),
-        ("unreached", Status::Unreached, Engine::Switch),
+        ("same", Status::Survived, Cause::SameValue),
+        ("rebuilt", Status::Survived, Cause::Unmeasured),
+        ("unreached", Status::Unreached, Cause::BranchUnreached),
     ]
-    .map(|(word, status, engine)| {
+    .map(|(word, status, cause)| {
         let mut mutant = mutant(word, source, word, "x", status);
-        mutant.verdict.engine = Some(engine);
+        mutant.verdict.cause = Some(cause);
         mutant
     });
     assert_eq!(leads(mutants.into(), source), ["rebuilt", "unreached", "same"]);

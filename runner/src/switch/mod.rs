@@ -14,7 +14,7 @@ mod suite;
 mod worker;
 
 use mutator::{Form, Switch};
-use report::{Engine, Status, Test, Verdict};
+use report::{Cause, Engine, Status, Test, Verdict};
 
 pub(crate) use self::judge::past_limit;
 use self::{
@@ -181,7 +181,8 @@ fn sort_out(context: &Context, build: &Build) -> Vec<(usize, Switch)> {
             context.decide(at, verdict(Status::Unviable, Engine::Switch, complaint));
         } else if *board.form(key.index) == Form::SameValue {
             let reason = "the constant has the same value with the edit, on this target";
-            context.decide(at, verdict(Status::Survived, Engine::Switch, reason));
+            let survived = verdict(Status::Survived, Engine::Switch, reason);
+            context.decide(at, Verdict { cause: Some(Cause::SameValue), ..survived });
         } else {
             switched.extend(board.switch(key.index).map(|switch| (at, switch)));
         }

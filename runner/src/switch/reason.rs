@@ -37,7 +37,7 @@ pub(super) fn of_survivor(judge: &Judge, key: MutantKey, switch: Switch) -> Verd
             (Cause::MissingInput, format!("{reach} this, {}", watch.absent))
         }
         Change::Watched(_) if differing > 0 => {
-            unchecked(format!("it gives another value in {}", count(differing)))
+            unchecked(format!("the edited expression takes another value in {}", count(differing)))
         }
         Change::Certain if surely_ran && mutant.family == Family::Deletion => {
             unchecked(format!("this runs in {}", count(tests.len())))
@@ -45,9 +45,10 @@ pub(super) fn of_survivor(judge: &Judge, key: MutantKey, switch: Switch) -> Verd
         Change::Certain if surely_ran && mutant.family == Family::Body => {
             unchecked(format!("the body runs in {}", count(tests.len())))
         }
-        Change::Certain if surely_ran => {
-            unchecked(format!("it gives another value in {}", count(tests.len())))
-        }
+        Change::Certain if surely_ran => unchecked(format!(
+            "the edited expression takes another value in {}",
+            count(tests.len())
+        )),
         _ => (
             Cause::Unmeasured,
             format!("{reach} this, and {pass} with the edit; the nearest is `{nearest}`"),

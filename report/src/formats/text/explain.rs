@@ -73,7 +73,12 @@ fn advice(cause: Cause) -> Option<&'static str> {
             "assert on the result or the effect; if the tests below already do, add an input on \
              which the change gets that far",
         ),
-        Cause::Unmeasured => None,
+        Cause::Unmeasured => {
+            Some("look for an input on which the two versions differ, and assert on it")
+        }
+        Cause::SameValue => {
+            Some("no test on this target can tell; mark it `// mutate: skip REASON`")
+        }
     }
 }
 
