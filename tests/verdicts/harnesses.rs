@@ -35,3 +35,26 @@ fn tokio_insta_proptest_and_trybuild_judge_and_update_nothing() {
     case.set("TRYBUILD", "overwrite");
     case.meets_marks(&[]);
 }
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_test_with_random_inputs_gives_the_same_verdicts_on_every_run() {
+    // Each of the twelve mutants that flips a `true` is caught on half of all inputs.
+    let source = format!(
+        "pub fn is_fine(n: u64) -> bool {{ [{}].iter().enumerate().all(|(bit, is)| *is || n >> bit & 1 == 0) }}
+        #[test]
+        fn any_input() {{
+            use std::hash::{{BuildHasher, RandomState}};
+            assert!(is_fine(RandomState::new().hash_one(0)));
+        }}",
+        ["true"; 12].join(", ")
+    );
+    let case = Case::of(Project::with(&[("src/lib.rs", &source)]));
+    let statuses = || {
+        let run = case.run(case.tool(&["--fresh", "--re", "replace `true`"])).exits(0);
+        each(&run, "mutants", "status").iter().map(ToString::to_string).collect::<Vec<_>>()
+    };
+    let first = statuses();
+    assert!(first.iter().any(|status| *status != first[0]), "{first:?}");
+    assert_eq!(first, statuses());
+}

@@ -30,6 +30,8 @@ pub(crate) struct Setup {
     pub mutant: Option<(usize, usize)>,
     pub budget: u64,
     pub observing: bool,
+    /// Decides the random bytes that a sealed run gets.
+    pub seed: u32,
 }
 
 impl Board {
@@ -51,6 +53,7 @@ impl Board {
         header.choice.store(choice, Relaxed);
         header.budget.store(setup.budget, Relaxed);
         header.observing.store(setup.observing.into(), Relaxed);
+        header.random.store(u64::from(setup.seed) << 32, Relaxed);
         header.steps.store(0, Relaxed);
         header.events.store(0, Relaxed);
         // SAFETY: the range is the part of the mapping after the header, and no run is going on.

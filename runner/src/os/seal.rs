@@ -17,6 +17,8 @@ pub(super) fn filter() -> Vec<u64> {
         SYS_renameat2, SYS_linkat, SYS_symlinkat, SYS_mknodat, SYS_truncate, SYS_fchmod,
         SYS_fchmodat, SYS_fchown, SYS_fchownat, SYS_utimensat, SYS_setxattr, SYS_fsetxattr,
         SYS_flock, SYS_shmget, SYS_semget, SYS_msgget, SYS_mq_open, SYS_io_uring_setup,
+        // The runtime answers this one itself.
+        SYS_getrandom,
     ];
     #[cfg(target_arch = "x86_64")]
     #[rustfmt::skip]

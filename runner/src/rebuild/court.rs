@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeSet, HashSet},
     sync::{OnceLock, RwLock},
+    time::Duration,
 };
 
 use report::{Cause, Engine, Status, Verdict};
@@ -19,6 +20,8 @@ use crate::{
     os::{self, End, Limits},
     switch::past_limit,
 };
+
+const SHORT_CLOCK: Duration = Duration::from_secs(6);
 
 /// What the workers share while they judge.
 pub(super) struct Court<'a> {
@@ -76,8 +79,13 @@ impl Court<'_> {
         let Some(suspect) = self.killer(&first) else {
             return Ok((self.survivor(slot, &built, first)?, Doubt::None));
         };
-        // Neither load nor another test can have caused these, and they are dear to repeat.
-        if matches!(first.finished.end, End::Clock { idle: false, .. } | End::Memory { .. }) {
+        // These are dear to repeat. A short clock is mostly its fixed margin, which no contention
+        // between a test's threads uses up.
+        let is_beyond_doubt = match first.finished.end {
+            End::Clock { limit, idle } => !idle && limit < SHORT_CLOCK,
+            end => matches!(end, End::Memory { .. }),
+        };
+        if is_beyond_doubt {
             return Ok((detected(&first, suspect), Doubt::UntilControlled));
         }
         if let Some((_, name)) =

@@ -97,7 +97,6 @@ unsafe fn serve(header: &Header, count: usize, arguments: *mut *const u8) {
         fn fork() -> i32;
         fn waitpid(child: i32, status: *mut i32, options: i32) -> i32;
         fn prctl(option: i32, ...) -> i32;
-        fn signal(number: i32, handler: extern "C" fn()) -> usize;
         fn pthread_atfork(before: extern "C" fn(), parent: usize, child: usize) -> i32;
     }
     extern "C" fn broke_seal() {
@@ -105,7 +104,6 @@ unsafe fn serve(header: &Header, count: usize, arguments: *mut *const u8) {
     }
     #[repr(C)]
     struct Filter(u16, *const u8);
-    const SIGSYS: i32 = 31;
     const NO_NEW_PRIVILEGES: i32 = 38;
     const SET_SECCOMP: i32 = 22;
 
@@ -116,7 +114,7 @@ unsafe fn serve(header: &Header, count: usize, arguments: *mut *const u8) {
     let control = dup(0);
     close(0);
     open(b"/dev/null\0".as_ptr(), READ_ONLY);
-    signal(SIGSYS, broke_seal);
+    crate::trap::install();
     if prctl(NO_NEW_PRIVILEGES, 1usize, 0usize, 0usize, 0usize) != 0
         || prctl(SET_SECCOMP, 2usize, &filter as *const Filter) != 0
     {

@@ -16,6 +16,8 @@ pub struct Header {
     pub magic: AtomicU64,
     pub steps: AtomicU64,
     pub budget: AtomicU64,
+    /// The state of the generator that answers a sealed process's requests for random bytes.
+    pub random: AtomicU64,
     pub sites: AtomicU32,
     pub active_site: AtomicU32,
     pub choice: AtomicU32,

@@ -17,6 +17,8 @@ const SOURCE: &str = concat!(
     include_str!("layout.rs"),
     "}\nmod attach {\n",
     include_str!("attach.rs"),
+    "}\nmod trap {\n",
+    include_str!("trap.rs"),
     "}\nmod guards {\n",
     include_str!("guards.rs"),
     "}\nmod operands {\n",

@@ -3,7 +3,7 @@
 use std::{
     sync::{
         OnceLock, RwLock,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -42,7 +42,7 @@ struct Standing {
     is_solitary: AtomicBool,
     is_unstable: AtomicBool,
     has_killed: AtomicBool,
-    passes: AtomicUsize,
+    controls: AtomicU32,
     /// Whether it needs no fixed port and no file outside its own folder.
     keeps_to_itself: OnceLock<bool>,
 }
@@ -59,7 +59,7 @@ impl<'a> Bench<'a> {
             is_solitary: (test.isolation == Isolation::Solitary).into(),
             is_unstable: test.is_unstable.into(),
             has_killed: false.into(),
-            passes: 0.into(),
+            controls: 0.into(),
             keeps_to_itself: OnceLock::new(),
         };
         Bench {
@@ -93,7 +93,7 @@ impl<'a> Bench<'a> {
         let (setup, limits) = self.terms(tests, mutant);
         let _beside_others = self.tidy.read();
         let named: Vec<_> = tests.iter().map(|test| &self.tests[*test].test).collect();
-        Ok(worker.run_sealed(&named, setup, limits)?.map(|trial| self.count(tests, trial)))
+        worker.run_sealed(&named, setup, limits)
     }
 
     pub fn run(
@@ -119,14 +119,14 @@ impl<'a> Bench<'a> {
             }
         } else if company == Company::Others && self.may_have_company(worker, test) {
             let _beside_others = self.tidy.read();
-            return Ok(self.count(&[test], worker.run_open(&self.tests[test].test, setup, limits)?));
+            return worker.run_open(&self.tests[test].test, setup, limits);
         }
         let mut tidy =
             self.tidy.write().map_err(|_| Error::Internal("a thread panicked".into()))?;
         self.tree.tidy_up(&mut tidy)?;
         let trial = worker.run_open(&self.tests[test].test, setup, limits)?;
         self.tree.tidy_up(&mut tidy)?;
-        Ok(self.count(&[test], trial))
+        Ok(trial)
     }
 
     /// A failure in company is tried again alone, but a pass is believed. So a test must not be
@@ -151,9 +151,12 @@ impl<'a> Bench<'a> {
         let usual: Duration = recorded().map(|test| test.elapsed).sum();
         let clock = self.context.job.settings.timeout.unwrap_or(Duration::from_secs(4) + 8 * usual);
         let memory = (1 << 30) + 4 * recorded().map(|test| test.peak_memory).max().unwrap_or(0);
+        // Mutants meet the inputs that were recorded. Each run with none tries other inputs.
+        let controls = &self.standings[tests[0]].controls;
+        let seed = if mutant.is_some() { 0 } else { controls.fetch_add(1, Relaxed) + 1 };
         let mutant = mutant.map(|switch| (switch.site, switch.choice));
         (
-            Setup { mutant, budget: self.budget(tests), observing: false },
+            Setup { mutant, budget: self.budget(tests), observing: false, seed },
             Limits { clock: Some(clock), memory: Some(memory) },
         )
     }
@@ -180,11 +183,9 @@ impl<'a> Bench<'a> {
         let is_sealed = self.is_sealed(test);
         let company = match first.failure {
             Some(Failure::CannotVouch) => return Ok(Some(first)),
-            Some(Failure::Limit(End::Clock { idle: true, .. })) => Company::None,
+            Some(Failure::Limit(End::Clock { .. })) => Company::None,
             // Neither load nor another test can have caused these, and they are dear to repeat.
-            Some(Failure::OverBudget | Failure::Limit(End::Clock { .. } | End::Memory { .. }))
-                if is_sealed =>
-            {
+            Some(Failure::OverBudget | Failure::Limit(End::Memory { .. })) if is_sealed => {
                 return Ok(self.rely_on(test).then_some(first));
             }
             _ if is_sealed => Company::Others,
@@ -228,26 +229,14 @@ impl<'a> Bench<'a> {
         !self.is_unstable(test)
     }
 
-    /// A test that a kill rests on has to have passed a few more times, under some mutant or none.
+    /// A test that a kill rests on has to pass a few more times with no mutant. Its passes under
+    /// mutants are no such evidence, since its failures there were put down to the mutants.
     pub fn vouch_for(&self, worker: &mut Worker, test: usize) -> Result<(), Error> {
-        let Standing { has_killed, passes, .. } = &self.standings[test];
-        if has_killed.load(Relaxed) && !self.is_unstable(test) {
-            let wanted: usize = if self.tests[test].elapsed < QUICK { 6 } else { 1 };
-            self.control(
-                Company::Others,
-                worker,
-                test,
-                wanted.saturating_sub(passes.load(Relaxed)),
-            )?;
+        if self.standings[test].has_killed.load(Relaxed) && !self.is_unstable(test) {
+            let tries = if self.tests[test].elapsed < QUICK { 5 } else { 1 };
+            self.control(Company::Others, worker, test, tries)?;
         }
         Ok(())
-    }
-
-    fn count(&self, tests: &[usize], trial: Trial) -> Trial {
-        for test in tests.iter().filter(|_| trial.failure.is_none()) {
-            self.standings[*test].passes.fetch_add(1, Relaxed);
-        }
-        trial
     }
 
     /// Whether the test passes every time with no mutant. If not, it is set aside.

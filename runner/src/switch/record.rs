@@ -18,7 +18,7 @@ use crate::{
     workers,
 };
 
-const SETUP: Setup = Setup { mutant: None, budget: u64::MAX, observing: true };
+const SETUP: Setup = Setup { mutant: None, budget: u64::MAX, observing: true, seed: 0 };
 /// A test that takes longer on its own is taken to be waiting for another.
 const PATIENCE: Duration = Duration::from_secs(600);
 /// How often a test is tried before it counts as always failing, or again as always passing.

@@ -153,7 +153,7 @@ impl<'a> Worker<'a> {
             // Places for each run's own arguments.
             command.args(["--list"; LARGEST_BATCH + 3]);
         }
-        self.board.reset(Setup { mutant: None, budget: u64::MAX, observing: false });
+        self.board.reset(Setup { mutant: None, budget: u64::MAX, observing: false, seed: 0 });
         Server::start(command, &self.board, &self.output)
     }
 

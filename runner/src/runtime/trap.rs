@@ -1,0 +1,53 @@
+// Handles the system calls that a sealed process may not make. A request for random bytes is
+// answered from a seed, so that a test with random inputs gives the same verdicts on every run.
+// Any other call ends the run.
+#![cfg(all(target_os = "linux", target_env = "gnu"))]
+
+use crate::attach::{board, give_up};
+use crate::layout::*;
+use core::sync::atomic::Ordering::Relaxed;
+
+/// The number of `getrandom`. Then, in words from the start of a signal's context,
+/// the places of a call's first two arguments and of its result.
+#[cfg(target_arch = "x86_64")]
+const MACHINE: (i32, [usize; 3]) = (318, [13, 14, 18]);
+#[cfg(not(target_arch = "x86_64"))]
+const MACHINE: (i32, [usize; 3]) = (278, [23, 24, 23]);
+
+#[repr(C)]
+struct Action {
+    handler: unsafe extern "C" fn(i32, *const i32, *mut usize),
+    mask: [u64; 16],
+    flags: i32,
+    restorer: usize,
+}
+
+extern "C" {
+    fn sigaction(signal: i32, action: *const Action, old: *mut Action) -> i32;
+}
+
+pub fn install() {
+    const SIGSYS: i32 = 31;
+    const WITH_CONTEXT: i32 = 4;
+    let action = Action { handler: trapped, mask: [0; 16], flags: WITH_CONTEXT, restorer: 0 };
+    // SAFETY: the structure is glibc's, on both of the architectures that have a filter.
+    unsafe { sigaction(SIGSYS, &action, core::ptr::null_mut()) };
+}
+
+/// SAFETY: the kernel passes the signal's details and the registers of the thread that it stopped.
+/// The buffer is the one that this thread asked the kernel to fill.
+unsafe extern "C" fn trapped(_signal: i32, details: *const i32, context: *mut usize) {
+    const CALL_NUMBER: usize = 6;
+    let (getrandom, [buffer, length, result]) = MACHINE;
+    let header = match board() {
+        Some((header, _)) if *details.add(CALL_NUMBER) == getrandom => header,
+        _ => give_up(BROKE_SEAL),
+    };
+    let (buffer, length) = (*context.add(buffer) as *mut u8, *context.add(length));
+    for at in 0..length {
+        let count = header.random.fetch_add(1, Relaxed);
+        let mix = |bits: u64, _| (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        *buffer.add(at) = ((0..3).fold(count + 1, mix) >> 56) as u8;
+    }
+    *context.add(result) = length;
+}
