@@ -18,7 +18,7 @@ KINDS = {
     "either@1.15.0": "macro-heavy",
     "pollster@0.4.0": "async executor",
     "rustc-hash@2.1.5": "constants",
-    "document-features@0.2.11": "proc-macro",
+    "hex-literal@0.3.4": "proc-macro",
     "pico-args@0.5.0": "command lines",
     "lexopt@0.3.2": "command lines",
     "rustfilt@0.2.2": "a program, edition 2024",
