@@ -13,6 +13,7 @@ use report::{Engine, Phase, Status, Verdict};
 use crate::{
     Event, Job, Outcome, Session, Study,
     cache::Keys,
+    os::End,
     tree::{Tree, scratch_folder, snapshot::Snapshot},
 };
 
@@ -124,6 +125,26 @@ impl<'a> Context<'a> {
 
 pub(crate) fn verdict(status: Status, engine: Engine, reason: impl Into<String>) -> Verdict {
     Verdict { status, engine: Some(engine), reason: Some(reason.into()), ..Verdict::default() }
+}
+
+/// For a mutant that no steady test noticed, and the unstable test `name` did.
+pub(crate) fn flaky(engine: Engine, name: &str) -> Verdict {
+    verdict(Status::Flaky, engine, format!("only `{name}` failed, which is unstable"))
+}
+
+pub(crate) fn past_limit(end: End) -> (Status, String) {
+    match end {
+        End::Memory { limit } => {
+            (Status::Killed, format!("the test passed its memory limit of {} MiB", limit >> 20))
+        }
+        End::Deadlock => {
+            (Status::Timeout, "the test deadlocked, and would pass any clock".to_owned())
+        }
+        End::Clock { limit, .. } => {
+            (Status::Timeout, format!("the test passed its clock of {} s", limit.as_secs().max(1)))
+        }
+        End::Exited(_) => (Status::Killed, "the test failed".to_owned()),
+    }
 }
 
 /// The part of a failing test's output that says why it failed.

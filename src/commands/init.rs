@@ -7,6 +7,8 @@ use anyhow::{Context, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
+use crate::{config, output};
+
 const LOCAL_ACTION: &str = ".github/actions/cargo-mutate";
 const GITLAB_JOBS: &str = ".gitlab/mutate.yml";
 /// Where CI finds the install command, if `--install` gave none.
@@ -77,15 +79,12 @@ pub fn run(args: Args, workspace_root: &Utf8Path) -> anyhow::Result<()> {
         Some(Target::Claude) => claude(&place),
     };
     let said = if args.print { plan.listing() } else { plan.write()? };
-    match io::stdout().write_all(said.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
+    output::print_verbatim(&said)
 }
 
 fn config(workspace_root: &Utf8Path) -> Plan {
     let mut plan = Plan::default();
-    plan.add(workspace_root.join(".cargo/mutate.toml"), include_str!("init/mutate.toml"));
+    plan.add(workspace_root.join(config::FILE), include_str!("init/mutate.toml"));
     if workspace_root.join(".cargo/mutants.toml").exists() {
         plan.next
             .push("copy what you need from .cargo/mutants.toml, which is no longer read".into());

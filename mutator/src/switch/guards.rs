@@ -11,7 +11,7 @@ use super::{
     splice::{Layer, Owner, Splices, Text},
 };
 use crate::{
-    Edit, Family, SourceFile, Span,
+    Edit, Family, Mutant, SourceFile, Span,
     mutant::Placement,
     source::{Function, Returns, Shape, Tick},
 };
@@ -117,13 +117,7 @@ impl Writer<'_> {
         let probe = |&index: &usize| {
             let mutant = &self.file.mutants[index];
             let edited = match (&unit.function, &unit.exact_type) {
-                (Some(_), _) if mutant.family == Family::Body => mutant.edit.replacement.clone(),
-                (Some(function), _) => {
-                    format!(
-                        "{{{}}}",
-                        self.edited(&(function.opening..unit.body.end - 1), &mutant.edit)
-                    )
-                }
+                (Some(function), _) => self.edited_body(function, mutant),
                 (None, of_type) => {
                     let of_type = of_type.as_deref().unwrap_or_default();
                     let (old, new) = (
@@ -162,12 +156,7 @@ impl Writer<'_> {
         }
         let enter = format!("{rt}::enter({})", self.first_site + site);
         let body_of = |index: usize| {
-            let mutant = &self.file.mutants[index];
-            let body = match mutant.family {
-                Family::Body => mutant.edit.replacement.clone(),
-                _ => format!("{{{}}}", self.edited(&inside, &mutant.edit)),
-            };
-            (body, Owner::Mutant(index))
+            (self.edited_body(function, &self.file.mutants[index]), Owner::Mutant(index))
         };
         let mut text = Vec::new();
         if copies.is_empty() {
@@ -342,6 +331,15 @@ impl Writer<'_> {
             text += &format!(" {symbol} {deref}__{}", at + 1);
         }
         text
+    }
+
+    /// The whole body of the mutant's function, with its edit.
+    fn edited_body(&self, function: &Function, mutant: &Mutant) -> String {
+        if mutant.family == Family::Body {
+            return mutant.edit.replacement.clone();
+        }
+        let inside = function.opening..self.file.units[mutant.unit].body.end - 1;
+        format!("{{{}}}", self.edited(&inside, &mutant.edit))
     }
 
     /// The plain edit of a span, on one line, still counting its steps.

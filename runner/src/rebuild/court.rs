@@ -15,10 +15,9 @@ use super::{
 use crate::{
     Error,
     cargo::Built,
-    context::{Context, excerpt, verdict},
+    context::{Context, excerpt, flaky, past_limit, verdict},
     error::check_disk,
     os::{self, End, Limits},
-    switch::past_limit,
 };
 
 const SHORT_CLOCK: Duration = Duration::from_secs(6);
@@ -152,11 +151,7 @@ impl Court<'_> {
             }
         }
         Ok(match always_failing.first() {
-            Some(name) => verdict(
-                Status::Flaky,
-                Engine::Rebuild,
-                format!("only `{name}` failed, which is unstable"),
-            ),
+            Some(name) => flaky(Engine::Rebuild, name),
             None => Verdict {
                 cause: Some(Cause::Unmeasured),
                 ..verdict(Status::Survived, Engine::Rebuild, "every test passes with the edit")

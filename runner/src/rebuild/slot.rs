@@ -1,6 +1,6 @@
 //! One worker's own tree and build folder, where plain `cargo test` runs on one edit at a time.
 
-use std::{collections::HashMap, fs, path::Path, time::Duration};
+use std::{collections::HashMap, path::Path, time::Duration};
 
 use camino::Utf8PathBuf;
 use report::{Engine, Status, Verdict};
@@ -9,7 +9,6 @@ use crate::{
     Error,
     cargo::{self, Built, doc_test_name, failed_tests},
     context::{Context, excerpt, verdict},
-    error::At,
     os::{self, Finished, Limits},
     shim::Orders,
     tree::{self, Tree},
@@ -110,9 +109,7 @@ impl<'a> Slot<'a> {
         let finished = os::run(cargo, None, limits, &self.context.session.stop);
         os::end_marked(SLOT_VARIABLE, self.temporary.as_os_str());
         self.tree.tidy_up(&mut tidy)?;
-        tree::remove(self.temporary.as_ref())
-            .and_then(|()| fs::create_dir(&self.temporary))
-            .at(&self.temporary)?;
+        tree::make_empty(self.temporary.as_ref())?;
         let mut finished = finished?;
         let failed = self.failures(built, &finished);
         finished.output = self.tree.as_the_user_sees(&finished.output);

@@ -144,3 +144,11 @@ fn become_(words: impl IntoIterator<Item = OsString>) -> io::Result<ExitCode> {
 fn exit_like(status: ExitStatus) -> ExitCode {
     ExitCode::from(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(101))
 }
+
+fn has_flag(arguments: &[OsString], start: &str) -> bool {
+    arguments.iter().any(|argument| argument.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+fn value_of<'a>(arguments: &'a [OsString], flag: &str) -> Option<&'a OsString> {
+    arguments.iter().skip_while(|argument| *argument != flag).nth(1)
+}

@@ -13,7 +13,7 @@ use std::{
 use mutator::RUNTIME_CRATE;
 use serde::{Deserialize, Serialize};
 
-use super::{Orders, become_, command, exit_like};
+use super::{Orders, become_, command, exit_like, has_flag, value_of};
 
 pub(super) const LONG_EVALUATION: &str = "long_running_const_eval";
 
@@ -30,8 +30,7 @@ pub(crate) struct Attempt {
 }
 
 pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<ExitCode> {
-    let has =
-        |start: &str| arguments.iter().any(|a| a.as_encoded_bytes().starts_with(start.as_bytes()));
+    let has = |start| has_flag(&arguments, start);
     let wrappers = [&orders.wrapper, &orders.workspace_wrapper].into_iter().flatten();
     let mut words: Vec<OsString> =
         wrappers.map(Into::into).chain(arguments.iter().cloned()).collect();
@@ -50,9 +49,9 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
         return report(status, &attempt);
     };
 
-    let value_of = |flag: &str| arguments.iter().skip_while(|a| *a != flag).nth(1);
     let suffix = arguments.iter().find_map(|a| a.to_str()?.strip_prefix("extra-filename="));
-    let name = value_of("--crate-name").map(|name| name.to_string_lossy()).unwrap_or_default();
+    let name =
+        value_of(&arguments, "--crate-name").map(|name| name.to_string_lossy()).unwrap_or_default();
     let mut tool = BufReader::new(UnixStream::connect(&switch.socket)?);
     // The first answer comes once the runtime is compiled.
     let is_asked_for =
@@ -65,7 +64,7 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
         words.drain(at - 1..=at);
     }
     words.extend(extern_runtime(&switch.runtime));
-    if let Some(folder) = value_of("--out-dir") {
+    if let Some(folder) = value_of(&arguments, "--out-dir") {
         offer_to_dependents(&switch.runtime, Path::new(folder))?;
     }
     loop {

@@ -8,16 +8,15 @@ use std::{
     process::ExitCode,
 };
 
-use super::{Orders, Role, become_, capture, command, rustc::extern_runtime};
+use super::{Orders, Role, become_, capture, command, has_flag, rustc::extern_runtime, value_of};
 
 const DOCUMENTED_CRATE: &str = "CARGO_MUTATE_DOCUMENTED";
 
 pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<ExitCode> {
     let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
     let runs_tests = arguments.iter().any(|argument| argument == "--test");
-    let value_of = |flag: &str| arguments.iter().skip_while(|a| *a != flag).nth(1).cloned();
-    let crate_name = value_of("--crate-name").unwrap_or_default();
-    let has = |start: &str| arguments.iter().any(|a| a.to_string_lossy().starts_with(start));
+    let crate_name = value_of(&arguments, "--crate-name").cloned().unwrap_or_default();
+    let has = |start| has_flag(&arguments, start);
     let (is_2015, caps_lints) = (has("--edition=2015") || !has("--edition"), has("--cap-lints"));
     let words = [orders.rustdoc.clone().into()].into_iter().chain(arguments);
     let switch = match &orders.switch {

@@ -146,7 +146,7 @@ fn run_cargo(
 ) -> Result<Built, Error> {
     let (session, toolchain) = (context.session, context.job.toolchain);
     let SwitchOrders { socket, captures, .. } = switch;
-    tree::remove(captures).and_then(|()| fs::create_dir_all(captures)).at(captures)?;
+    tree::make_empty(captures)?;
     let listener = tree::remove(socket).and_then(|()| UnixListener::bind(socket)).at(socket)?;
     let mut orders = Orders::new(context);
     orders.switch = Some(switch.clone());

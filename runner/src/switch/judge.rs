@@ -18,8 +18,7 @@ use crate::{
         journal::{Entry, Journal},
     },
     cargo::{failed_tests, last_started},
-    context::{Context, excerpt, verdict},
-    os::End,
+    context::{Context, excerpt, flaky, past_limit, verdict},
     tree::Tree,
 };
 
@@ -56,14 +55,10 @@ impl Judge<'_> {
             .candidates(key, switch)
             .into_iter()
             .partition(|test| self.bench.is_unstable(*test));
-        let detected = match self.journal.earlier(id).filter(|entry| self.holds(entry, &stable)) {
+        let earlier = self.journal.earlier(id);
+        let detected = match earlier.filter(|entry| self.holds(entry, &stable)) {
             Some(entry) => entry.verdict.clone(),
-            None if stable.is_empty()
-                && self.journal.earlier(id).is_none()
-                && unstable.is_empty() =>
-            {
-                None
-            }
+            None if earlier.is_none() && stable.is_empty() && unstable.is_empty() => None,
             None => {
                 let mut detours = BTreeSet::new();
                 let (conviction, needed) =
@@ -204,28 +199,8 @@ impl Judge<'_> {
                     continue 'tests;
                 }
             }
-            let name = &self.bench.tests[test].test.name;
-            return Ok(verdict(
-                Status::Flaky,
-                Engine::Switch,
-                format!("only `{name}` failed, which is unstable"),
-            ));
+            return Ok(flaky(Engine::Switch, &self.bench.tests[test].test.name));
         }
         Ok(reason::of_survivor(self, key, switch))
-    }
-}
-
-pub(crate) fn past_limit(end: End) -> (Status, String) {
-    match end {
-        End::Memory { limit } => {
-            (Status::Killed, format!("the test passed its memory limit of {} MiB", limit >> 20))
-        }
-        End::Deadlock => {
-            (Status::Timeout, "the test deadlocked, and would pass any clock".to_owned())
-        }
-        End::Clock { limit, .. } => {
-            (Status::Timeout, format!("the test passed its clock of {} s", limit.as_secs().max(1)))
-        }
-        End::Exited(_) => (Status::Killed, "the test failed".to_owned()),
     }
 }

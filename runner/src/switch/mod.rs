@@ -16,7 +16,6 @@ mod worker;
 use mutator::{Form, Switch};
 use report::{Cause, Engine, Status, Test, Verdict};
 
-pub(crate) use self::judge::past_limit;
 use self::{
     bench::Bench, build::Build, coverage::Coverage, judge::Judge, record::Record, suite::Kind,
     worker::Worker,

@@ -19,14 +19,15 @@ pub(super) fn answer(
     crew: &mut [Worker],
     switched: &[(usize, Switch)],
 ) -> Result<Findings, Error> {
-    let verdicts = judge.context.outcome().verdicts.clone();
-    let detected: Vec<(usize, Switch)> =
-        switched.iter().copied().filter(|(at, _)| verdicts[*at].status.is_detected()).collect();
+    let detected = || -> Vec<(usize, Switch)> {
+        let verdicts = &judge.context.outcome().verdicts;
+        switched.iter().copied().filter(|(at, _)| verdicts[*at].status.is_detected()).collect()
+    };
     match &judge.context.job.study {
         Study::Reach => Ok(reach(judge, suite)),
-        Study::Audit(only) => audit(judge, crew, switched, &verdicts, only.as_deref()),
-        Study::Killers => killers(judge, crew, &detected),
-        Study::OnlyKilledBy(name) => only_killed_by(judge, crew, &detected, name),
+        Study::Audit(only) => audit(judge, crew, switched, only.as_deref()),
+        Study::Killers => killers(judge, crew, &detected()),
+        Study::OnlyKilledBy(name) => only_killed_by(judge, crew, &detected(), name),
         Study::Verdicts | Study::Viability => Ok(Findings::None),
     }
 }
@@ -121,10 +122,10 @@ fn audit(
     judge: &Judge,
     crew: &mut [Worker],
     switched: &[(usize, Switch)],
-    verdicts: &[Verdict],
     only: Option<&[String]>,
 ) -> Result<Findings, Error> {
     let (context, recorded) = (judge.context, judge.bench.tests);
+    let verdicts = context.outcome().verdicts.clone();
     let (mut reached, mut suspects) = (vec![0; recorded.len()], vec![Vec::new(); recorded.len()]);
     for &(at, switch) in switched {
         judge.coverage.reaching(switch.reach).for_each(|test| reached[test] += 1);
@@ -146,9 +147,7 @@ fn audit(
         let is_its_kill =
             |verdict: &Verdict| verdict.killed_by.as_ref() == Some(&recorded[test].test.name);
         let by_own_check = |v: &Verdict| {
-            v.output.as_ref().is_some_and(|output| {
-                output.contains("panicked at") && has_own_panic(context.job.catalog, output)
-            })
+            v.output.as_ref().is_some_and(|output| has_own_panic(context.job.catalog, output))
         };
         if verdicts.iter().any(|verdict| is_its_kill(verdict) && by_own_check(verdict)) {
             return Ok(None);

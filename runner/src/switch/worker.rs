@@ -30,6 +30,7 @@ pub(super) struct Worker<'a> {
     pub board: Board,
     temporary: Utf8PathBuf,
     output: Output,
+    can_serve: bool,
     /// By program, the last used first.
     servers: VecDeque<(usize, Server)>,
 }
@@ -60,7 +61,8 @@ impl<'a> Worker<'a> {
         fs::create_dir(&temporary).at(&temporary)?;
         let board = Board::create(folder.join("map").as_ref(), sites)?;
         let output = Output::new().at("a pipe")?;
-        Ok(Worker { context, suite, board, temporary, output, servers: VecDeque::new() })
+        let can_serve = Server::is_possible() && context.job.toolchain.runner.is_empty();
+        Ok(Worker { context, suite, board, temporary, output, can_serve, servers: VecDeque::new() })
     }
 
     /// Runs tests of one program in a process that cannot disturb another. `None` if they need more
@@ -72,8 +74,7 @@ impl<'a> Worker<'a> {
         limits: Limits,
     ) -> Result<Option<Trial>, Error> {
         let (at, program) = (tests[0].program, &self.suite.programs[tests[0].program]);
-        let can_serve = Server::is_possible() && self.context.job.toolchain.runner.is_empty();
-        if !can_serve || tests[0].is_group() || !program.has_runtime() {
+        if !self.can_serve || tests[0].is_group() || !program.has_runtime() {
             return Ok(None);
         }
         let running = self.servers.iter().position(|(of, _)| *of == at);
@@ -114,9 +115,7 @@ impl<'a> Worker<'a> {
         let finished = os::run(command, None, limits, &self.context.session.stop);
         // A daemon has left the process group, and would go on to see the next mutant.
         os::end_marked(WORKER_VARIABLE, self.temporary.as_os_str());
-        tree::remove(self.temporary.as_ref())
-            .and_then(|()| fs::create_dir(&self.temporary))
-            .at(&self.temporary)?;
+        tree::make_empty(self.temporary.as_ref())?;
         Ok(self.assess(program, finished?))
     }
 

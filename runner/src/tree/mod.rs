@@ -258,6 +258,11 @@ fn make_link(to: &Path, link: &Path) -> io::Result<()> {
 }
 
 /// Removes whatever is there, following no link.
+/// Leaves a folder with nothing in it, whatever was there.
+pub(crate) fn make_empty(folder: &Path) -> Result<(), Error> {
+    remove(folder).and_then(|()| fs::create_dir_all(folder)).at(folder)
+}
+
 // mutate: skip it deletes folders
 pub(crate) fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
