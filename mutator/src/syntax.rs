@@ -10,7 +10,7 @@ pub(crate) fn span_of(node: &impl Spanned) -> Span {
     node.span().byte_range()
 }
 
-/// Like [`span_of`], without visiting every token of a long chain.
+/// Like [`span_of`], without visiting every token of a long chain or a large table.
 pub(crate) fn expr_span(expr: &Expr) -> Span {
     start_of(expr)..end_of(expr)
 }
@@ -21,7 +21,9 @@ fn start_of(mut expr: &Expr) -> usize {
             (_, Some(receiver)) => receiver,
             (Expr::Binary(binary), _) => &binary.left,
             (Expr::Paren(paren), _) => return paren.paren_token.span.join().byte_range().start,
+            (Expr::Array(array), _) => return array.bracket_token.span.join().byte_range().start,
             (Expr::Unary(unary), _) => return span_of(&unary.op).start,
+            (Expr::Reference(borrow), _) => return span_of(&borrow.and_token).start,
             _ => break,
         };
     }
@@ -32,6 +34,8 @@ pub(crate) fn end_of(expr: &Expr) -> usize {
     match expr {
         Expr::Binary(binary) => end_of(&binary.right),
         Expr::Unary(unary) => end_of(&unary.expr),
+        Expr::Reference(borrow) => end_of(&borrow.expr),
+        Expr::Array(array) => array.bracket_token.span.join().byte_range().end,
         Expr::Closure(closure) => end_of(&closure.body),
         Expr::MethodCall(call) => call.paren_token.span.join().byte_range().end,
         Expr::Paren(paren) => paren.paren_token.span.join().byte_range().end,

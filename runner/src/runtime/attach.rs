@@ -28,18 +28,20 @@ static HEADER: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 static BEFORE_MAIN: unsafe extern "C" fn(i32, *mut *const u8) = attach;
 
 #[inline(always)]
-pub fn board() -> Option<(&'static Header, &'static [AtomicU8])> {
-    let at = HEADER.load(Relaxed);
-    // SAFETY: `attach` stores only a mapping that holds a header and its sites, and never unmaps it.
-    unsafe {
-        let header = at.as_ref()?;
-        let sites = header.sites.load(Relaxed) as usize;
-        Some((header, core::slice::from_raw_parts(at.add(1) as *const AtomicU8, sites)))
-    }
+pub fn header() -> Option<&'static Header> {
+    // SAFETY: `attach` stores only a mapping that starts with a header, and never unmaps it.
+    unsafe { HEADER.load(Relaxed).as_ref() }
+}
+
+#[inline(always)]
+pub fn sites(header: &'static Header) -> &'static [AtomicU8] {
+    let first = HEADER.load(Relaxed).wrapping_add(1) as *const AtomicU8;
+    // SAFETY: the only header is the mapping's, and it counts the sites that follow it there.
+    unsafe { core::slice::from_raw_parts(first, header.sites.load(Relaxed) as usize) }
 }
 
 pub fn give_up(event: u32) -> ! {
-    if let Some((header, _)) = board() {
+    if let Some(header) = header() {
         header.events.fetch_or(event, Relaxed);
     }
     // SAFETY: it takes no pointer, and is safe even in a signal handler.

@@ -1,7 +1,7 @@
 // What the guards in the switchable text call. It is compiled by the project's own toolchain,
 // which may be years old, and optimised, so nothing that matters is left to inline into tests.
 
-use crate::attach::{board, give_up, thread_count};
+use crate::attach::{give_up, header, sites, thread_count};
 use crate::layout::*;
 use core::ops::RangeInclusive;
 use core::sync::atomic::Ordering::Relaxed;
@@ -9,37 +9,52 @@ use core::sync::atomic::Ordering::Relaxed;
 /// Notes that a site is reached. Gives the choice of the mutant there, or 0 for the original.
 #[inline(never)]
 pub fn pick(site: u32) -> u32 {
-    mark(site, REACHED)
+    observed(site, REACHED)
 }
 
+/// A run with a mutant notes its functions too, since its verdict rests on their text.
 #[inline(never)]
 pub fn enter(site: u32) -> u32 {
-    step();
-    mark(site, REACHED)
+    header().map_or(0, |header| {
+        step(header);
+        mark(header, site, REACHED)
+    })
 }
 
 #[inline(never)]
 pub fn tick() {
-    step();
+    if let Some(header) = header() {
+        step(header);
+    }
 }
 
 #[inline(never)]
 pub fn saw(site: u32, value: bool) -> bool {
-    mark(site, OBSERVED | value_sign(value));
+    observed(site, OBSERVED | value_sign(value));
     value
 }
 
 #[inline(always)]
-pub(crate) fn mark(site: u32, bits: u8) -> u32 {
-    let (header, sites) = match board() {
-        Some(board) => board,
-        None => return 0,
-    };
-    if let Some(byte) = sites.get(site as usize) {
+fn observed(site: u32, bits: u8) -> u32 {
+    match header() {
+        Some(header) if header.observing.load(Relaxed) != 0 => mark(header, site, bits),
+        Some(header) => choice(header, site),
+        None => 0,
+    }
+}
+
+#[inline(always)]
+pub(crate) fn mark(header: &'static Header, site: u32, bits: u8) -> u32 {
+    if let Some(byte) = sites(header).get(site as usize) {
         if byte.load(Relaxed) & bits != bits {
             byte.fetch_or(bits, Relaxed);
         }
     }
+    choice(header, site)
+}
+
+#[inline(always)]
+pub(crate) fn choice(header: &Header, site: u32) -> u32 {
     if header.active_site.load(Relaxed) == site {
         header.choice.load(Relaxed)
     } else {
@@ -48,14 +63,12 @@ pub(crate) fn mark(site: u32, bits: u8) -> u32 {
 }
 
 #[inline(always)]
-fn step() {
-    if let Some((header, _)) = board() {
-        // Threads can lose a few counts here, which costs less than a locked add on every step.
-        let steps = header.steps.load(Relaxed) + 1;
-        header.steps.store(steps, Relaxed);
-        if steps > header.budget.load(Relaxed) {
-            over_budget(header);
-        }
+fn step(header: &Header) {
+    // Threads can lose a few counts here, which costs less than a locked add on every step.
+    let steps = header.steps.load(Relaxed) + 1;
+    header.steps.store(steps, Relaxed);
+    if steps > header.budget.load(Relaxed) {
+        over_budget(header);
     }
 }
 
@@ -89,7 +102,7 @@ impl Logic {
     pub fn goes_on(&mut self, site: u32, is_or: bool) -> bool {
         if self.settled {
             false
-        } else if is_or == (mark(site, REACHED) == 0) {
+        } else if is_or == (observed(site, REACHED) == 0) {
             self.settled = self.last;
             !self.last
         } else {

@@ -1,8 +1,8 @@
 // Notes whether another operator would have given another result. Only primitive types are
 // looked at, so no operator of the user's is ever called a second time.
 
-use crate::attach::board;
-use crate::guards::mark;
+use crate::attach::header;
+use crate::guards::{choice, mark};
 use crate::layout::*;
 use core::any::type_name;
 use core::sync::atomic::Ordering::Relaxed;
@@ -27,20 +27,28 @@ pub unsafe fn observe(
     right: *const u8,
     right_type: Name,
 ) -> u32 {
-    match board() {
-        Some((header, _)) if header.observing.load(Relaxed) != 0 => {
-            let signs = match (read(left, left_type()), read(right, right_type())) {
-                (Some(Number::Whole(a, range)), Some(Number::Whole(b, _))) => {
-                    whole_signs(operator, a, b, range)
-                }
-                (Some(Number::Real(a)), Some(Number::Real(b))) if operator == 0 => {
-                    if a == b { gap_sign(0) } else { 0 }
-                }
-                _ => OPAQUE,
-            };
-            mark(site, REACHED | OBSERVED | signs)
+    match header() {
+        Some(header) if header.observing.load(Relaxed) != 0 => {
+            let signs = signs(operator, (left, left_type), (right, right_type));
+            mark(header, site, REACHED | OBSERVED | signs)
         }
-        _ => mark(site, REACHED),
+        Some(header) => choice(header, site),
+        None => 0,
+    }
+}
+
+/// Out of line, so that a run with a mutant does not pay for its stack frame.
+#[cold]
+#[inline(never)]
+unsafe fn signs(operator: u8, left: (*const u8, Name), right: (*const u8, Name)) -> u8 {
+    match (read(left.0, left.1()), read(right.0, right.1())) {
+        (Some(Number::Whole(a, range)), Some(Number::Whole(b, _))) => {
+            whole_signs(operator, a, b, range)
+        }
+        (Some(Number::Real(a)), Some(Number::Real(b))) if operator == 0 => {
+            if a == b { gap_sign(0) } else { 0 }
+        }
+        _ => OPAQUE,
     }
 }
 

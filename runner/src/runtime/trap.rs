@@ -3,7 +3,7 @@
 // Any other call ends the run.
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 
-use crate::attach::{board, give_up};
+use crate::attach::{give_up, header};
 use crate::layout::*;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -39,8 +39,8 @@ pub fn install() {
 unsafe extern "C" fn trapped(_signal: i32, details: *const i32, context: *mut usize) {
     const CALL_NUMBER: usize = 6;
     let (getrandom, [buffer, length, result]) = MACHINE;
-    let header = match board() {
-        Some((header, _)) if *details.add(CALL_NUMBER) == getrandom => header,
+    let header = match header() {
+        Some(header) if *details.add(CALL_NUMBER) == getrandom => header,
         _ => give_up(BROKE_SEAL),
     };
     let (buffer, length) = (*context.add(buffer) as *mut u8, *context.add(length));
