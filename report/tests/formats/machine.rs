@@ -1,15 +1,10 @@
 use cargo_mutate_report::{Format, Report, Status};
 use serde_json::{Value, json};
 
-use crate::samples::{failing, fee, ids, many, mutant, rendered};
+use crate::samples::{below_root, by_id, failing, fee, many, mutant, rendered};
 
 fn parsed(report: &Report, format: Format) -> Value {
     serde_json::from_str(&rendered(report, format)).unwrap()
-}
-
-fn below_root(mut report: Report) -> Report {
-    report.run.prefix = "my shop/".to_owned();
-    report
 }
 
 #[test]
@@ -21,27 +16,8 @@ fn every_format_is_found_by_its_name() {
 
 #[test]
 fn json_reads_back() {
+    assert_eq!(parsed(&fee(), Format::Json)["format"], 1);
     assert_eq!(Report::parse(&rendered(&fee(), Format::Json)).unwrap(), fee());
-}
-
-#[test]
-fn github_annotates_new_survivors_first_from_the_repository_root() {
-    let text = rendered(&below_root(failing(fee(), &["u2"])), Format::Github);
-    let lines: Vec<&str> = text.lines().collect();
-    let first = "::error file=my shop/src/fee.rs,line=7,endLine=7,col=17,endColumn=18,title=";
-    assert!(lines[0].starts_with(first), "{text}");
-    assert!(lines[1].starts_with("::notice file=my shop/src/fee.rs,line=2,"), "{text}");
-}
-
-#[test]
-fn github_gets_ten_annotations_of_a_level_and_a_count_of_the_rest() {
-    let mut report = failing(many(100), &ids(&many(40)));
-    report.gate.loosened = vec!["a lower floor".to_owned()];
-    let text = rendered(&report, Format::Github);
-    assert_eq!(text.matches("::error ").count(), 10);
-    assert_eq!(text.matches("::notice ").count(), 10);
-    assert!(text.contains("a lower floor"));
-    assert!(text.contains("82 more survivors (31 new)"), "{text}");
 }
 
 #[test]
@@ -65,9 +41,9 @@ fn sarif_has_a_result_and_a_rule_for_each_survivor() {
 
 #[test]
 fn sarif_stops_at_githubs_limit_and_says_so() {
-    let sarif = parsed(&many(25_002), Format::Sarif);
+    let sarif = parsed(&many(25_001), Format::Sarif);
     assert_eq!(sarif["runs"][0]["results"].as_array().unwrap().len(), 25_000);
-    assert!(sarif["runs"][0]["invocations"].to_string().contains("2 survivors left out"));
+    assert!(sarif["runs"][0]["invocations"].to_string().contains("1 survivor left out"));
 }
 
 #[test]
@@ -93,4 +69,38 @@ fn stryker_counts_columns_in_utf16_units() {
         file["mutants"][0]["location"],
         json!({ "start": { "line": 1, "column": 11 }, "end": { "line": 2, "column": 7 } })
     );
+}
+
+#[test]
+fn sarif_says_what_survived_and_why_with_no_placeholder_or_link() {
+    let mut report = fee();
+    by_id(&mut report, "b0").description = "replace `{a}` with `[b]`".to_owned();
+    report.gate.caught_before.insert("b0".to_owned(), "edge".to_owned());
+    let run = &parsed(&report, Format::Sarif)["runs"][0];
+    assert_eq!(
+        run["results"][0]["message"]["text"],
+        "Mutant survived: replace `{{a}}` with `\\[b\\]` (2 tests reach this, none with \
+         `total == 100`); `edge` caught this before this change. ID: b0"
+    );
+    assert!(run["results"][0].get("baselineState").is_none(), "there is no previous state");
+    assert_eq!(run["invocations"][0]["toolExecutionNotifications"], json!([]));
+}
+
+#[test]
+fn stryker_links_mutants_to_their_files_and_tests() {
+    let mut report = fee();
+    by_id(&mut report, "k0").verdict.tests = vec![1, 2, 0];
+    by_id(&mut report, "u2").file = "src/tax.rs".to_owned();
+    let stryker = parsed(&report, Format::Stryker);
+    assert_eq!(
+        stryker["testFiles"],
+        json!({ "tests/fee.rs": { "tests": [
+            { "id": "0", "name": "small" },
+            { "id": "1", "name": "large" },
+        ]}})
+    );
+    let killed = &stryker["files"]["src/fee.rs"]["mutants"][0];
+    assert_eq!(killed["id"], "k0");
+    assert_eq!([&killed["coveredBy"], &killed["killedBy"]], [&json!(["1", "0"]), &json!(["0"])]);
+    assert_eq!(stryker["files"]["src/tax.rs"]["mutants"][0]["id"], "u2");
 }

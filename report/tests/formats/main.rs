@@ -1,9 +1,15 @@
 //! The output formats, `patch` and `merge`, through the crate's public functions.
 
+mod audit;
+mod explain;
+mod github;
 mod hostile;
+mod html;
+mod layout;
 mod machine;
 mod markdown;
 mod merge;
 mod patch;
 mod samples;
 mod text;
+mod wording;

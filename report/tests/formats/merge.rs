@@ -1,4 +1,4 @@
-use cargo_mutate_report::{Audit, Report, Shard, merge};
+use cargo_mutate_report::{Audit, Phase, Report, Shard, Test, merge};
 
 use crate::samples::{FEE, fee};
 
@@ -75,4 +75,37 @@ fn shards_that_are_not_of_one_run_are_refused() {
         let error = merge(shards).unwrap_err();
         assert!(!error.is_missing() && error.to_string().contains(complaint), "{error}");
     }
+}
+
+#[test]
+fn only_the_first_ten_missing_shards_are_named() {
+    let error = merge(shards(20)[..1].to_vec()).unwrap_err().to_string();
+    assert!(error.starts_with("19 of 20 shards did not report: 0/20, 1/20,"), "{error}");
+    assert!(error.ends_with(" 9/20"), "{error}");
+}
+
+#[test]
+fn the_longest_list_of_tests_sets_the_order_and_namesakes_stay_apart() {
+    let tests = |names: &str| -> Vec<Test> {
+        names.split(' ').map(|name| Test { name: name.to_owned(), flaky: name == "b" }).collect()
+    };
+    let mut shards = shards(2);
+    (shards[0].tests, shards[1].tests) = (tests("a b a a"), tests("b a"));
+    assert_eq!(merge(shards).unwrap().tests, tests("a b a a"));
+}
+
+#[test]
+fn the_run_starts_with_the_first_shard_and_lasts_as_long_as_the_slowest() {
+    let phase = |name: &str, seconds| Phase { name: name.to_owned(), seconds };
+    let mut shards = shards(2);
+    shards.iter_mut().for_each(|shard| shard.run.tool = "cargo-mutate 1".to_owned());
+    let slow = &mut shards[0].run;
+    (slow.started, slow.seconds) = ("10:00".to_owned(), 9.0);
+    slow.phases = vec![phase("build", 2.0), phase("judge", 7.0)];
+    let quick = &mut shards[1].run;
+    (quick.started, quick.seconds) = ("10:05".to_owned(), 3.0);
+    quick.phases = vec![phase("build", 3.0)];
+    let run = merge(shards).unwrap().run;
+    assert_eq!((&*run.tool, &*run.started, run.seconds), ("cargo-mutate 1", "10:00", 9.0));
+    assert_eq!(run.phases, [phase("build", 3.0), phase("judge", 7.0)]);
 }

@@ -49,3 +49,12 @@ fn git_finds_unusual_paths() {
         assert_git_applies("a \"b\"\\\t\né.rs", FEE, "/", "*");
     }
 }
+
+#[test]
+fn it_has_three_lines_of_context_and_marks_the_end_of_a_spaced_path() {
+    let source = "a\nb\nc\nd\ne\nf\ng\nh\ni\n";
+    assert_eq!(
+        patch("my fee.rs", source, &mutant("m", source, "e", "x", Status::Survived)),
+        "--- a/my fee.rs\t\n+++ b/my fee.rs\t\n@@ -2,7 +2,7 @@\n b\n c\n d\n-e\n+x\n f\n g\n h\n"
+    );
+}

@@ -90,6 +90,20 @@ pub fn rendered(report: &Report, format: Format) -> String {
     render(report, format, &View::default())
 }
 
+pub fn text(report: &Report) -> String {
+    plain(&rendered(report, Format::Text))
+}
+
+/// A survivor for each word of `source`, with that word as its id.
+pub fn surviving_words(source: &str) -> Report {
+    let survivor = |word| mutant(word, source, word, "x", Status::Survived);
+    Report::new(source.split_whitespace().map(survivor).collect(), |_| source.to_owned())
+}
+
+pub fn by_id<'a>(report: &'a mut Report, id: &str) -> &'a mut Mutant {
+    report.mutants.iter_mut().find(|mutant| mutant.id == id).expect("the sample has it")
+}
+
 /// `styled` without its colours. Any other escape sequence stays.
 pub fn plain(styled: &str) -> String {
     regex::Regex::new("\x1b\\[[0-9;]*m").unwrap().replace_all(styled, "").into_owned()
@@ -102,4 +116,9 @@ pub fn assert_in_order(text: &str, parts: &[&str]) {
         let at = rest.find(part).unwrap_or_else(|| panic!("no {part:?} in its place in:\n{text}"));
         rest = &rest[at + part.len()..];
     }
+}
+
+pub fn below_root(mut report: Report) -> Report {
+    report.run.prefix = "my shop/".to_owned();
+    report
 }

@@ -1,13 +1,8 @@
-use cargo_mutate_report::{
-    Audit, Cause, Format, HollowTest, Hollowness, Mutant, PseudoTested, Report, Status, View, diff,
-    explain, render,
-};
+//! What the terminal format says of survivors, and in which order.
 
-use crate::samples::{FEE, assert_in_order, failing, fee, many, mutant, plain, rendered};
+use cargo_mutate_report::{Cause, Format, Mutant, Report, Status, View, diff, render};
 
-fn text(report: &Report) -> String {
-    plain(&rendered(report, Format::Text))
-}
+use crate::samples::{FEE, assert_in_order, failing, fee, many, mutant, plain, text};
 
 /// The ids that head a finding, in order.
 fn leads(mutants: Vec<Mutant>, source: &str) -> Vec<String> {
@@ -172,27 +167,6 @@ fn one_survivor_among_thousands_is_not_a_perfect_score() {
 }
 
 #[test]
-fn an_audit_takes_the_place_of_the_survivors() {
-    let test = HollowTest {
-        name: "smoke".to_owned(),
-        file: "tests/fee.rs".to_owned(),
-        line: Some(7),
-        label: Hollowness::NoAssertion,
-        reason: "it ran 4 mutants".to_owned(),
-    };
-    let function = PseudoTested {
-        name: "fee::log".to_owned(),
-        file: "src/fee.rs".to_owned(),
-        line: 9,
-        mutants: Vec::new(),
-    };
-    let audit = Audit { hollow_tests: vec![test], pseudo_tested: vec![function] };
-    let text = text(&Report { audit: Some(audit), ..fee() });
-    assert_in_order(&text, &["`smoke` has no assertion", "tests/fee.rs:7", "`fee::log`", ":9"]);
-    assert!(!text.contains("b0"), "{text}");
-}
-
-#[test]
 fn a_diff_has_no_byte_order_mark_or_carriage_return_and_no_row_for_a_deleted_line() {
     let source = "\u{feff}\tsave();\r\nnext();\r\n";
     let deletion = mutant("d", source, "save();", "", Status::Pending);
@@ -208,27 +182,23 @@ fn a_long_body_keeps_its_ends() {
 }
 
 #[test]
-fn explain_does_not_take_an_unnoticed_change_for_proof_of_a_weak_assertion() {
+fn a_survivor_that_a_test_used_to_catch_leads_its_finding_and_the_report() {
     let mut report = fee();
-    report.mutants[0].verdict.cause = Some(Cause::MissingAssertion);
-    let text = plain(&explain(&report, &report.mutants[0], &View::default()));
-    assert_in_order(&text, &["help: assert on the result", "already do, add an input"]);
+    report.gate.caught_before.insert("u2".to_owned(), "edge".to_owned());
+    let all = plain(&render(&report, Format::Text, &View { all: true, ..View::default() }));
+    assert_in_order(&all, &["unreached[u2]", "[u0]", "[u1]", "survived[b0]"]);
+    report.gate.caught_before.insert("u0".to_owned(), "edge".to_owned());
+    assert_in_order(&text(&report), &["unreached[u0]", "survived[b0]"]);
 }
 
 #[test]
-fn explain_shows_the_killer_its_output_the_patch_and_the_replay() {
-    let report = fee();
-    let killed = report.mutants.iter().find(|mutant| mutant.id == "k0").unwrap();
-    assert_in_order(
-        &plain(&explain(&report, killed, &View::default())),
-        &[
-            "killed[k0]",
-            "caught by: tests/fee.rs: small",
-            "tests/fee.rs: large",
-            "assertion failed: !is_free(1)",
-            "--- a/src/fee.rs",
-            "+    total <= 100",
-            "cargo mutate --id k0",
-        ],
-    );
+fn six_lines_are_shown_whole_with_what_follows_the_last() {
+    let shown = |lines: &str| {
+        let source = format!("f({lines});");
+        plain(&diff(&source, &mutant("m", &source, lines, "0", Status::Pending)))
+    };
+    let six = "1 - f(a\n2 - b\n3 - c\n4 - d\n5 - e\n6 - g);\n1 + f(0);\n";
+    assert_eq!(shown("a\nb\nc\nd\ne\ng"), six);
+    let seven = "1 - f(a\n2 - b\n3 - c\n  - … 3 more lines\n7 - h);\n1 + f(0);\n";
+    assert_eq!(shown("a\nb\nc\nd\ne\ng\nh"), seven);
 }

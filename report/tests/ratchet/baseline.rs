@@ -50,3 +50,31 @@ fn survivors_of_a_later_operator_come_in_with_no_reason() {
     assert_eq!(ids(&after.baseline), ["a/f/x"]);
     assert_eq!(after.baseline.operators, ["comparison", "future"]);
 }
+
+#[test]
+fn headings_outlive_their_survivors_but_not_their_code() {
+    let old = baseline_of(&report(&["a/f/x", "a/g/x", "b/h/x"], &[]));
+    let headings = |is_whole| {
+        let now = report(&[], &["a/f/x", "c/i/x"]);
+        let text = old.tighten(&now, is_whole, gone_from(&now), None).baseline.render();
+        let mut stored: serde_json::Value = serde_json::from_str(&text).unwrap();
+        stored["survivors"].take()
+    };
+    assert_eq!(headings(true), serde_json::json!({ "a": { "f": [] }, "c": {} }));
+    assert_eq!(headings(false)["a"], serde_json::json!({ "f": [], "g": [] }));
+}
+
+#[test]
+fn entries_are_sorted_by_edit_wherever_they_stand_in_the_source() {
+    let mut now = report(&["a/f/x", "a/f/y"], &[]);
+    now.mutants.reverse();
+    assert_eq!(ids(&baseline_of(&now)), ["a/f/x", "a/f/y"]);
+}
+
+#[test]
+fn a_narrow_run_cannot_vouch_for_a_later_operator() {
+    let mut now = report(&[], &[]);
+    now.run.operators.push("future".to_owned());
+    let after = baseline_of(&report(&[], &[])).tighten(&now, false, gone_from(&now), None);
+    assert_eq!(after.baseline.operators, ["comparison"]);
+}

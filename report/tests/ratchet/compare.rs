@@ -70,3 +70,33 @@ fn a_score_fails_only_under_a_floor() {
     assert_eq!(now.gate.below_floor, missed);
     assert!(!now.gate.passed);
 }
+
+#[test]
+fn a_survivor_is_new_under_any_operator_that_the_previous_state_had() {
+    let mut before = report(&[], &["a/g/y"]);
+    before.run.operators.push("body".to_owned());
+    before.mutants[0].verdict.killed_by = Some("edge".to_owned());
+    let gate = compared(&before, report(&["a/f/x"], &["a/g/y"]));
+    assert_eq!(gate.new, ["a/f/x"]);
+    assert!(gate.caught_before.is_empty(), "what is still caught has lost no killer");
+}
+
+#[test]
+fn a_renamed_function_is_matched_before_a_stranger_in_another_file() {
+    assert_eq!(compared(&report(&["b/f/x"], &[]), report(&["a/h/x", "b/g/x"], &[])).new, ["a/h/x"]);
+}
+
+#[test]
+fn mutants_with_no_fingerprint_are_not_alike() {
+    assert_eq!(compared(&report(&["a/f/#1"], &[]), report(&["a/f/#2"], &[])).new, ["a/f/#2"]);
+}
+
+#[test]
+fn previous_scores_are_of_the_same_scope_and_a_baseline_has_none() {
+    let before = report(&["a/f/x", "a/g/y"], &["a/f/z"]);
+    let mut narrow = report(&[], &["a/f/x", "a/f/z"]);
+    narrow.recall_scores(&Previous::from(baseline_of(&before)), |_| false);
+    assert_eq!(narrow.gate.previous_score, None);
+    narrow.recall_scores(&Previous::from(&before), |_| false);
+    assert_eq!([narrow.gate.previous_score, narrow.files[0].previous_score], [Some(50.0); 2]);
+}
