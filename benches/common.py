@@ -10,6 +10,7 @@ import tarfile
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +24,7 @@ DETECTED, MISSED = {"killed", "timeout"}, {"survived", "unreached"}
 class Measured:
     code: int | None  # None if its time ran out
     seconds: float
-    processor_seconds: float
+    start_up_seconds: float  # until it was seen to have begun its work
     peak_bytes: int  # of all its processes together
     own_peak_bytes: int  # of the first process alone
     output: str
@@ -79,11 +80,12 @@ def resident_bytes(root: int) -> tuple[int, int]:
     return sum(sizes), sizes[0] if sizes else 0
 
 
-def measure(command: list[str], folder: Path, limit: float | None = None, **variables) -> Measured:
+def measure(command: list[str], folder: Path, limit: float | None = None,
+            has_begun: Callable[[], bool] = lambda: True, **variables) -> Measured:
     """At the limit the command gets Ctrl-C, so that it can save what it has."""
     environment = {**os.environ, "RUST_BACKTRACE": "0", **variables}
     environment.pop("CARGO_TARGET_DIR", None)
-    peaks, is_over, timed_out = [(0, 0)], threading.Event(), []
+    peaks, waits, is_over, timed_out = [(0, 0)], [0.0], threading.Event(), []
     with tempfile.TemporaryFile() as output:
         started = time.monotonic()
         child = subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
@@ -92,6 +94,8 @@ def measure(command: list[str], folder: Path, limit: float | None = None, **vari
         def watch() -> None:
             while not is_over.wait(0.25):
                 peaks.append(resident_bytes(child.pid))
+                if not has_begun():
+                    waits.append(time.monotonic() - started)
                 overdue = time.monotonic() - started - (limit or float("inf"))
                 if overdue > 10 or (overdue > 0 and not timed_out):
                     timed_out.append(True)
@@ -103,12 +107,11 @@ def measure(command: list[str], folder: Path, limit: float | None = None, **vari
         seconds = time.monotonic() - started
         is_over.set()
         watcher.join()
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
+        child.wait()
         output.seek(0)
-        return Measured(None if timed_out else child.returncode, seconds,
-                        usage.ru_utime + usage.ru_stime, max(peak[0] for peak in peaks),
-                        max(peak[1] for peak in peaks), output.read().decode(errors="replace"))
+        return Measured(None if timed_out else child.returncode, seconds, waits[-1],
+                        max(peak[0] for peak in peaks), max(peak[1] for peak in peaks),
+                        output.read().decode(errors="replace"))
 
 
 def report_in(folder: Path) -> dict:

@@ -27,10 +27,14 @@ class Result:
     viable: int = 0
     # Whether each edit was detected, by its file and that file's text with the edit.
     verdicts: dict[tuple[str, int], bool] = field(default_factory=dict)
+    # What to print of an edit on which another tool disagrees.
+    notes: dict[tuple[str, int], str] = field(default_factory=dict)
 
     @property
     def rate(self) -> float:
-        return self.viable / self.run.seconds
+        """An unfinished run is not charged for its start-up, which a whole one would spread thin."""
+        start_up = self.run.start_up_seconds if self.run.code is None else 0
+        return self.viable and self.viable / (self.run.seconds - start_up)
 
     @property
     def state(self) -> str:
@@ -63,7 +67,9 @@ def ours(mutate: list[str], folder: Path) -> Result:
         if mutant["status"] in DETECTED | MISSED:
             source = (folder / mutant["file"]).read_bytes()
             mutated = source[:mutant["start"]] + mutant["replacement"].encode() + source[mutant["end"]:]
-            result.verdicts[edit_key(mutant["file"], mutated.decode())] = mutant["status"] in DETECTED
+            key = edit_key(mutant["file"], mutated.decode())
+            result.verdicts[key] = mutant["status"] in DETECTED
+            result.notes[key] = " ".join(str(mutant[fact]) for fact in ("id", "status", "killed_by"))
             result.viable += 1
     return result
 
@@ -74,8 +80,9 @@ def cargo_mutants(peers: Path, folder: Path, limit: float) -> Result:
     scratch.mkdir(exist_ok=True)
     # In a random order, the part that it gets through stands for the whole.
     command = [peers / "bin/cargo-mutants", "mutants", "-j2", "--shuffle", "--leak-dirs", "-o", scratch]
-    result = Result(measure(command, folder, limit, TMPDIR=str(scratch)), disk_bytes(scratch))
     outcomes = scratch / "mutants.out/outcomes.json"
+    run = measure(command, folder, limit, outcomes.exists, TMPDIR=str(scratch))
+    result = Result(run, disk_bytes(scratch))
     for outcome in json.loads(outcomes.read_text())["outcomes"] if outcomes.exists() else []:
         if outcome["summary"] in ("CaughtMutant", "MissedMutant", "Timeout"):
             mutant = outcome["scenario"]["Mutant"]
@@ -89,13 +96,21 @@ def cargo_mutants(peers: Path, folder: Path, limit: float) -> Result:
 def cargo_gamma(peers: Path, folder: Path, limit: float, arguments: list[str]) -> Result:
     make_cold(folder)
     command = [peers / "bin/cargo-gamma", "gamma", "run", *arguments, *WITHOUT_SYSTEMD]
-    result = Result(measure(command, folder, limit), disk_bytes(folder / "target"))
-    report = folder / "target/cargo-gamma/gamma-report.json"
-    for name, file in json.loads(report.read_text())["files"].items() if report.exists() else []:
+    state = folder / "target/cargo-gamma"
+    # It reports only at its end, but logs a line for each verdict.
+    logged = lambda: sum(len(log.read_bytes().splitlines()) for log in state.glob("cache/*/gamma-progress.log"))
+    run = measure(command, folder, limit, lambda: logged() > 0)
+    result, report = Result(run, disk_bytes(folder / "target")), state / "gamma-report.json"
+    if not report.exists():
+        result.viable = logged()
+        return result
+    for name, file in json.loads(report.read_text())["files"].items():
         for mutant in file["mutants"]:
-            if mutant["status"] in ("Killed", "Timeout", "Survived", "NoCoverage"):
+            if mutant["status"] in ("Killed", "Survived", "NoCoverage"):
                 key = edit_at(folder, name, mutant["location"], mutant.get("replacement", ""))
-                result.verdicts[key] = mutant["status"] in ("Killed", "Timeout")
+                # It lists a mutant that hangs as a survivor.
+                has_hung = mutant.get("statusReason", "").startswith("timed out")
+                result.verdicts[key] = mutant["status"] == "Killed" or has_hung
                 result.viable += 1
     return result
 
@@ -111,18 +126,22 @@ def middle(results: list[Result]) -> Result:
 
 def show(crate: str, name: str, result: Result, reference: Result) -> None:
     shared = [key for key in result.verdicts if key in reference.verdicts and result is not reference]
-    agreed = sum(result.verdicts[key] == reference.verdicts[key] for key in shared)
+    disputed = [reference.notes[key] for key in shared if result.verdicts[key] != reference.verdicts[key]]
+    for note in disputed:
+        print(f"{name} disagrees on {note}", file=sys.stderr)
+    if result.state == "failed" and name != "cargo test":
+        print(f"{name} failed:\n{result.run.output[-1000:]}", file=sys.stderr)
     row(crate, name, f"{result.run.seconds:.1f} s {result.state if name != 'cargo test' else ''}".strip(),
         result.viable or "", f"{result.rate:.2f}" if result.viable else "",
         f"{result.run.peak_bytes >> 20} MiB", f"{result.disk_bytes >> 20} MiB",
-        f"{agreed} of {len(shared)}" if shared else "")
+        f"{len(shared) - len(disputed)} of {len(shared)}" if shared else "")
 
 
 def main() -> None:
     parser = options(__doc__, BENCHMARK_CRATES)
     parser.add_argument("--peers", type=lambda path: Path(path).resolve(),
                         help="where the peers are installed [default: install them in the work folder]")
-    parser.add_argument("--peer-limit", type=float, default=300, help="seconds for each; 0 for no peers")
+    parser.add_argument("--peer-limit", type=float, default=180, help="seconds for each; 0 for no peers")
     parser.add_argument("--repeat", type=int, default=3, help="runs of ours and of `cargo test`")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
     given = parser.parse_args()

@@ -31,4 +31,4 @@ pub use project::Project;
 pub use session::Session;
 pub use shim::act_as_shim;
 pub use toolchain::Toolchain;
-pub use tree::scratch_folder;
+pub use tree::{scratch_folder, snapshot::FOREIGN_FOLDERS};

@@ -106,7 +106,7 @@ fn copy(from: &Utf8Path, to: &Utf8Path, target: &Utf8Path) -> io::Result<()> {
     to.parent().map_or(Ok(()), fs::create_dir_all)?;
     if kind.is_symlink() {
         symlink(fs::read_link(from)?, to)
-    } else if ["node_modules", ".venv"].contains(&name) {
+    } else if runner::FOREIGN_FOLDERS.contains(&name) {
         symlink(from, to)
     } else if kind.is_dir() {
         from.read_dir_utf8()?

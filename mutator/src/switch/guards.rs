@@ -161,26 +161,23 @@ impl Writer<'_> {
         let mut text = Vec::new();
         if copies.is_empty() {
             text.push(own(format!("{enter};")));
-        } else if function.returns == Returns::Iterator {
+        } else if matches!(function.returns, Returns::Iterator | Returns::HeldIterator) {
+            // What goes before and after a body, to give it the type that all the bodies share.
+            let side = |name: &str| match function.returns {
+                Returns::Iterator => (format!("{rt}::Either::{name}("), ")".to_owned()),
+                _ => ("(".to_owned(), format!(").map({rt}::Either::{name})")),
+            };
+            let (mutant, original) = (side("Mutant"), side("Original"));
             text.push(own(format!("let __choice = {enter};")));
             for &index in copies {
-                text.push(own(format!("if __choice == {} {{{rt}::Either::Mutant(", choice(index))));
-                text.extend([body_of(index), own(format!(")}} else {{{rt}::Either::Original("))]);
-            }
-            text.push(own("{".into()));
-            let close = own(format!("}}{}", ")}".repeat(copies.len())));
-            self.out.insert(inside.end, Layer::Expression, vec![close]);
-        } else if function.returns == Returns::HeldIterator {
-            text.push(own(format!("let __choice = {enter};")));
-            for &index in copies {
-                text.push(own(format!("if __choice == {} {{(", choice(index))));
                 text.extend([
+                    own(format!("if __choice == {} {{{}", choice(index), mutant.0)),
                     body_of(index),
-                    own(format!(").map({rt}::Either::Mutant)}} else {{(")),
+                    own(format!("{}}} else {{{}", mutant.1, original.0)),
                 ]);
             }
             text.push(own("{".into()));
-            let close = format!(").map({rt}::Either::Original)}}").repeat(copies.len());
+            let close = format!("{}}}", original.1).repeat(copies.len());
             self.out.insert(inside.end, Layer::Expression, vec![own(format!("}}{close}"))]);
         } else {
             text.push(own(format!("match {enter} {{")));

@@ -108,3 +108,20 @@ fn a_lasting_error_takes_the_guards_then_the_copies_then_the_marks() {
     assert_eq!(after(&[error; 4]), (true, all(Rebuild), false));
     assert_eq!(after(&[error; 5]), (false, all(Rebuild), false));
 }
+
+#[test]
+fn a_wrapper_may_be_why_a_copy_has_no_type() {
+    let form_after = |returned: &str, code: &str| {
+        let text = format!("fn f() -> {returned} {{ a.rev() }}");
+        let file = crate::support::file_of(Family::Method, &text);
+        let mut board = Switchboard::new(&file, 0, true);
+        let start = board.render().find("a }").unwrap();
+        let (code, message) = (Some(code.to_owned()), format!("error {code}"));
+        let primary = Vec::from_iter(Some(start..start + 1));
+        board.blame(&[CompileError { code, message, primary, secondary: Vec::new() }]);
+        board.form(0).clone()
+    };
+    assert_eq!(form_after("impl Iterator", "E0282"), Rebuild);
+    assert_eq!(form_after("impl Iterator", "E0382"), unviable("E0382"));
+    assert_eq!(form_after("Rev", "E0282"), unviable("E0282"));
+}

@@ -137,6 +137,10 @@ fn iterators_of_two_types_share_a_wrapper() {
         rendered(Body, "fn f() -> impl Iterator { a }"),
         "fn f() -> impl Iterator {?let __choice = @enter(10);if __choice == 1 {@Either::Mutant({ std::iter::empty() })} else {@Either::Original({ a })}}"
     );
+    assert_eq!(
+        rendered(Body, "fn f() -> Result<impl Iterator, E> { a }"),
+        "fn f() -> Result<impl Iterator, E> {?let __choice = @enter(10);if __choice == 1 {({ Ok(std::iter::empty()) }).map(@Either::Mutant)} else {({ a }).map(@Either::Original)}}"
+    );
 }
 
 #[test]

@@ -74,6 +74,13 @@ pub(crate) struct Limits {
     pub memory: Option<u64>,
 }
 
+impl Limits {
+    /// For tests that take `usual_memory` bytes with no mutant.
+    pub fn for_test(clock: Duration, usual_memory: u64) -> Limits {
+        Limits { clock: Some(clock), memory: Some((1 << 30) + 4 * usual_memory) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum End {
     Exited(ExitStatus),

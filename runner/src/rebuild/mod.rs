@@ -144,7 +144,7 @@ impl<'a> Rebuilder<'a> {
         let clock = Duration::from_secs(3) + 4 * (test_time + doctest_time);
         let clock = self.context.job.settings.timeout.map_or(clock, |given| given + doctest_time);
         self.terms.get_or_insert(Terms {
-            test: Limits { clock: Some(clock), memory: Some((1 << 30) + 4 * peak_memory) },
+            test: Limits::for_test(clock, peak_memory),
             steady_tests,
             keep_to_themselves: if is_sealed { true.into() } else { Default::default() },
         });

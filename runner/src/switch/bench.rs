@@ -112,12 +112,15 @@ impl<'a> Bench<'a> {
         test: usize,
         mutant: Option<Switch>,
     ) -> Result<Trial, Error> {
+        let (is_sealed, has_company) = (self.is_sealed(test), company == Company::Others);
+        if has_company
+            && is_sealed
+            && let Some(trial) = self.run_batch(worker, &[test], mutant)?
+        {
+            return Ok(trial);
+        }
         let (setup, limits) = self.terms(&[test], mutant);
-        if company == Company::Others && self.is_sealed(test) {
-            if let Some(trial) = self.run_batch(worker, &[test], mutant)? {
-                return Ok(trial);
-            }
-        } else if company == Company::Others && self.may_have_company(worker, test) {
+        if has_company && !is_sealed && self.may_have_company(worker, test) {
             let _beside_others = self.tidy.read();
             return worker.run_open(&self.tests[test].test, setup, limits);
         }
@@ -150,14 +153,14 @@ impl<'a> Bench<'a> {
         let recorded = || tests.iter().map(|test| &self.tests[*test]);
         let usual: Duration = recorded().map(|test| test.elapsed).sum();
         let clock = self.context.job.settings.timeout.unwrap_or(Duration::from_secs(4) + 8 * usual);
-        let memory = (1 << 30) + 4 * recorded().map(|test| test.peak_memory).max().unwrap_or(0);
+        let usual_memory = recorded().map(|test| test.peak_memory).max().unwrap_or(0);
         // Mutants meet the inputs that were recorded. Each run with none tries other inputs.
         let controls = &self.standings[tests[0]].controls;
         let seed = if mutant.is_some() { 0 } else { controls.fetch_add(1, Relaxed) + 1 };
         let mutant = mutant.map(|switch| (switch.site, switch.choice));
         (
             Setup { mutant, budget: self.budget(tests), observing: false, seed },
-            Limits { clock: Some(clock), memory: Some(memory) },
+            Limits::for_test(clock, usual_memory),
         )
     }
 

@@ -257,12 +257,12 @@ fn make_link(to: &Path, link: &Path) -> io::Result<()> {
     symlink(to, link)
 }
 
-/// Removes whatever is there, following no link.
 /// Leaves a folder with nothing in it, whatever was there.
 pub(crate) fn make_empty(folder: &Path) -> Result<(), Error> {
     remove(folder).and_then(|()| fs::create_dir_all(folder)).at(folder)
 }
 
+/// Removes whatever is there, following no link.
 // mutate: skip it deletes folders
 pub(crate) fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {

@@ -20,7 +20,7 @@ const MOST_HELD: u64 = 64 << 20;
 /// How many files stand for a folder that a link leads to.
 const MOST_STAMPED: usize = 10_000;
 /// Big, and of other languages' making: linked to, and not copied.
-const FOREIGN: [&str; 5] = ["node_modules", ".venv", ".direnv", ".hg", ".jj"];
+pub const FOREIGN_FOLDERS: [&str; 5] = ["node_modules", ".venv", ".direnv", ".hg", ".jj"];
 
 pub(crate) struct Snapshot {
     /// By path below the workspace root.
@@ -153,7 +153,7 @@ fn read_tree(root: &Utf8Path, left_out: &[PathBuf], mut room: u64) -> Listing {
         let name = path.file_name().unwrap_or_default();
         if name == ".git" || left_out.iter().any(|other| other == path) {
             false
-        } else if metadata.is_dir() && FOREIGN.iter().any(|other| name == *other) {
+        } else if metadata.is_dir() && FOREIGN_FOLDERS.iter().any(|other| name == *other) {
             foreign.push((path.to_owned(), Entry::Link(path.to_owned()), None));
             false
         } else if metadata.is_dir() && path.join("CACHEDIR.TAG").exists() {
