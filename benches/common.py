@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -67,17 +68,19 @@ def make_cold(folder: Path) -> None:
 
 
 def resident_bytes(root: int) -> tuple[int, int]:
-    """Of a process with all its descendants, and of that process alone. Linux only."""
-    sizes, waiting = [], [root]
+    """Of a process with all its descendants now, and of it alone at its highest. Linux only."""
+    total, own_peak, waiting = 0, 0, [root]
     while waiting:
         process = Path("/proc", str(waiting.pop()))
         try:
-            sizes.append(int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE"))
+            kib = dict(re.findall(r"(VmRSS|VmHWM):\s+(\d+)", (process / "status").read_text()))
+            total += 1024 * int(kib.get("VmRSS", 0))
+            own_peak = own_peak or 1024 * int(kib.get("VmHWM", 0))
             for children in process.glob("task/*/children"):
                 waiting += map(int, children.read_text().split())
         except OSError:
             continue
-    return sum(sizes), sizes[0] if sizes else 0
+    return total, own_peak
 
 
 def measure(command: list[str], folder: Path, limit: float | None = None,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use mutator::{Catalog, Skip};
+use mutator::{Catalog, Mutant, Skip, SourceFile};
 use report::{Baseline, Gate, Known, pair};
 
 use crate::{
@@ -16,13 +16,13 @@ pub fn skips(before: &Catalog, now: &Catalog) -> Vec<String> {
     let is_chosen = |skip: &&Skip| {
         matches!(skip, Skip::Marker(_) | Skip::Attribute) || **skip == Skip::GENERATED
     };
-    let (mut tested, mut functions) = (HashSet::new(), HashSet::new());
+    let (mut tested, mut places) = (HashSet::new(), HashSet::new());
     let mut fingerprints: HashMap<(String, &str), usize> = HashMap::new();
     for (file, mutant) in before.keys().map(|key| before.get(key)) {
         match mutant.skip.as_ref() {
             None => tested.extend([&mutant.id]),
             Some(skip) => {
-                functions.insert((skip.to_string(), &file.name, &file.units[mutant.unit].name));
+                places.insert((skip.to_string(), &file.name, function_skipped(file, mutant)));
                 *fingerprints.entry((skip.to_string(), &mutant.fingerprint)).or_default() += 1;
             }
         }
@@ -32,14 +32,8 @@ pub fn skips(before: &Catalog, now: &Catalog) -> Vec<String> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (file, mutant) in now.keys().map(|key| now.get(key)) {
         if let Some(skip) = mutant.skip.as_ref().filter(is_chosen) {
-            let was_generated = *skip == Skip::GENERATED
-                && functions
-                    .iter()
-                    .any(|(how, name, _)| **name == file.name && *how == skip.to_string());
-            let function = &file.units[mutant.unit].name;
-            let was_skipped_here =
-                was_generated || functions.contains(&(skip.to_string(), &file.name, function));
-            let function = (*skip != Skip::GENERATED).then_some(function);
+            let function = function_skipped(file, mutant);
+            let was_skipped_here = places.contains(&(skip.to_string(), &file.name, function));
             groups
                 .entry((!was_skipped_here, &file.name, function, skip.to_string()))
                 .or_default()
@@ -68,6 +62,11 @@ pub fn skips(before: &Catalog, now: &Catalog) -> Vec<String> {
         }
     }
     loosened
+}
+
+/// `None` where the skip is of the whole file.
+fn function_skipped<'a>(file: &'a SourceFile, mutant: &Mutant) -> Option<&'a String> {
+    (mutant.skip != Some(Skip::GENERATED)).then_some(&file.units[mutant.unit].name)
 }
 
 /// One sentence for each stored setting that asks less than it did.

@@ -1,9 +1,9 @@
 //! The questions that go beyond a verdict: which tests are hollow, and who kills what.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use mutator::{Catalog, Family, Switch};
-use report::Verdict;
+use report::Status;
 
 use super::{
     judge::Judge,
@@ -141,24 +141,23 @@ fn audit(
     let tests: Vec<usize> = (0..recorded.len())
         .filter(|t| reached[*t] > 0 && is_single(t) && is_asked_for(&recorded[*t].test.name))
         .collect();
+    let mut failures: HashMap<&String, Vec<&String>> = HashMap::new();
+    for (killer, output) in
+        verdicts.iter().filter_map(|v| v.killed_by.as_ref().zip(v.output.as_ref()))
+    {
+        failures.entry(killer).or_default().push(output);
+    }
     context.begin("audit", Some(tests.len()));
     let hollow = workers::map(crew, &tests, |worker, &test| {
         context.session.tell(Event::Advanced(None));
-        let is_its_kill =
-            |verdict: &Verdict| verdict.killed_by.as_ref() == Some(&recorded[test].test.name);
-        let by_own_check = |v: &Verdict| {
-            v.output.as_ref().is_some_and(|output| has_own_panic(context.job.catalog, output))
-        };
-        if verdicts.iter().any(|verdict| is_its_kill(verdict) && by_own_check(verdict)) {
+        let mut its_failures = failures.get(&recorded[test].test.name).into_iter().flatten();
+        if its_failures.any(|output| has_own_panic(context.job.catalog, output)) {
             return Ok(None);
         }
         // A lost body is the likeliest to fail a check, and a hang is the dearest to try.
         let mut suspects = suspects[test].clone();
         suspects.sort_by_key(|(at, _)| {
-            (
-                verdicts[*at].status == report::Status::Timeout,
-                context.mutant(*at).1.family != Family::Body,
-            )
+            (verdicts[*at].status == Status::Timeout, context.mutant(*at).1.family != Family::Body)
         });
         let mut crashes = 0;
         for (_, switch) in suspects {
