@@ -141,7 +141,7 @@ def main() -> None:
     parser = options(__doc__, BENCHMARK_CRATES)
     parser.add_argument("--peers", type=lambda path: Path(path).resolve(),
                         help="where the peers are installed [default: install them in the work folder]")
-    parser.add_argument("--peer-limit", type=float, default=180, help="seconds for each; 0 for no peers")
+    parser.add_argument("--peer-limit", type=float, default=150, help="seconds for each; 0 for no peers")
     parser.add_argument("--repeat", type=int, default=3, help="runs of ours and of `cargo test`")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
     given = parser.parse_args()
