@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, bail};
-use camino::Utf8Path;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use mutator::{Catalog, MutantKey, Problem};
 use regex::RegexSet;
 use report::Shard;
 
-use crate::{cli::Scope, config::Config, in_diff, workspace::Workspace};
+use crate::{cli::Scope, config::Config, in_diff, name::Name, workspace::Workspace};
 
 /// What to take when the user names no package.
 #[derive(Clone, Copy, PartialEq)]
@@ -192,40 +191,6 @@ impl Selection {
             self.extent = Extent::SomeMutants;
         }
         Ok(())
-    }
-}
-
-/// How a user names a mutant: the start of its id, or `FILE:LINE` with an optional column.
-pub enum Name<'a> {
-    Id(&'a str),
-    Place { file: &'a str, line: usize, column: Option<usize> },
-}
-
-impl<'a> Name<'a> {
-    /// `prefix` is what stands before the paths that were printed.
-    pub fn parse(text: &'a str, prefix: &str) -> Name<'a> {
-        let split = |text: &'a str| {
-            text.rsplit_once(':').and_then(|(rest, n)| Some((rest, n.parse().ok()?)))
-        };
-        let Some((rest, last)) = split(text) else { return Name::Id(text) };
-        let (file, line, column) =
-            split(rest).map_or((rest, last, None), |(file, line)| (file, line, Some(last)));
-        Name::Place {
-            file: file.strip_prefix(prefix).unwrap_or(file).trim_start_matches("./"),
-            line,
-            column,
-        }
-    }
-
-    pub fn fits(&self, id: &str, path: &str, position: (usize, usize)) -> bool {
-        match *self {
-            Name::Id(start) => !start.is_empty() && id.starts_with(start),
-            Name::Place { file, line, column } => {
-                let (path, file) = (Utf8Path::new(path), Utf8Path::new(file));
-                (path.ends_with(file) || (file.is_absolute() && file.ends_with(path)))
-                    && position == (line, column.unwrap_or(position.1))
-            }
-        }
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::bail;
 use report::{Mutant, Report};
 
 use super::report::Saved;
-use crate::{exit::Exit, output, selection::Name};
+use crate::{exit::Exit, name::Name, output};
 
 #[derive(clap::Args)]
 #[group(skip)]
