@@ -129,9 +129,10 @@ def show(crate: str, name: str, result: Result, reference: Result) -> None:
     disputed = [reference.notes[key] for key in shared if result.verdicts[key] != reference.verdicts[key]]
     for note in disputed:
         print(f"{name} disagrees on {note}", file=sys.stderr)
-    if result.state == "failed" and name != "cargo test":
+    state = "" if name == "cargo test" else result.state
+    if state == "failed":
         print(f"{name} failed:\n{result.run.output[-1000:]}", file=sys.stderr)
-    row(crate, name, f"{result.run.seconds:.1f} s {result.state if name != 'cargo test' else ''}".strip(),
+    row(crate, name, f"{result.run.seconds:.1f} s {state}".strip(),
         result.viable or "", f"{result.rate:.2f}" if result.viable else "",
         f"{result.run.peak_bytes >> 20} MiB", f"{result.disk_bytes >> 20} MiB",
         f"{len(shared) - len(disputed)} of {len(shared)}" if shared else "")

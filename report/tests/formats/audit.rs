@@ -1,28 +1,8 @@
 //! Hollow tests and pseudo-tested functions, which take the place of the survivors.
 
-use cargo_mutate_report::{Audit, Format, HollowTest, Hollowness, PseudoTested, Report};
+use cargo_mutate_report::{Format, Hollowness};
 
-use crate::samples::{assert_in_order, fee, rendered, text};
-
-/// A hollow test for each label, and some pseudo-tested functions.
-pub fn audited(labels: &[Hollowness], functions: usize) -> Report {
-    let test = |(at, label): (usize, &Hollowness)| HollowTest {
-        name: format!("smoke{at}"),
-        file: "tests/fee.rs".to_owned(),
-        line: (at == 0).then_some(7),
-        label: *label,
-        reason: "it ran 4 mutants".to_owned(),
-    };
-    let function = |at| PseudoTested {
-        name: format!("log{at}"),
-        file: "src/fee.rs".to_owned(),
-        line: 9,
-        mutants: vec!["p0".to_owned(), "p1".to_owned()],
-    };
-    let hollow_tests = labels.iter().enumerate().map(test).collect();
-    let audit = Audit { hollow_tests, pseudo_tested: (0..functions).map(function).collect() };
-    Report { audit: Some(audit), ..fee() }
-}
+use crate::samples::{assert_in_order, audited, rendered, text};
 
 #[test]
 fn the_terminal_has_the_plainest_faults_first() {

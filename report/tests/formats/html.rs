@@ -3,10 +3,7 @@
 use cargo_mutate_report::{Format, Hollowness, Report};
 use serde_json::{Value, json};
 
-use crate::{
-    audit::audited,
-    samples::{by_id, failing, fee, rendered},
-};
+use crate::samples::{audited, by_id, failing, fee, rendered};
 
 fn data(report: &Report) -> Value {
     let page = rendered(report, Format::Html);

@@ -1,6 +1,9 @@
 //! Reports to render.
 
-use cargo_mutate_report::{Cause, Format, Mutant, Report, Status, Test, Verdict, View, render};
+use cargo_mutate_report::{
+    Audit, Cause, Format, HollowTest, Hollowness, Mutant, PseudoTested, Report, Status, Test,
+    Verdict, View, render,
+};
 
 pub const FEE: &str = "\
 pub fn is_free(total: u32) -> bool {
@@ -80,6 +83,32 @@ pub fn failing(mut report: Report, new: &[impl ToString]) -> Report {
     report.gate.against = Some("the baseline".to_owned());
     report.gate.new = new.iter().map(ToString::to_string).collect();
     report
+}
+
+pub fn passing(report: Report) -> Report {
+    let mut report = failing(report, &[""; 0]);
+    report.gate.passed = true;
+    report
+}
+
+/// A hollow test for each label, and some pseudo-tested functions.
+pub fn audited(labels: &[Hollowness], functions: usize) -> Report {
+    let test = |(at, label): (usize, &Hollowness)| HollowTest {
+        name: format!("smoke{at}"),
+        file: "tests/fee.rs".to_owned(),
+        line: (at == 0).then_some(7),
+        label: *label,
+        reason: "it ran 4 mutants".to_owned(),
+    };
+    let function = |at| PseudoTested {
+        name: format!("log{at}"),
+        file: "src/fee.rs".to_owned(),
+        line: 9,
+        mutants: vec!["p0".to_owned(), "p1".to_owned()],
+    };
+    let hollow_tests = labels.iter().enumerate().map(test).collect();
+    let audit = Audit { hollow_tests, pseudo_tested: (0..functions).map(function).collect() };
+    Report { audit: Some(audit), ..fee() }
 }
 
 pub fn ids(report: &Report) -> Vec<String> {

@@ -2,7 +2,9 @@
 
 use cargo_mutate_report::{Cause, Format, Mutant, Report, Status, View, diff, render};
 
-use crate::samples::{FEE, assert_in_order, failing, fee, many, mutant, plain, text};
+use crate::samples::{
+    FEE, assert_in_order, by_id, failing, fee, many, mutant, passing, plain, text,
+};
 
 /// The ids that head a finding, in order.
 fn leads(mutants: Vec<Mutant>, source: &str) -> Vec<String> {
@@ -133,8 +135,7 @@ fn a_failed_gate_shows_only_what_is_new_and_what_to_do() {
 
 #[test]
 fn an_incomplete_gate_does_not_claim_to_pass() {
-    let mut report = failing(fee(), &[""; 0]);
-    report.gate.passed = true;
+    let mut report = passing(fee());
     assert!(text(&report).contains("Gate passed"));
     report.complete = false;
     assert!(text(&report).contains("incomplete") && !text(&report).contains("passed"));
@@ -155,7 +156,7 @@ fn a_long_list_is_cut_and_says_where_the_rest_is() {
 fn flaky_tests_and_mutants_are_listed() {
     let mut report = fee();
     report.tests[0].flaky = true;
-    report.mutants.iter_mut().find(|m| m.id == "k0").unwrap().verdict.status = Status::Flaky;
+    by_id(&mut report, "k0").verdict.status = Status::Flaky;
     assert_in_order(&text(&report), &["Flaky tests", "tests/fee.rs: small", "flaky", "[k0]"]);
 }
 

@@ -4,18 +4,12 @@ use cargo_mutate_report::{Format, Mutant, Report, Shard, Status};
 use serde_json::json;
 
 use crate::samples::{
-    FEE, assert_in_order, by_id, failing, fee, mutant, rendered, surviving_words, text,
+    FEE, assert_in_order, by_id, failing, fee, mutant, passing, rendered, surviving_words, text,
 };
 
 fn with_statuses(statuses: &[Status]) -> Report {
     let of_status = |status: &Status| mutant(status.name(), FEE, "100", "101", *status);
     Report::new(statuses.iter().map(of_status).collect(), |_| FEE.to_owned())
-}
-
-fn passing(report: Report) -> Report {
-    let mut report = failing(report, &[""; 0]);
-    report.gate.passed = true;
-    report
 }
 
 /// The lines of the last paragraph.

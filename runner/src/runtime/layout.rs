@@ -21,7 +21,7 @@ pub struct Header {
     pub sites: AtomicU32,
     pub active_site: AtomicU32,
     pub choice: AtomicU32,
-    /// Nonzero to note what operands show, which only the run with no mutant needs.
+    /// Nonzero to note every site and what its operands show. Other runs note only functions.
     pub observing: AtomicU32,
     pub events: AtomicU32,
     /// Nonzero asks the next process to seal itself with that many instructions, and to serve.

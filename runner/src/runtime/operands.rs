@@ -27,6 +27,7 @@ pub unsafe fn observe(
     right: *const u8,
     right_type: Name,
 ) -> u32 {
+    // A closure could share this with `guards::observed`, but every comparison would build it.
     match header() {
         Some(header) if header.observing.load(Relaxed) != 0 => {
             let signs = signs(operator, (left, left_type), (right, right_type));
@@ -38,6 +39,9 @@ pub unsafe fn observe(
 }
 
 /// Out of line, so that a run with a mutant does not pay for its stack frame.
+///
+/// # Safety
+/// As for `observe`.
 #[cold]
 #[inline(never)]
 unsafe fn signs(operator: u8, left: (*const u8, Name), right: (*const u8, Name)) -> u8 {
