@@ -1,8 +1,9 @@
 //! What attributes say about the code under them.
 
+use quote::ToTokens;
 use syn::{Attribute, Expr, Item, Meta, Token, punctuated::Punctuated};
 
-use crate::syntax::last_name;
+use crate::syntax::{last_name, mentions};
 
 /// Each attribute, with those inside `cfg_attr` too, and whether it stood inside one.
 fn unfolded(attributes: &[Attribute]) -> Vec<(Meta, bool)> {
@@ -54,6 +55,26 @@ pub(crate) fn needs_test(predicate: &Meta) -> bool {
         "any" => !inner.is_empty() && inner.iter().all(needs_test),
         _ => false,
     }
+}
+
+/// For a `cfg` such as `any(test, feature = "testing")`, the attribute under which the code is
+/// also in the product.
+pub(crate) fn beyond_tests(condition: &Attribute) -> Option<String> {
+    fn without_test(predicate: &Meta) -> String {
+        match last_name(predicate.path()).as_str() {
+            "test" | "doctest" => "any()".to_owned(),
+            name @ ("cfg" | "all" | "any") => {
+                let inner: Vec<String> = arguments(predicate).iter().map(without_test).collect();
+                format!("{name}({})", inner.join(","))
+            }
+            _ => predicate.to_token_stream().to_string(),
+        }
+    }
+    let predicate = without_test(&condition.meta);
+    // What cannot be parsed comes out empty.
+    let is_whole = !predicate.contains("all()") && predicate != "cfg()";
+    let names_test = mentions(&condition.meta, &["test", "doctest"]);
+    (names_test && is_whole && predicate.contains("any()")).then(|| format!("#[{predicate}]"))
 }
 
 pub(crate) fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {

@@ -155,4 +155,6 @@ pub(crate) struct Presence {
     pub unit: usize,
     /// The `#[cfg]` attributes between the unit and those mutants.
     pub conditions: Vec<Span>,
+    /// More attributes, which leave out what only a test build has.
+    pub beyond_tests: String,
 }

@@ -56,6 +56,7 @@ pub(super) fn splices(board: &Switchboard) -> Splices {
     for (at, presence) in file.presences.iter().enumerate() {
         let conditions = presence.conditions.iter().map(|span| one_line(&file.text[span.clone()]));
         marks[presence.unit].extend(conditions);
+        marks[presence.unit] += &presence.beyond_tests;
         marks[presence.unit] += &format!("let _ = option_env!(\"{}\");", file.presence_name(at));
     }
     for (unit, marks) in marks.into_iter().enumerate().filter(|(unit, _)| board.is_marked(*unit)) {

@@ -243,6 +243,10 @@ impl Walker<'_, '_> {
             }
             Expr::Loop(repeat) => self.loop_body(&repeat.body),
             Expr::Closure(closure) => self.nested(|walker| walker.closure(closure)),
+            Expr::Async(future) => self.nested(|walker| {
+                walker.capture(future, future.capture.is_some());
+                walker.visit_block(&future.block);
+            }),
             Expr::Match(choice) => {
                 deletion::arms(self, choice);
                 shadowed::note(self, choice);
@@ -342,6 +346,7 @@ impl Walker<'_, '_> {
         }
         self.scope.borrowed = false;
         self.scope.in_closure = true;
+        self.capture(closure, closure.capture.is_some());
         match &*closure.body {
             Expr::Block(body) if body.label.is_none() => self.tick_before(&body.block),
             body => {

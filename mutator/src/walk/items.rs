@@ -3,7 +3,7 @@
 use quote::ToTokens;
 use syn::{Attribute, Block, Expr, Item, ReturnType, Signature, Type, visit::Visit};
 
-use super::{Ending, Locals, Walker};
+use super::{Ending, Locals, Walker, macros};
 use crate::{
     Skip, Unit, attributes,
     const_use::{self, Callee},
@@ -125,6 +125,7 @@ impl Walker<'_, '_> {
         self.scope.unit = Some(unit);
         (self.scope.limit, self.scope.evaluated, self.scope.borrowed) = (None, false, false);
         self.scope.conditions.clear();
+        self.scope.captures.clear();
         self.scope.anchor = self.site(body.clone(), Shape::Entry);
         self.found.file.units.push(Unit {
             name,
@@ -134,7 +135,8 @@ impl Walker<'_, '_> {
             self_contained: !self.scope.is_test
                 && outer_unit.is_none()
                 && returns == Returns::Named
-                && !has(&["impl", "fn", "macro_rules", "line", "Location"]),
+                && !has(&["impl", "fn", "macro_rules", "line", "Location", "mod"])
+                && !macros::may_make_items(block.to_token_stream()),
             function: Some(Function { opening, const_keyword, returns }),
             exact_type: None,
         });

@@ -21,7 +21,11 @@ pub(crate) enum Typing {
 }
 
 #[derive(Default)]
-pub(crate) struct Locals(HashMap<String, Typing>);
+pub(crate) struct Locals {
+    typings: HashMap<String, Typing>,
+    /// Where each name is first bound.
+    bindings: HashMap<String, usize>,
+}
 
 impl Locals {
     pub fn of(signature: &syn::Signature, block: &syn::Block) -> Locals {
@@ -29,6 +33,7 @@ impl Locals {
         for input in &signature.inputs {
             if let syn::FnArg::Typed(parameter) = input {
                 locals.declare(&parameter.pat, declared(&parameter.ty));
+                locals.visit_pat(&parameter.pat);
             }
         }
         locals.visit_block(block);
@@ -37,13 +42,17 @@ impl Locals {
 
     /// The least settled typing among the variables that some code mentions.
     pub fn weakest(&self, code: &impl ToTokens) -> Typing {
-        let typings = words(code).into_iter().filter_map(|word| self.0.get(&word).copied());
+        let typings = words(code).into_iter().filter_map(|word| self.typings.get(&word).copied());
         typings.fold(Typing::Declared, |a, b| if b > a { b } else { a })
+    }
+
+    pub fn is_bound_before(&self, name: &str, offset: usize) -> bool {
+        name == "self" || self.bindings.get(name).is_some_and(|first| *first < offset)
     }
 
     pub fn is_unsigned(&self, expr: &Expr) -> bool {
         match expr {
-            Expr::Path(name) => self.0.get(&last_name(&name.path)) == Some(&Typing::Unsigned),
+            Expr::Path(name) => self.typings.get(&last_name(&name.path)) == Some(&Typing::Unsigned),
             Expr::Cast(cast) => declared(&cast.ty) == Typing::Unsigned,
             Expr::Paren(inner) => self.is_unsigned(&inner.expr),
             Expr::Binary(binary) => self.is_unsigned(&binary.left),
@@ -54,7 +63,7 @@ impl Locals {
     fn declare(&mut self, pattern: &Pat, typing: Typing) {
         for name in words(pattern).into_iter().filter(|word| word != "mut" && word != "ref") {
             // Scopes are not tracked, so a shadowed name takes the weaker of its typings.
-            let known = self.0.entry(name).or_insert(typing);
+            let known = self.typings.entry(name).or_insert(typing);
             if typing > *known {
                 *known = typing;
             }
@@ -83,6 +92,12 @@ impl Visit<'_> for Locals {
             self.declare(input, Typing::Inferred);
         }
         visit::visit_expr_closure(self, closure);
+    }
+
+    fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
+        let name = &binding.ident;
+        self.bindings.entry(name.to_string()).or_insert(name.span().byte_range().start);
+        visit::visit_pat_ident(self, binding);
     }
 
     fn visit_item(&mut self, _: &syn::Item) {}

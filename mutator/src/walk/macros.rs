@@ -55,6 +55,40 @@ pub(super) fn arguments(call: &syn::Macro) -> Option<Vec<Expr>> {
     call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).ok().map(Vec::from_iter)
 }
 
+/// Whether some code calls a macro of which nothing is known. That could expand to an `impl`, which
+/// counts for code that never enters this.
+pub(super) fn may_make_items(tokens: TokenStream) -> bool {
+    const PLAIN: [&str; 14] = [
+        "panic",
+        "unreachable",
+        "unimplemented",
+        "todo",
+        "matches",
+        "cfg",
+        "concat",
+        "stringify",
+        "env",
+        "bail",
+        "ensure",
+        "anyhow",
+        "assert",
+        "debug_assert",
+    ];
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let is_unknown = |name: &str| {
+        let name = name.strip_suffix("_eq").or(name.strip_suffix("_ne")).unwrap_or(name);
+        let is_keyword = ["if", "while", "return", "match", "in", "break"].contains(&name);
+        !is_keyword && !PLAIN.iter().chain(&TRANSPARENT).chain(&LOGGING).any(|known| *known == name)
+    };
+    (0..tokens.len()).any(|at| match &tokens[at..] {
+        [TokenTree::Ident(name), TokenTree::Punct(mark), TokenTree::Group(_), ..] => {
+            mark.as_char() == '!' && is_unknown(&name.to_string())
+        }
+        [TokenTree::Group(group), ..] => may_make_items(group.stream()),
+        _ => false,
+    })
+}
+
 fn filter_for(call: &syn::Macro) -> Option<Skip> {
     let name = last_name(&call.path);
     let from_logger = call.path.segments.len() > 1

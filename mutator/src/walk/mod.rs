@@ -1,16 +1,21 @@
 //! One pass over a file. It keeps track of where it is, and lets the operators propose.
 
+mod captures;
 mod code;
 mod items;
 mod locals;
 mod macros;
 mod modules;
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 use camino::Utf8Path;
 use syn::{Attribute, visit::Visit};
 
+use self::captures::Captures;
 pub(crate) use self::{
     code::Ending,
     locals::{Locals, Typing},
@@ -125,6 +130,8 @@ pub(crate) struct Scope {
     is_test: bool,
     /// A digest of the `cfg`s above, which can switch a test off.
     inherited: String,
+    /// Those `cfg`s above that `test` can satisfy, as attributes with `test` taken for false.
+    beyond_tests: String,
     skips: Vec<(Option<Family>, Skip)>,
     unit: Option<usize>,
     anchor: usize,
@@ -136,6 +143,8 @@ pub(crate) struct Scope {
     /// Code that gets no mutant.
     spared: Option<Span>,
     pub in_closure: bool,
+    /// Of the closures and async blocks around this point, the outermost first.
+    captures: Vec<Rc<Captures>>,
     /// Under a `&` or a cast, where a constant expression is not the same behind a guard.
     pub borrowed: bool,
 }
@@ -188,6 +197,7 @@ impl<'a, 'b> Walker<'a, 'b> {
             path: module.path.clone(),
             is_test: module.is_test,
             inherited: module.inherited.clone(),
+            beyond_tests: module.beyond_tests.clone(),
             skips: module.skips.clone(),
             ..Scope::default()
         };
@@ -241,6 +251,7 @@ impl<'a, 'b> Walker<'a, 'b> {
         self.scope.is_test |= attributes::is_test_only(attributes);
         for condition in attributes::conditions(attributes) {
             self.scope.inherited = crate::identity::strict_digest(&self.scope.inherited, condition);
+            self.scope.beyond_tests.extend(attributes::beyond_tests(condition));
             if matches!(condition.style, syn::AttrStyle::Outer) {
                 self.scope.conditions.push(span_of(condition));
             }
@@ -273,6 +284,16 @@ impl<'a, 'b> Walker<'a, 'b> {
         }
     }
 
+    /// Enters a closure or an async block.
+    fn capture(&mut self, whole: &impl quote::ToTokens, is_move: bool) {
+        let tokens = whole.to_token_stream();
+        let start =
+            tokens.clone().into_iter().next().map_or(0, |first| first.span().byte_range().start);
+        self.scope
+            .captures
+            .push(Captures::of(tokens, start, is_move, &self.locals, self.scope.anchor).into());
+    }
+
     pub fn quote(&self, span: &Span) -> String {
         excerpt(&self.text[span.clone()])
     }
@@ -292,7 +313,9 @@ impl<'a, 'b> Walker<'a, 'b> {
             return;
         }
         let file = &mut self.found.file;
-        let presence = Presence { unit, conditions: self.scope.conditions.clone() };
+        let (conditions, beyond_tests) =
+            (self.scope.conditions.clone(), self.scope.beyond_tests.clone());
+        let presence = Presence { unit, conditions, beyond_tests };
         let presence = *self.presences.entry(presence.clone()).or_insert_with(|| {
             file.presences.push(presence);
             file.presences.len() - 1
@@ -310,6 +333,7 @@ impl<'a, 'b> Walker<'a, 'b> {
         let new_text = essence(family, &edit.replacement);
         let (item, operator) = (&file.units[unit].name, family.name());
         let applies = |(only, _): &&(Option<Family>, Skip)| only.is_none_or(|only| only == family);
+        let recaptured = self.scope.captures.iter().find(|it| it.are_changed_by(&edit));
         file.mutants.push(Mutant {
             id: digest(&[&file.package, program, item, operator, &context.exact, new_text]),
             fingerprint: digest(&[operator, &context.nameless, new_text]),
@@ -318,13 +342,14 @@ impl<'a, 'b> Walker<'a, 'b> {
             description: proposal.description,
             unit,
             skip: self.scope.skips.iter().find(applies).map(|(_, skip)| skip.clone()),
-            change: proposal.change,
+            change: if recaptured.is_some() { Change::Unknown } else { proposal.change },
             drops_inference: proposal.drops_inference,
             placement: match proposal.placement {
                 Placement::Rebuild => Placement::Rebuild,
+                _ if recaptured.is_some() => self.scope.limit.unwrap_or(Placement::Copy),
                 proposed => self.scope.limit.unwrap_or(proposed),
             },
-            anchor: self.scope.anchor,
+            anchor: recaptured.map_or(self.scope.anchor, |captures| captures.anchor),
             presence,
             needs_default: proposal.needs_default,
         });

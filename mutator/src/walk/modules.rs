@@ -23,6 +23,7 @@ pub(crate) struct Module<'a> {
     /// No plain declaration names it. One that does knows more, and is followed first.
     pub is_guess: bool,
     pub inherited: String,
+    pub beyond_tests: String,
     pub skips: Vec<(Option<Family>, Skip)>,
     pub declared_at: usize,
 }
@@ -38,6 +39,7 @@ impl<'a> Module<'a> {
             is_expression: false,
             is_guess: false,
             inherited: String::new(),
+            beyond_tests: String::new(),
             skips: Vec::new(),
             declared_at: 0,
         }
@@ -147,6 +149,7 @@ impl<'a> Walker<'a, '_> {
             is_expression: false,
             is_guess: false,
             inherited: self.scope.inherited.clone(),
+            beyond_tests: self.scope.beyond_tests.clone(),
             skips: self.scope.skips.iter().filter(|s| s.1 != Skip::GENERATED).cloned().collect(),
             declared_at,
         });

@@ -107,3 +107,10 @@ fn a_function_is_self_contained_unless_its_body_shows_outside_it() {
         [(true, true), entered, entered, entered, entered, never, never]
     );
 }
+
+#[test]
+fn a_macro_of_which_nothing_is_known_may_make_an_impl() {
+    let text = "fn a() { assert_eq!(1, 1); if !(x) { vec![1] } } fn b() { g({ implement!(S) }) }";
+    let units = file_of(Body, text).units;
+    assert_eq!(Vec::from_iter(units.iter().map(|unit| unit.self_contained)), [true, false]);
+}

@@ -199,3 +199,18 @@ fn mutants_under_the_same_conditions_share_a_presence_variable() {
     let expected = format!("#[cfg(a)] fn f() -> ! {{{}#[cfg(b)]{} g(true);", mark(0), mark(1));
     assert_eq!(Switchboard::survey(&file).render()[..expected.len()], expected);
 }
+
+#[test]
+fn an_edit_that_changes_what_is_captured_gets_a_copy() {
+    let table: &[(&str, &[Form])] = &[
+        ("move || { g(&a); }", &[Copy]),
+        ("async move { g(&a); }", &[Copy]),
+        ("|| { g(a); }", &[Copy]),
+        ("|| { g(&a); }", &[Guard]),
+        ("move || { g(&a); g(&a); }", &[Guard, Guard]),
+        ("move |b| { g(b); }", &[Guard]),
+    ];
+    for (code, expected) in table {
+        check(Deletion, &format!("fn f(a: A) -> ! {{ {code} }}"), expected);
+    }
+}
