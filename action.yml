@@ -33,6 +33,11 @@ inputs:
   start-afresh:
     description: For `merge`, `true` compares with nothing, and so accepts today's survivors.
     default: "false"
+  allow-namespaces:
+    description: >-
+      `true` lifts Ubuntu's restriction on user namespaces, with `sudo`, so that mutants are isolated
+      and not only confined. It lasts until the machine restarts: use it on a throw-away runner.
+    default: "false"
 
 outputs:
   exit-code:
@@ -100,6 +105,15 @@ runs:
         if ! cargo mutate --version; then
           echo "::error::cargo-mutate is not installed. Give the action's 'install' input a command that installs it."
           exit 1
+        fi
+
+    - name: Allow user namespaces
+      if: inputs.allow-namespaces == 'true' && inputs.job != 'merge'
+      shell: bash
+      run: |
+        key=kernel.apparmor_restrict_unprivileged_userns
+        if [ "$(sysctl -n "$key" 2>/dev/null)" = 1 ] && ! sudo -n sysctl -w "$key=0"; then
+          echo "::warning::Could not allow user namespaces, so mutants will only be confined."
         fi
 
     - name: Fetch the shards

@@ -64,6 +64,14 @@ pub struct Common {
     #[arg(long, value_name = "PATH", help_heading = "Cargo")]
     pub manifest_path: Option<Utf8PathBuf>,
 
+    /// Where the tool builds and keeps its state, below `mutate` [default: cargo's own]
+    #[arg(long, value_name = "DIR", help_heading = "Cargo")]
+    pub target_dir: Option<Utf8PathBuf>,
+
+    /// Print the debug log, which a run also writes to debug.log beside its report
+    #[arg(short, long, help_heading = "Output")]
+    pub verbose: bool,
+
     /// When to use colour
     #[arg(long, value_name = "WHEN", help_heading = "Output", value_parser = colour())]
     pub color: Option<clap::ColorChoice>,

@@ -43,9 +43,12 @@ pub fn of_runner(error: &runner::Error) -> Exit {
     match error {
         Error::Usage(_) => Exit::Usage,
         Error::DoesNotBuild(_) | Error::TestsFail { .. } => Exit::Broken,
-        Error::Changed(_) | Error::DiskFull(_) | Error::Io { .. } | Error::OutOfTime => {
-            Exit::NoFullAnswer
-        }
+        Error::Changed(_)
+        | Error::StateRemoved(_)
+        | Error::SelfCheck(_)
+        | Error::DiskFull(_)
+        | Error::Io { .. }
+        | Error::OutOfTime => Exit::NoFullAnswer,
         Error::Interrupted => Exit::Interrupted,
         Error::Internal(_) => Exit::Internal,
     }

@@ -7,6 +7,7 @@ mod exit;
 mod git;
 mod history;
 mod in_diff;
+mod log;
 mod name;
 mod output;
 mod progress;

@@ -8,14 +8,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 use report::{Format, Report, View};
 use runner::{Project, write_atomically};
 
-use crate::{cli::Printing, workspace};
+use crate::{cli::Printing, log, workspace};
 
 pub const REPORT_FILE: &str = "report.json";
 const PAGE_FILE: &str = "report.html";
 /// The report that replays of single mutants have displaced, for `explain` to fall back on.
 pub const BEFORE_REPLAY: &str = "before-replay.json";
 /// All that is ever written into the report's folder.
-pub const FILES: [&str; 3] = [REPORT_FILE, PAGE_FILE, BEFORE_REPLAY];
+pub const FILES: [&str; 4] = [REPORT_FILE, PAGE_FILE, BEFORE_REPLAY, log::FILE];
 
 /// A reader that has gone, as `head` does, is no failure.
 fn unless_closed(written: io::Result<()>) -> anyhow::Result<()> {
@@ -50,7 +50,7 @@ pub fn complain(label: &str, message: &str) {
 }
 
 pub fn default_folder(project: &Project) -> Utf8PathBuf {
-    project.state_directory().join("report")
+    project.target_directory.join("mutate/report")
 }
 
 /// Writes the report's files into `folder`, and prints it. `root` is the workspace's, if known.

@@ -9,6 +9,8 @@ use std::{
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use runner::Event;
 
+use crate::output::complain;
+
 const LOG_EVERY: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
@@ -30,6 +32,8 @@ impl Progress {
             (Event::WaitingForLock, _) => {
                 log("Waiting", "for another `cargo mutate` in this project to end")
             }
+            (Event::Notice(text), Some(phase)) => phase.bar.suspend(|| complain("warning", text)),
+            (Event::Notice(text), None) => complain("warning", text),
             (Event::Phase(name, steps), _) => {
                 *current = None;
                 *current = Some(Phase::begin(name, steps));

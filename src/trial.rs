@@ -1,7 +1,7 @@
 //! From a selection to a report: what `run`, `check`, `baseline` and `audit` have in common.
 
 use std::{
-    cell::{OnceCell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     sync::Arc,
     time::{Instant, SystemTime},
 };
@@ -9,7 +9,7 @@ use std::{
 use anyhow::Context;
 use camino::Utf8PathBuf;
 use mutator::{Catalog, MutantKey};
-use report::{Phase, Report, Run};
+use report::{Phase, Report, Run, SandboxLevel};
 use runner::{CargoOptions, Findings, Job, Outcome, Project, Session, Settings, Study, Toolchain};
 
 use crate::{
@@ -17,26 +17,28 @@ use crate::{
     config::{self, Config},
     exit::{self, Exit},
     git::Repository,
-    output,
+    log, output,
     progress::Progress,
     selection::{Extent, Selection},
     workspace::{self, Workspace},
 };
 
 /// Settings that change neither which mutants exist nor how they are judged.
-const NO_EVIDENCE: [&str; 2] = ["jobs", "max-time"];
+const NO_EVIDENCE: [&str; 3] = ["jobs", "max-time", "sandbox"];
 
 pub struct Trial<'a> {
     pub workspace: Workspace,
     pub scope: &'a Scope,
     pub printing: &'a Printing,
     toolchain: Toolchain,
-    settings: Settings,
+    pub settings: Settings,
     /// Started when something first has to run, and held to the end.
     session: OnceCell<Session>,
     progress: Arc<Progress>,
     started: (Instant, SystemTime),
     phases: RefCell<Vec<Phase>>,
+    /// The weakest of all jobs.
+    sandbox: Cell<Option<SandboxLevel>>,
     /// Why some job ended early.
     stopped: RefCell<Option<runner::Error>>,
 }
@@ -71,6 +73,7 @@ impl<'a> Trial<'a> {
             progress: Arc::default(),
             started,
             phases: RefCell::default(),
+            sandbox: Cell::default(),
             stopped: RefCell::default(),
         })
     }
@@ -86,6 +89,7 @@ impl<'a> Trial<'a> {
             Session::start(&self.workspace.project.state_directory(), deadline, move |event| {
                 progress.draw(event)
             })?;
+        log::start(&self.out(), self.scope.common.verbose);
         Ok(self.session.get_or_init(|| session))
     }
 
@@ -139,6 +143,7 @@ impl<'a> Trial<'a> {
             seconds,
         };
         self.phases.borrow_mut().extend(outcome.phases.drain(..).map(of_version));
+        self.sandbox.set(self.sandbox.get().into_iter().chain(outcome.sandbox).min());
         if let Some(stop) = outcome.stopped.take() {
             self.stopped.replace(Some(stop));
         }
@@ -210,6 +215,7 @@ impl<'a> Trial<'a> {
 
     /// Adds what is only known at the end.
     pub fn seal(&self, report: &mut Report) {
+        report.run.sandbox = self.sandbox.get();
         report.run.phases = self.phases.take();
         report.run.seconds = self.started.0.elapsed().as_secs_f64();
         if let Some(stop) = &*self.stopped.borrow() {
@@ -266,11 +272,15 @@ fn settings(config: &Config, fresh: bool) -> Settings {
             offline: config.offline,
         },
         jobs: config.jobs.map_or_else(processors, |jobs| jobs.get().into()),
+        is_serial: config.jobs.is_some_and(|jobs| jobs.get() == 1),
         engine: config.engine.unwrap_or_default(),
+        tries_every_edit: false,
+        sandbox: config.sandbox.unwrap_or_default(),
         doctests: !config.no_doctests,
         timeout: config.timeout.map(|time| time.0),
         test_args: config.test_args.clone(),
         test_packages: config.test_package.clone(),
+        names_packages: config.workspace || !config.package.is_empty(),
         fresh,
         own_files: Vec::new(),
     }

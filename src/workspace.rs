@@ -26,7 +26,12 @@ pub fn current_directory() -> anyhow::Result<Utf8PathBuf> {
 }
 
 pub fn find_project(common: &Common) -> anyhow::Result<Project> {
-    Ok(Project::load(&current_directory()?, common.manifest_path.as_deref())?)
+    let directory = current_directory()?;
+    let mut project = Project::load(&directory, common.manifest_path.as_deref())?;
+    if let Some(given) = &common.target_dir {
+        project.target_directory = directory.join(given).components().collect();
+    }
+    Ok(project)
 }
 
 impl Workspace {

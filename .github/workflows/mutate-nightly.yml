@@ -32,6 +32,7 @@ jobs:
       - uses: "./"
         with:
           job: shard
+          allow-namespaces: true # for the best sandbox; only on a runner that is thrown away
           install: "cargo install --locked --path ."
           working-directory: "."
           shard: ${{ strategy.job-index }}/${{ strategy.job-total }}

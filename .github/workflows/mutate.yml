@@ -26,6 +26,7 @@ jobs:
       - uses: "./"
         with:
           job: check
+          allow-namespaces: true # for the best sandbox; only on a runner that is thrown away
           install: "cargo install --locked --path ."
           working-directory: "."
           allow-loosening: ${{ contains(github.event.pull_request.labels.*.name, 'mutate-allow-loosening') }}

@@ -144,6 +144,7 @@ fn join_runs(shards: &[Report]) -> Run {
     }
     Run {
         shard: None,
+        sandbox: runs().filter_map(|run| run.sandbox).min(),
         phases,
         started: runs().map(|run| &run.started).min().cloned().unwrap_or_default(),
         seconds: runs().map(|run| run.seconds).fold(0.0, f64::max),

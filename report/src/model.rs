@@ -260,9 +260,23 @@ pub struct Run {
     /// The families that were generated.
     pub operators: Vec<String>,
     pub shard: Option<Shard>,
+    /// The weakest that any mutant had. `None` if none ran, or in a report of an older release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<SandboxLevel>,
     pub phases: Vec<Phase>,
     /// Wall time of the whole run.
     pub seconds: f64,
+}
+
+/// From the weakest to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SandboxLevel {
+    None,
+    /// A mutant can change nothing outside the scratch tree and the temporary folder.
+    Confined,
+    /// All that a mutant changes is thrown away with its run.
+    Isolated,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,12 +3,19 @@
 use report::{Engine, Status, Verdict};
 
 use crate::{
-    Error, Job, Outcome, Session, Study,
-    cache::results,
-    context::Context,
-    rebuild::{self, Rebuilder},
+    cache::{Cache, journal::Journal, results},
+    cargo::features,
+    error::Error,
+    job::{Job, Outcome, Study},
+    ledger::Ledger,
+    packages::Packages,
+    rebuild::{self, Rebuilder, members},
+    sandbox::{notice, run::Sandbox},
+    session::Session,
     switch,
+    task::Task,
     tree::snapshot::Snapshot,
+    verdicts::verdict,
 };
 
 /// An interruption or the end of the time allowed is no error: see [`Outcome::stopped`].
@@ -22,29 +29,80 @@ pub fn judge(session: &Session, job: &Job) -> Result<Outcome, Error> {
         None => Verdict::default(),
     };
     let verdicts: Vec<Verdict> = job.mutants.iter().map(before_any_run).collect();
-    let has_work = verdicts.iter().any(|verdict| verdict.status == Status::Pending);
-    let outcome = Outcome { verdicts, ..Outcome::default() };
-    if !has_work && !matches!(job.study, Study::Reach | Study::Viability) {
-        return Ok(outcome);
+    let gives_verdicts = !matches!(job.study, Study::Reach | Study::Viability);
+    if gives_verdicts && verdicts.iter().all(|verdict| verdict.status != Status::Pending) {
+        return Ok(Outcome { verdicts, ..Outcome::default() });
     }
 
     let snapshot = Snapshot::take(job.project, &job.settings.own_files);
-    let context = Context::new(session, job, &snapshot, outcome);
-    if job.study == Study::Verdicts && !job.settings.fresh && results::recall(&context) {
-        return Ok(context.finish());
+    let packages = Packages::of(job);
+    let cache = Cache::open(session, job, &snapshot, &packages);
+    let may_recall = job.study == Study::Verdicts && !job.settings.fresh;
+    if let Some(outcome) = may_recall.then(|| results::recall(&cache, job, &verdicts)).flatten() {
+        tracing::debug!("nothing that the last run read has changed, so its verdicts stand");
+        return Ok(outcome);
     }
-    let measured = match (&job.study, job.settings.engine) {
-        (Study::Viability, _) => Rebuilder::new(&context).check_viability(&context.pending()),
-        (Study::Verdicts, Engine::Rebuild) => rebuild::judge_all(&context),
-        _ => switch::judge_all(&context),
-    };
-    match measured {
-        Ok(()) if matches!(job.study, Study::Reach | Study::Viability) => {}
-        Ok(()) => results::keep(&context)?,
-        Err(stop @ (Error::Interrupted | Error::OutOfTime)) => {
-            context.outcome().stopped = Some(stop)
+
+    let journal = Journal::open(&cache, job)?;
+    let outcome = Sandbox::open(session, job.settings.sandbox, users_folders(job, &snapshot))
+        .and_then(|sandbox| {
+            let (snapshot, packages, cache) = (&snapshot, &packages, &cache);
+            let (journal, sandbox) = (&journal, &sandbox);
+            measure(Task { session, job, snapshot, packages, cache, journal, sandbox }, &verdicts)
+        })
+        .or_else(|error| match error {
+            Error::Interrupted | Error::OutOfTime => {
+                Ok(Outcome { verdicts, stopped: Some(error), ..Outcome::default() })
+            }
+            other => Err(other),
+        });
+    // With its files going, a test or a build can have failed through no mutant's fault.
+    let outcome = session.stop.check_state().and(outcome);
+    match &outcome {
+        Err(Error::StateRemoved(_)) => journal.discard(),
+        Ok(outcome) if gives_verdicts && outcome.stopped.is_none() => {
+            results::keep(&cache, job, outcome)?;
         }
-        Err(error) => return Err(error),
+        _ => {}
     }
-    Ok(context.finish())
+    outcome
+}
+
+fn measure(task: Task, verdicts: &[Verdict]) -> Result<Outcome, Error> {
+    let (mode, best) = (task.job.settings.sandbox, task.sandbox.level(&task.sandbox.strongest()));
+    if let Some(text) = notice::of_machine(mode, best, &task.sandbox.refusals)? {
+        task.session.tell_once(text);
+    }
+    let mut packages = features::without_those_that_add_features(task)?;
+    loop {
+        let (task, ledger) =
+            (Task { packages: &packages, ..task }, Ledger::new(task.session, verdicts));
+        ledger.note_level(best);
+        packages.notes.iter().for_each(|note| ledger.note(note.clone()));
+        for at in ledger.pending() {
+            if !packages.built.contains(&task.mutant(at).0.package) {
+                let (engine, why) = (task.job.settings.engine, "its package does not build here");
+                ledger.decide(at, verdict(Status::NotCompiled, engine, why));
+            }
+        }
+        let measured = match (&task.job.study, task.job.settings.engine) {
+            (Study::Viability, _) => Rebuilder::new(task, &ledger).check_viability(),
+            (Study::Verdicts, Engine::Rebuild) => rebuild::judge_all(task, &ledger),
+            _ => switch::judge_all(task, &ledger),
+        };
+        packages = match measured {
+            Ok(()) => return Ok(ledger.finish(None)),
+            Err(stop @ (Error::Interrupted | Error::OutOfTime)) => {
+                return Ok(ledger.finish(Some(stop)));
+            }
+            Err(failure @ Error::DoesNotBuild(_)) => members::that_build(task)?.ok_or(failure)?,
+            Err(error) => return Err(error),
+        };
+    }
+}
+
+/// What a mutant is likeliest to aim at, beside the home folder.
+fn users_folders(job: &Job, snapshot: &Snapshot) -> Vec<camino::Utf8PathBuf> {
+    let others = snapshot.repository.iter().chain(&job.toolchain.cargo_home);
+    others.chain([&job.project.root]).cloned().collect()
 }

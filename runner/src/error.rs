@@ -13,6 +13,13 @@ pub enum Error {
     TestsFail { names: Vec<String>, output: String },
     #[error("{0} changed while it was being read; run again")]
     Changed(String),
+    #[error(
+        "something else, such as `cargo clean`, removed or changed {0} during the run; run again"
+    )]
+    StateRemoved(String),
+    /// A check of the tool's own work has failed, so its verdicts could be wrong.
+    #[error("no verdict can be trusted here, since {0}")]
+    SelfCheck(String),
     #[error("the disk is full; free some space and run again ({0})")]
     DiskFull(String),
     #[error("{path}: {source}")]

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use mutator::{Catalog, MutantKey};
-use report::{Engine, Phase, Status, Test, Verdict};
+use report::{Engine, Phase, SandboxLevel, Status, Test, Verdict};
+use serde::{Deserialize, Serialize};
 
-use crate::{Error, Project, Toolchain};
+use crate::{error::Error, project::Project, toolchain::Toolchain};
 
 #[derive(Clone)]
 pub struct Job<'a> {
@@ -28,18 +29,37 @@ pub struct Job<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub cargo: CargoOptions,
+    /// How many processors to keep busy.
     pub jobs: usize,
+    /// No run starts while another waits.
+    pub is_serial: bool,
     pub engine: Engine,
+    /// A rebuild takes no code for left out by `cfg`: it makes every edit, and runs the tests.
+    pub tries_every_edit: bool,
+    pub sandbox: SandboxMode,
     pub doctests: bool,
-    /// For one test under the switch engine, and for all of them under a rebuild.
+    /// For one test.
     pub timeout: Option<Duration>,
     pub test_args: Vec<String>,
     /// The members whose tests count. Empty for every dependent of a mutated one.
     pub test_packages: Vec<String>,
+    /// The user named the job's packages, or asked for all, so each of them has to build.
+    pub names_packages: bool,
     /// Use no earlier verdict.
     pub fresh: bool,
     /// Files and folders in the workspace that only the tool reads or writes.
     pub own_files: Vec<Utf8PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SandboxMode {
+    /// The best that the machine allows, and that each test passes under.
+    #[default]
+    Auto,
+    /// Anything less than isolation ends the run.
+    Require,
+    Off,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -77,6 +97,8 @@ pub struct Outcome {
     pub notes: Vec<String>,
     pub phases: Vec<Phase>,
     pub findings: Findings,
+    /// The weakest that any mutant had. `None` if there was nothing to run.
+    pub sandbox: Option<SandboxLevel>,
     /// Why the run ended with verdicts still pending.
     pub stopped: Option<Error>,
 }
@@ -113,8 +135,10 @@ pub struct TestAudit {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Event {
+pub enum Event<'a> {
     WaitingForLock,
+    /// Something that the user has to know before the run goes on.
+    Notice(&'a str),
     /// With the number of steps in it, where that is known.
     Phase(&'static str, Option<usize>),
     /// One step of the phase is done, with the verdict if it gave one.

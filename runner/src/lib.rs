@@ -1,4 +1,4 @@
-//! Mutants in, verdicts out: the scratch trees, cargo, the test processes and both engines.
+//! Mutants in, verdicts out: the scratch trees, cargo, the sandbox and both engines.
 //!
 //! This crate prints nothing, and tells of its progress by [`Event`]s. It serves `cargo-mutate`,
 //! whose command line and files are the supported interface.
@@ -8,27 +8,40 @@ compile_error!("cargo-mutate runs on Unix only; on Windows, use WSL");
 
 mod cache;
 mod cargo;
-mod context;
+mod cargo_config;
 mod engine;
 mod error;
+mod files;
 mod job;
+mod ledger;
+mod limits;
 mod os;
+mod packages;
+mod policy;
 mod project;
 mod rebuild;
 mod runtime;
+mod sandbox;
+mod schedule;
 mod session;
 mod shim;
 mod switch;
+mod task;
 mod toolchain;
 mod tree;
-mod workers;
+mod verdicts;
 
-pub use cache::write_atomically;
 pub use engine::judge;
 pub use error::Error;
-pub use job::{CargoOptions, Event, Findings, Job, Outcome, Settings, Study, TestAudit, TestReach};
+pub use files::write_atomically;
+pub use job::{
+    CargoOptions, Event, Findings, Job, Outcome, SandboxMode, Settings, Study, TestAudit, TestReach,
+};
 pub use project::Project;
 pub use session::Session;
 pub use shim::act_as_shim;
 pub use toolchain::Toolchain;
-pub use tree::{scratch_folder, snapshot::FOREIGN_FOLDERS};
+pub use tree::{
+    scratch::scratch_folder,
+    snapshot::{FOREIGN_FOLDERS, is_build_folder},
+};

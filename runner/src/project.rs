@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{DependencyKind, Edition, MetadataCommand, Package, Target};
 use mutator::{CrateRoot, RootKind};
 
-use crate::{Error, error::At};
+use crate::error::{At, Error};
 
 #[derive(Debug)]
 pub struct Project {
@@ -43,9 +43,14 @@ impl Project {
         })
     }
 
-    /// Where the tool keeps its scratch trees, builds and caches.
+    /// Where the tool keeps its scratch trees, builds and caches. Any build folder but the
+    /// project's own may serve other projects too.
     pub fn state_directory(&self) -> Utf8PathBuf {
-        self.target_directory.join("mutate")
+        let (all, above) = (self.target_directory.join("mutate"), self.target_directory.parent());
+        if above.and_then(|above| above.canonicalize_utf8().ok()).as_ref() == Some(&self.root) {
+            return all;
+        }
+        all.join("projects").join(&blake3::hash(self.root.as_str().as_bytes()).to_hex()[..12])
     }
 
     pub fn members(&self) -> Vec<String> {
@@ -55,6 +60,31 @@ impl Project {
     /// The packages that plain `cargo test` would choose.
     pub fn default_members(&self) -> Vec<String> {
         self.default_members.clone()
+    }
+
+    /// Whether the workspace has a list of default members, and this one is not on it.
+    pub(crate) fn is_kept_out_by_default(&self, package: &str) -> bool {
+        let manifest = read_manifest(&self.root);
+        let has_list = manifest.get("workspace").and_then(|it| it.get("default-members")).is_some();
+        has_list && !self.default_members.iter().any(|other| other == package)
+    }
+
+    pub(crate) fn programs_of(&self, package: &str) -> impl Iterator<Item = &str> {
+        self.targets_of(package).filter(|target| target.is_bin()).map(|target| &*target.name)
+    }
+
+    pub(crate) fn has_doctests(&self, package: &str) -> bool {
+        self.targets_of(package).any(|target| target.doctest)
+    }
+
+    fn targets_of(&self, package: &str) -> impl Iterator<Item = &Target> {
+        self.member(package).into_iter().flat_map(|package| &package.targets)
+    }
+
+    /// The member that has this manifest.
+    pub(crate) fn member_with(&self, manifest: &Utf8Path) -> Option<&str> {
+        let member = self.members.iter().find(|package| package.manifest_path == manifest);
+        member.map(|package| package.name.as_str())
     }
 
     /// The member whose folder holds a path.

@@ -1,21 +1,27 @@
-//! What one invocation holds while it works: the lock on its state, a temporary folder, and the
-//! means to end everything that it starts.
+//! What one invocation holds while it works: the lock on its state, and a temporary folder.
 
 use std::{
+    collections::HashSet,
     fs::{self, File, TryLockError},
-    os::unix::fs::symlink,
-    process::Command,
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::{
-    Error, Event,
-    error::At,
-    os::{self, Stop, Warden},
-    shim::Role,
+    error::{At, Error},
+    files,
+    job::Event,
+    os::{
+        process::forbid_core_dumps,
+        stop::{Lock, Stop},
+    },
+    schedule::locked,
+    shim::role::Role,
 };
+
+const TEMPORARY_PREFIX: &str = "mutate-";
 
 pub struct Session {
     pub(crate) stop: Stop,
@@ -23,9 +29,9 @@ pub struct Session {
     pub(crate) temporary: Utf8PathBuf,
     pub(crate) state: Utf8PathBuf,
     observer: Box<dyn Fn(Event) + Send + Sync>,
-    _folder: tempfile::TempDir,
-    _warden: Warden,
-    _lock: File,
+    notices: Mutex<HashSet<String>>,
+    /// Shows a later session that the temporary folder is still in use.
+    _in_use: File,
 }
 
 impl Session {
@@ -35,53 +41,45 @@ impl Session {
         deadline: Option<Instant>,
         observer: impl Fn(Event) + Send + Sync + 'static,
     ) -> Result<Session, Error> {
-        let stop = Stop::arm(deadline).at("signals")?;
-        let lock = lock(state, &stop, &observer)?;
+        let mut stop = Stop::arm(deadline).at("signals")?;
+        stop.lock = Some(lock(state, &stop, &observer)?);
+        let state = state.canonicalize_utf8().at(state)?;
         // Backup tools, git and our own copy of the tree all leave such a folder alone.
         let tag = "Signature: 8a477f597d28d172789f06886806bc55\n";
-        fs::write(state.join("CACHEDIR.TAG"), tag).at(state)?;
-        fs::write(state.join(".gitignore"), "*\n").at(state)?;
+        fs::write(state.join("CACHEDIR.TAG"), tag).at(&state)?;
+        fs::write(state.join(".gitignore"), "*\n").at(&state)?;
+        files::make_folder(state.join("bin").as_ref()).at(&state)?;
+        forbid_core_dumps();
 
-        let is_plain = |path: &Utf8PathBuf| {
-            path.is_absolute()
-                && path.is_dir()
-                && path.as_str().len() < 60
-                && !path.as_str().contains(char::is_whitespace)
-        };
-        let system = Utf8PathBuf::try_from(std::env::temp_dir()).ok().filter(is_plain);
-        let system = system.unwrap_or_else(|| "/tmp".into());
-        let folder = tempfile::Builder::new().prefix("mutate-").tempdir_in(&system).at(&system)?;
-        let temporary =
-            system.join(&*folder.path().file_name().unwrap_or_default().to_string_lossy());
-        let warden =
-            Warden::start(Role::Warden.name(), folder.path(), &lock).at("the warden process")?;
-        os::forbid_core_dumps();
-        let session = Session {
-            stop,
-            temporary,
-            state: state.to_owned(),
-            observer: Box::new(observer),
-            _folder: folder,
-            _warden: warden,
-            _lock: lock,
-        };
+        let (temporary, _in_use) = new_temporary(&state.join("temporary"))?;
+        let (observer, notices) = (Box::new(observer), Mutex::default());
+        let session = Session { stop, temporary, state, observer, notices, _in_use };
         let program = std::env::current_exe().at("this program")?;
-        for link in Role::LINKED.map(|role| session.shim(role)) {
-            if fs::read_link(&link).ok().as_ref() != Some(&program) {
-                let _ = fs::remove_file(&link);
-                symlink(&program, &link).at(&link)?;
-            }
+        for link in Role::ALL.map(|role| session.shim(role)) {
+            files::make_link(&program, link.as_ref()).at(&link)?;
         }
+        files::make_empty(session.changes().as_ref())?;
         Ok(session)
     }
 
     /// Removes every scratch tree, build and cache.
     pub fn remove_state(self) -> Result<(), Error> {
-        crate::tree::remove(self.state.as_ref()).at(&self.state)
+        // It goes in one step, so that a session that waits for the lock starts from nothing.
+        let above = self.state.parent().unwrap_or(&self.state);
+        let bin = tempfile::Builder::new().prefix(".removed-").tempdir_in(above).at(above)?;
+        let moved = bin.path().join("state");
+        fs::rename(&self.state, &moved).and_then(|()| files::remove(&moved)).at(&self.state)
     }
 
     pub(crate) fn tell(&self, event: Event) {
         (self.observer)(event);
+    }
+
+    /// Several jobs may have the same notice to give.
+    pub(crate) fn tell_once(&self, notice: String) {
+        if locked(&self.notices).insert(notice.clone()) {
+            self.tell(Event::Notice(&notice));
+        }
     }
 
     /// Cargo hashes the path of a compiler wrapper, and splits that of a runner at spaces.
@@ -92,30 +90,63 @@ impl Session {
         }
     }
 
-    /// Makes the command's processes known as this session's.
-    pub(crate) fn mark(&self, command: &mut Command) {
-        command.env(os::RUN_VARIABLE, &self.temporary);
+    /// On the project's own disk, for what isolated runs write.
+    pub(crate) fn changes(&self) -> Utf8PathBuf {
+        self.state.join("changes")
     }
 
     /// A new, empty folder that goes when the session ends.
     pub(crate) fn new_folder(&self) -> Result<Utf8PathBuf, Error> {
-        let made = tempfile::Builder::new().prefix("").tempdir_in(&self.temporary);
-        let path = made.at(&self.temporary)?.keep();
-        Ok(self.temporary.join(&*path.file_name().unwrap_or_default().to_string_lossy()))
+        folder_in(&self.temporary, "")
     }
 }
 
-fn lock(state: &Utf8Path, stop: &Stop, observer: &impl Fn(Event)) -> Result<File, Error> {
+impl Drop for Session {
+    fn drop(&mut self) {
+        let _ = files::remove(self.temporary.as_ref());
+    }
+}
+
+fn folder_in(parent: &Utf8Path, prefix: &str) -> Result<Utf8PathBuf, Error> {
+    let made = tempfile::Builder::new().prefix(prefix).tempdir_in(parent).at(parent)?.keep();
+    Ok(parent.join(&*made.file_name().unwrap_or_default().to_string_lossy()))
+}
+
+/// `note` holds the folder's path, so that the next session can remove it if this one is killed.
+fn new_temporary(note: &Utf8Path) -> Result<(Utf8PathBuf, File), Error> {
+    let last = Utf8PathBuf::from(fs::read_to_string(note).unwrap_or_default());
+    let is_ours = last.file_name().is_some_and(|name| name.starts_with(TEMPORARY_PREFIX));
+    if is_ours && File::open(last.join("in-use")).is_ok_and(|file| file.try_lock().is_ok()) {
+        let _ = files::remove(last.as_ref());
+    }
+    let is_plain = |path: &Utf8PathBuf| {
+        path.is_dir() && path.as_str().len() < 60 && !path.as_str().contains(char::is_whitespace)
+    };
+    let mut choices = [std::env::temp_dir(), "/tmp".into()].into_iter();
+    let system =
+        choices.find_map(|path| path.canonicalize().ok()?.try_into().ok().filter(is_plain));
+    let folder = folder_in(&system.unwrap_or_else(|| "/tmp".into()), TEMPORARY_PREFIX)?;
+    let in_use = File::create(folder.join("in-use")).at(&folder)?;
+    in_use.lock().at(&folder)?;
+    fs::write(note, folder.as_str()).at(note)?;
+    Ok((folder, in_use))
+}
+
+fn lock(state: &Utf8Path, stop: &Stop, observer: &impl Fn(Event)) -> Result<Lock, Error> {
     let (path, mut has_told) = (state.join("lock"), false);
     loop {
         // Opened anew each time, since `clean` may remove it meanwhile.
-        fs::create_dir_all(state.join("bin")).at(state)?;
-        let file = File::create(&path).at(&path)?;
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(error).at(path),
-            Err(TryLockError::WouldBlock) if has_told => {}
-            Err(TryLockError::WouldBlock) => observer(Event::WaitingForLock),
+        match fs::create_dir_all(state).and_then(|()| File::create(&path)) {
+            Err(error) if has_told && error.kind() == std::io::ErrorKind::NotFound => {}
+            opened => {
+                let lock = Lock { file: opened.at(&path)?, path: path.clone() };
+                match lock.file.try_lock() {
+                    Ok(()) if lock.is_in_place() => return Ok(lock),
+                    Err(TryLockError::Error(error)) => return Err(error).at(path),
+                    _ if has_told => {}
+                    _ => observer(Event::WaitingForLock),
+                }
+            }
         }
         has_told = true;
         // A blocking wait could not be interrupted.

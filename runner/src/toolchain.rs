@@ -1,20 +1,30 @@
 //! The compiler and the cargo configuration that plain `cargo test` would use here.
 
-use std::{ffi::OsString, fs, path::PathBuf, process::Command};
+use std::{ffi::OsString, path::PathBuf, process::Command};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use cargo_config2::{Config, PathAndArgs};
+use cargo_config2::PathAndArgs;
 
-use crate::{Error, error::At};
+use crate::{
+    cargo_config::{self, unusable},
+    error::{At, Error},
+};
+
+/// The oldest Rust whose doctests can be captured.
+const OLDEST_MINOR_VERSION: u32 = 78;
 
 pub struct Toolchain {
     /// What `rustc -vV` prints.
     pub(crate) version: String,
+    /// Such as 95 for Rust 1.95.
+    pub(crate) minor_version: u32,
     /// Where the user stands. Cargo's configuration and rustup's choice both follow from it.
     pub(crate) directory: Utf8PathBuf,
+    pub(crate) cargo_home: Option<Utf8PathBuf>,
     pub(crate) rustc: PathBuf,
     pub(crate) rustdoc: PathBuf,
     pub(crate) triple: String,
+    pub(crate) is_cross: bool,
     pub(crate) flags: Vec<String>,
     pub(crate) wrapper: Option<PathBuf>,
     pub(crate) workspace_wrapper: Option<PathBuf>,
@@ -28,39 +38,50 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn find(directory: &Utf8Path) -> Result<Toolchain, Error> {
-        let unusable = |error: cargo_config2::Error| {
-            let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
-            Error::Usage(format!("{error}{}", cause.unwrap_or_default()))
-        };
-        let config = Config::load_with_cwd(directory).map_err(unusable)?;
+        let files = cargo_config::files_for(directory);
+        let config = cargo_config::resolve(directory, &files)?;
         let rustc = config.build.rustc.clone().unwrap_or_else(|| "rustc".into());
         let output = Command::new(&rustc).arg("-vV").current_dir(directory).output().at(&rustc)?;
         let version = String::from_utf8_lossy(&output.stdout).into_owned();
-        let Some(host) = version.lines().find_map(|line| line.strip_prefix("host: ")) else {
+        let field = |name: &str| version.lines().find_map(|line| line.strip_prefix(name));
+        let minor = field("release: 1.").and_then(|rest| rest.split('.').next()?.parse().ok());
+        let Some((host, minor_version)) = field("host: ").zip(minor) else {
             return Err(Error::Usage(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
         };
-        let configured = config.build.target.iter().flatten().next();
-        let triple = configured.map_or(host, |target| target.triple()).to_owned();
+        if minor_version < OLDEST_MINOR_VERSION {
+            return Err(Error::Usage(format!(
+                "the project uses Rust 1.{minor_version}, and the oldest that can be mutated is \
+                 1.{OLDEST_MINOR_VERSION}; choose a newer one, as in `cargo +stable mutate`"
+            )));
+        }
+        let configured = config.build.target.iter().flatten().next().map(|target| target.triple());
+        let triple = configured.filter(|triple| *triple != "host-tuple").unwrap_or(host).to_owned();
         let words = |runner: PathAndArgs| [vec![runner.path.into()], runner.args].concat();
-
-        let files: Vec<PathBuf> = cargo_config2::Walk::new(directory.as_std_path()).collect();
-        let texts: Vec<String> = files.iter().flat_map(fs::read_to_string).collect();
-        let path_variables = config.env.iter().filter_map(|(name, entry)| {
-            let path = Utf8PathBuf::from(entry.value.to_str()?);
-            let is_written_so = texts.iter().any(|text| text.contains(path.as_str()));
-            (path.is_absolute() && !is_written_so).then(|| (name.clone(), path))
-        });
+        // An empty one turns a configured one off.
+        let wrapper = |variable: &str, path: &Option<PathBuf>| {
+            let is_off = std::env::var_os(variable).is_some_and(|value| value.is_empty());
+            path.clone().filter(|path| !is_off && !path.as_os_str().is_empty())
+        };
+        let cargo_home =
+            std::env::var_os("CARGO_HOME").map(|home| directory.as_std_path().join(home));
+        let cargo_home = cargo_home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
         Ok(Toolchain {
             directory: directory.to_owned(),
+            cargo_home: cargo_home.and_then(|home| home.try_into().ok()),
             rustdoc: config.build.rustdoc.clone().unwrap_or_else(|| "rustdoc".into()),
             flags: config.rustflags(&*triple).map_err(unusable)?.unwrap_or_default().flags,
-            wrapper: config.build.rustc_wrapper.clone(),
-            workspace_wrapper: config.build.rustc_workspace_wrapper.clone(),
+            wrapper: wrapper("RUSTC_WRAPPER", &config.build.rustc_wrapper),
+            workspace_wrapper: wrapper(
+                "RUSTC_WORKSPACE_WRAPPER",
+                &config.build.rustc_workspace_wrapper,
+            ),
             runner: config.runner(&*triple).map_err(unusable)?.map(words).unwrap_or_default(),
-            path_variables: path_variables.collect(),
-            configuration: texts.concat(),
+            path_variables: cargo_config::relative_variables(&files),
+            configuration: files.iter().map(|file| &*file.text).collect(),
+            is_cross: triple != host,
             rustc,
             triple,
+            minor_version,
             version,
         })
     }
@@ -72,8 +93,7 @@ impl Toolchain {
 
     /// Whether rustdoc is known to have the unstable flag that merges doctests of any edition.
     pub(crate) fn can_merge_doctests(&self) -> bool {
-        let minor = self.name().split('.').nth(1).and_then(|minor| minor.parse().ok());
-        minor.is_some_and(|minor: u32| minor >= 95) && self.runner.is_empty()
+        self.minor_version >= 95 && self.runner.is_empty()
     }
 
     /// The variable through which cargo takes a runner for this target.

@@ -3,13 +3,15 @@
 use crate::{cli::Common, exit::Exit, output, progress::Progress, workspace};
 
 pub fn run(common: &Common) -> anyhow::Result<Exit> {
-    let (state, progress) =
-        (workspace::find_project(common)?.state_directory(), Progress::default());
+    let project = workspace::find_project(common)?;
+    let (state, progress) = (project.state_directory(), Progress::default());
     if !state.exists() {
         output::print("Nothing to remove.\n")?;
         return Ok(Exit::Passed);
     }
     runner::Session::start(&state, None, move |event| progress.draw(event))?.remove_state()?;
+    // In a build folder that projects share, it lies outside this project's state.
+    let _ = std::fs::remove_dir_all(output::default_folder(&project));
     output::print(&format!("Removed {state}\n"))?;
     Ok(Exit::Passed)
 }

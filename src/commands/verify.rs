@@ -8,12 +8,12 @@ use std::{
 use anyhow::{Context, bail};
 use mutator::MutantKey;
 use report::{Engine, Mutant, Report, Status, Verdict};
-use runner::Study;
+use runner::{SandboxMode, Study};
 
 use super::report::Saved;
 use crate::{
     cli::{Printing, Scope},
-    config::Config,
+    config::{Config, keyword},
     exit::Exit,
     output::{self, count},
     selection::{Extent, Reach, Selection},
@@ -28,9 +28,13 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     sample: Option<NonZeroUsize>,
 
-    /// How many mutants to test at once [default: one for each processor]
+    /// How many processors to keep busy [default: all]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroU16>,
+
+    /// auto, require or off [default: auto]
+    #[arg(long, value_name = "MODE", value_parser = keyword::<SandboxMode>)]
+    sandbox: Option<SandboxMode>,
 
     #[command(flatten)]
     saved: Saved,
@@ -50,11 +54,13 @@ enum Agreement {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let (report, view) = args.saved.open(None)?;
-    let config = Config { engine: Some(Engine::Rebuild), jobs: args.jobs, ..config_of(&report)? };
+    let (engine, jobs, sandbox) = (Some(Engine::Rebuild), args.jobs, args.sandbox);
+    let config = Config { engine, jobs, sandbox, ..config_of(&report)? };
     let scope =
         Scope { config, fresh: true, common: args.saved.common.clone(), ..Scope::default() };
     let printing = Printing { out: args.saved.out.clone(), ..Printing::default() };
-    let trial = Trial::new(&scope, &printing)?;
+    let mut trial = Trial::new(&scope, &printing)?;
+    trial.settings.tries_every_edit = true;
     let catalog = trial.discover()?;
     let claims = sample(&report, args.sample);
     if !claims.is_empty() && workspace::digest_of_sources(&catalog) != report.run.sources {

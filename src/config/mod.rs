@@ -8,6 +8,7 @@ use anyhow::{Context, bail};
 use camino::Utf8Path;
 use mutator::Family;
 use report::Engine;
+use runner::SandboxMode;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -59,12 +60,16 @@ pub struct Config {
     #[arg(long, help_heading = "Cargo")]
     pub offline: bool,
 
-    /// How many mutants to test at once [default: one for each processor]
+    /// How many processors to keep busy; with 1, no two runs overlap [default: all]
     #[arg(short, long, value_name = "N", help_heading = "Running")]
     pub jobs: Option<std::num::NonZeroU16>,
     /// `switch` builds once for all mutants, and `rebuild` once for each [default: switch]
     #[arg(long, value_name = "ENGINE", value_parser = keyword::<Engine>, help_heading = "Running")]
     pub engine: Option<Engine>,
+    /// `auto` takes the best that the machine allows, `require` stops below full isolation, and
+    /// `off` uses none [default: auto]
+    #[arg(long, value_name = "MODE", value_parser = keyword::<SandboxMode>, help_heading = "Running")]
+    pub sandbox: Option<SandboxMode>,
     /// Only this package's tests judge [default: those of every package that uses a mutated one]
     #[arg(long, value_name = "NAME", help_heading = "Running")]
     pub test_package: Vec<String>,
@@ -148,7 +153,7 @@ impl From<Time> for String {
     }
 }
 
-fn keyword<T: serde::de::DeserializeOwned>(word: &str) -> Result<T, String> {
+pub fn keyword<T: serde::de::DeserializeOwned>(word: &str) -> Result<T, String> {
     serde_json::from_value(word.into()).map_err(|error| error.to_string())
 }
 

@@ -100,7 +100,7 @@ fn furnish(repository: &Repository, top: &Utf8Path, target: &Utf8Path) -> anyhow
 
 fn copy(from: &Utf8Path, to: &Utf8Path, target: &Utf8Path) -> io::Result<()> {
     let (kind, name) = (from.symlink_metadata()?.file_type(), from.file_name().unwrap_or_default());
-    if from == target || name == ".git" || from.join("CACHEDIR.TAG").exists() {
+    if from == target || name == ".git" || runner::is_build_folder(from.as_ref()) {
         return Ok(());
     }
     to.parent().map_or(Ok(()), fs::create_dir_all)?;

@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::symlink};
 
 use crate::{
-    case::{Case, each, needs_no_fallback, text},
+    case::{Case, each, needs_no_fallback},
     support::Project,
 };
 
@@ -66,13 +66,12 @@ fn a_cargo_that_a_test_starts_stays_out_of_the_users_build_folder() {
         r#"#[test] fn asks_cargo() {
             let mut cargo = std::process::Command::new(env!("CARGO"));
             let said = cargo.args(["metadata", "--no-deps"]).output().unwrap().stdout;
-            std::fs::write(std::env::var("SHARED").unwrap() + "/metadata", said).unwrap();
+            let said = String::from_utf8(said).unwrap();
+            let (_, folder) = said.split_once("\"target_directory\":\"").unwrap();
+            assert!(folder.split('"').next().unwrap().contains("/mutate/"));
         }"#,
     );
-    case.meets_marks(&["--out=target/mutate/report"]);
-    let said = fs::read(case.shared.path().join("metadata")).unwrap();
-    let said: serde_json::Value = serde_json::from_slice(&said).unwrap();
-    assert!(text(&said["target_directory"]).contains("/mutate/"), "{said}");
+    needs_no_fallback(&case.meets_marks(&["--out=target/mutate/report"]));
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! A cache may change the time taken, and never a verdict.
 
-use std::os::unix::fs::symlink;
-
 use crate::{
     case::{Case, each},
     support::{Project, Run},
@@ -84,17 +82,4 @@ fn an_unchanged_tree_runs_no_build() {
     assert!(!case.shared.path().join("builds").exists());
     let phases = second.report["run"]["phases"].as_array().unwrap();
     assert!(phases.iter().all(|phase| phase["name"] != "build"));
-}
-
-#[test]
-fn data_behind_a_link_counts_as_an_input() {
-    let case = shop();
-    let (link, data) = (case.project.root.join("input.txt"), case.shared.path().join("input"));
-    std::fs::remove_file(&link).unwrap();
-    symlink(&data, link).unwrap();
-    for (input, status) in [("2", "survived"), ("7", "killed")] {
-        std::fs::write(&data, input).unwrap();
-        let run = case.run(case.tool(&["-F", r"`\*` with `\+`"])).exits(0);
-        assert_eq!(each(&run, "mutants", "status"), [status]);
-    }
 }

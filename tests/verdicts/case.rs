@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     ffi::OsString,
-    fs::{self, File},
+    fs,
     net::TcpListener,
     os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
@@ -14,9 +14,13 @@ use std::{
 use serde_json::Value;
 
 use crate::{
+    machine::Machine,
     marks::{self, Mark},
+    service::Service,
     support::{Project, Run},
 };
+
+pub const ENGINES: [&str; 2] = ["--engine=switch", "--engine=rebuild"];
 
 pub struct Case {
     pub project: Project,
@@ -24,6 +28,8 @@ pub struct Case {
     pub top: PathBuf,
     /// Outside the project, for what its tests share.
     pub shared: tempfile::TempDir,
+    pub service: Service,
+    pub machine: Machine,
     variables: Vec<(String, OsString)>,
 }
 
@@ -34,9 +40,17 @@ impl Case {
     pub fn of(project: Project) -> Case {
         let shared = tempfile::tempdir().unwrap();
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let variables =
-            vec![("SHARED".into(), shared.path().into()), ("PORT".into(), port.to_string().into())];
-        Case { top: project.root.clone(), project, shared, variables }
+        let (service, machine) = (Service::start(), Machine::AsItIs);
+        let variables = vec![
+            ("SHARED".into(), shared.path().into()),
+            ("PORT".into(), port.to_string().into()),
+            ("SERVICE".into(), service.address.to_string().into()),
+        ];
+        Case { top: project.root.clone(), project, shared, service, machine, variables }
+    }
+
+    pub fn with(files: &[(&str, &str)]) -> Case {
+        Case::of(Project::with(files))
     }
 
     /// With whatever a fixture needs that git cannot hold.
@@ -77,15 +91,15 @@ impl Case {
 
     /// `cargo mutate` on the marked mutants alone, not yet started.
     pub fn tool_on(&self, marks: &[Mark], arguments: &[&str]) -> Command {
-        let mut command = self.tool(arguments);
-        command.args(marks.iter().map(|mark| format!("--id={}", mark.id())));
+        let mut command = self.tool(&[]);
+        command.args(marks.iter().map(|mark| format!("--id={}", mark.id()))).args(arguments);
         command
     }
 
     #[track_caller]
     pub fn run(&self, mut command: Command) -> Run {
         let before = self.files();
-        let run = self.project.finish(command.output().unwrap());
+        let run = self.project.finish(self.machine.output(&mut command));
         self.is_as(&before);
         run
     }
@@ -97,6 +111,11 @@ impl Case {
         let run = self.run(self.tool_on(&marks, arguments)).exits(0);
         marks::are_met(&marks, &run);
         run
+    }
+
+    #[track_caller]
+    pub fn meets_marks_on_both_engines(&self, arguments: &[&str]) -> [Run; 2] {
+        ENGINES.map(|engine| self.meets_marks(&[&[engine], arguments].concat()))
     }
 
     pub fn files(&self) -> Files {
@@ -120,11 +139,17 @@ impl Case {
         assert!(changed.is_empty(), "the user's files changed: {changed:?}");
     }
 
-    /// The fixtures' lasting processes hold a lock on this file.
+    /// The case's processes are those that have its `$SHARED`.
     #[track_caller]
     pub fn has_no_process_left(&self) {
-        let alive = File::open(self.shared.path().join("alive")).unwrap();
-        wait_for("the tests' processes to end", || alive.try_lock().is_ok());
+        let variable = format!("SHARED={}\0", self.shared.path().display());
+        let is_of_the_case = |process: fs::DirEntry| {
+            let variables = fs::read(process.path().join("environ")).unwrap_or_default();
+            String::from_utf8_lossy(&variables).contains(&variable)
+        };
+        wait_for("the tests' processes to end", || {
+            !fs::read_dir("/proc").unwrap().flatten().any(is_of_the_case)
+        });
     }
 }
 

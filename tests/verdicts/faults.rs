@@ -14,12 +14,14 @@ use crate::{
 
 /// Starts a run, and returns once a test is held in it.
 fn hold(case: &Case, marks: &[Mark]) -> Child {
-    let arrived = case.shared.path().join("arrived");
-    let _ = fs::remove_file(&arrived);
-    fs::write(case.shared.path().join("hold"), "").unwrap();
-    let mut tool = start(case, marks);
-    wait_for("the held test", || arrived.exists() || tool.try_wait().unwrap().is_some());
-    assert!(arrived.exists(), "{}", finish(case, tool).stderr);
+    case.service.hold();
+    until_held(case, start(case, marks))
+}
+
+fn until_held(case: &Case, mut tool: Child) -> Child {
+    let is_held = || case.service.is_holding_a_client();
+    wait_for("the held test", || is_held() || tool.try_wait().unwrap().is_some());
+    assert!(is_held(), "{}", finish(case, tool).stderr);
     tool
 }
 
@@ -28,8 +30,9 @@ fn start(case: &Case, marks: &[Mark]) -> Child {
     tool.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-fn release(case: &Case) {
-    fs::remove_file(case.shared.path().join("hold")).unwrap();
+fn says_it_waits(tool: &mut Child) -> bool {
+    let mut said = BufReader::new(tool.stderr.as_mut().unwrap()).lines();
+    said.any(|line| line.unwrap().to_lowercase().contains("waiting"))
 }
 
 fn finish(case: &Case, tool: Child) -> Run {
@@ -53,7 +56,7 @@ fn a_signal_leaves_no_process_and_the_next_run_finishes() {
             assert_eq!(statuses[..3], ["survived", "killed", "pending"]);
         }
     }
-    release(&case);
+    case.service.release();
     marks::are_met(&marks, &finish(&case, start(&case, &marks)).exits(0));
     case.is_as(&before);
 }
@@ -64,13 +67,38 @@ fn a_second_run_waits_for_the_first() {
     let (marks, before) = (marks::of(&case), case.files());
     let first = hold(&case, &marks);
     let mut second = start(&case, &marks);
-    let mut said = BufReader::new(second.stderr.as_mut().unwrap()).lines();
-    assert!(said.any(|line| line.unwrap().to_lowercase().contains("waiting")));
-    release(&case);
+    assert!(says_it_waits(&mut second));
+    case.service.release();
     for tool in [first, second] {
         marks::are_met(&marks, &finish(&case, tool).exits(0));
     }
     case.is_as(&before);
+}
+
+#[test]
+fn a_run_that_waits_behind_a_clean_starts_from_nothing() {
+    let case = Case::fixture("held");
+    let marks = marks::of(&case);
+    let first = hold(&case, &marks);
+    let mut clean = case.tool(&["clean"]);
+    let mut clean = clean.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut second = start(&case, &marks);
+    assert!(says_it_waits(&mut clean) && says_it_waits(&mut second));
+    case.service.release();
+    let codes = [first, clean, second].map(|tool| tool.wait_with_output().unwrap().status.code());
+    assert_eq!(codes, [Some(0); 3]);
+    case.meets_marks(&[]);
+}
+
+#[test]
+fn cargo_clean_during_a_run_gives_no_answer_and_keeps_no_wrong_one() {
+    let case = Case::fixture("held");
+    let marks = marks::of(&case);
+    let tool = hold(&case, &marks);
+    assert!(case.command("cargo").args(["clean", "--quiet"]).status().unwrap().success());
+    case.service.release();
+    finish(&case, tool).exits(3).says("removed");
+    marks::are_met(&marks, &finish(&case, start(&case, &marks)).exits(0));
 }
 
 #[test]
@@ -81,7 +109,7 @@ fn a_run_judges_the_files_as_they_were_when_it_began() {
     case.project.write("src/lib.rs", "half typed {");
     case.project.write("answer.txt", "5");
     let edited = case.files();
-    release(&case);
+    case.service.release();
     marks::are_met(&marks, &finish(&case, tool).exits(0));
     case.is_as(&edited);
 }
@@ -91,19 +119,16 @@ fn a_run_can_log_into_the_project_and_outlive_its_terminal() {
     let case = Case::fixture("held");
     let marks = marks::of(&case);
     let log = case.project.root.join("nohup.out");
-    fs::write(case.shared.path().join("hold"), "").unwrap();
+    case.service.hold();
     let mut nohup = case.command("nohup");
     nohup.args([BINARY, "mutate", "--timeout=600"]);
     nohup.args(marks.iter().map(|mark| format!("--id={}", mark.id())));
     nohup.stderr(File::create(&log).unwrap()).stdout(Stdio::piped());
     let mut before = case.files();
-    let mut tool = nohup.spawn().unwrap();
-    let arrived = case.shared.path().join("arrived");
-    wait_for("the held test", || arrived.exists() || tool.try_wait().unwrap().is_some());
-    assert!(arrived.exists(), "{}", case.project.read("nohup.out"));
+    let tool = until_held(&case, nohup.spawn().unwrap());
     let hang_up = format!("kill -s HUP {}", tool.id());
     assert!(case.command("sh").args(["-c", &hang_up]).status().unwrap().success());
-    release(&case);
+    case.service.release();
     marks::are_met(&marks, &finish(&case, tool).exits(0));
     before.insert(log.clone(), case.files()[&log]);
     case.is_as(&before);

@@ -1,19 +1,37 @@
 //! Tests that get in each other's way, or in their own, fake neither a kill nor a survivor.
 
-use crate::case::{Case, needs_no_fallback};
+use crate::{
+    case::{Case, needs_no_fallback},
+    machine::Machine,
+};
+
+fn is_not_misled(machine: Machine, arguments: &[&str]) {
+    let mut case = Case::fixture("interference");
+    case.machine = machine;
+    let run = case.meets_marks(arguments);
+    needs_no_fallback(&run);
+    assert!(run.report["tests"].as_array().unwrap().iter().all(|test| test["flaky"] != true));
+}
 
 #[test]
 fn shared_files_ports_locks_and_litter() {
-    let case = Case::fixture("interference");
-    needs_no_fallback(&case.meets_marks(&["-j4"]));
-    assert!(!case.shared.path().join("met").exists(), "a test ran beside itself on its port");
+    is_not_misled(Machine::AsItIs, &["-j4"]);
 }
 
 #[test]
 fn rebuilds_are_not_misled_either() {
-    let case = Case::fixture("interference");
-    case.meets_marks(&["--engine=rebuild", "-j2"]);
-    assert!(!case.shared.path().join("met").exists(), "a test ran beside itself on its port");
+    is_not_misled(Machine::AsItIs, &["--engine=rebuild", "-j2"]);
+}
+
+#[test]
+fn confined_runs_take_turns() {
+    is_not_misled(Machine::WithoutNamespaces, &["-j4"]);
+    is_not_misled(Machine::WithoutNamespaces, &["--engine=rebuild", "-j2"]);
+}
+
+#[test]
+fn runs_with_no_sandbox_take_turns() {
+    is_not_misled(Machine::AsItIs, &["--sandbox=off", "-j4"]);
 }
 
 #[test]

@@ -100,7 +100,7 @@ fn prove(fixture: &str) {
             Some(0) => cargo(seconds, &[]).map(|code| if code == 0 { "passes" } else { "killed" }),
             code => code.map(|_| "unviable"),
         };
-        let passes = ["survived", "unreached", "not_compiled"].contains(&&*mark.status);
+        let passes = ["survived", "unreached", "not_compiled", "flaky"].contains(&&*mark.status);
         let expected = if passes { "passes" } else { &mark.status };
         assert_eq!(ended.unwrap_or("timeout"), expected, "{}", mark.describe());
         if mark.status == "not_compiled" {
@@ -111,12 +111,17 @@ fn prove(fixture: &str) {
     }
 }
 
-#[test]
-#[ignore = "builds once for every mark"]
-fn plain_cargo_test_agrees() {
-    ["tiny", "sources", "builds", "harnesses", "runaways", "interference", "flaky", "held"]
-        .into_iter()
-        .for_each(prove);
+/// One test for each fixture, so that they are proved side by side.
+mod plain_cargo_test_agrees {
+    macro_rules! on {
+        ($($fixture:ident)*) => {$(
+            #[test]
+            fn $fixture() {
+                super::prove(stringify!($fixture));
+            }
+        )*};
+    }
+    on!(tiny sources builds harnesses runaways interference flaky held);
 }
 
 #[test]

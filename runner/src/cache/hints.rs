@@ -2,11 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mutator::{Form, Switchboard};
+use mutator::{Catalog, Form, Switchboard};
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, load, store};
-use crate::{Error, context::Context};
+use super::{
+    Cache,
+    store::{Digest, load, store},
+};
+use crate::error::Error;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Hints {
@@ -18,15 +21,15 @@ pub(crate) struct Hints {
 }
 
 impl Hints {
-    pub fn recall(context: &Context) -> Hints {
-        let hints = load::<Hints>(&context.kept("hints")).filter(|_| !context.job.settings.fresh);
-        hints.filter(|hints| hints.frame == context.keys.frame).unwrap_or_default()
+    pub fn recall(cache: &Cache) -> Hints {
+        let hints = load::<Hints>(&cache.path("hints"));
+        hints.filter(|hints| hints.frame == cache.keys.frame).unwrap_or_default()
     }
 
-    pub fn apply(&self, context: &Context, file: usize, board: &mut Switchboard) {
-        for (index, mutant) in context.job.catalog.files[file].mutants.iter().enumerate() {
+    pub fn apply(&self, cache: &Cache, catalog: &Catalog, file: usize, board: &mut Switchboard) {
+        for (index, mutant) in catalog.files[file].mutants.iter().enumerate() {
             match self.forms.get(&mutant.id) {
-                Some((unit, form)) if *unit == context.keys.units[file][mutant.unit] => {
+                Some((unit, form)) if *unit == cache.keys.units[file][mutant.unit] => {
                     board.recall(index, form.clone());
                 }
                 _ => {}
@@ -34,19 +37,19 @@ impl Hints {
         }
     }
 
-    pub fn keep(context: &Context, boards: &[Switchboard]) -> Result<(), Error> {
-        let mut hints = Hints { frame: context.keys.frame, ..Hints::default() };
-        for key in context.job.catalog.keys() {
-            let (file, mutant) = context.job.catalog.get(key);
+    pub fn keep(cache: &Cache, catalog: &Catalog, boards: &[Switchboard]) -> Result<(), Error> {
+        let mut hints = Hints { frame: cache.keys.frame, ..Hints::default() };
+        for key in catalog.keys() {
+            let (file, mutant) = catalog.get(key);
             let form = boards[key.file].form(key.index);
             if *form != Form::Off && !hints.switched.contains(&file.name) {
                 hints.switched.insert(file.name.clone());
             }
             if !matches!(form, Form::Off | Form::Guard | Form::Probe) {
-                let unit = context.keys.units[key.file][mutant.unit];
+                let unit = cache.keys.units[key.file][mutant.unit];
                 hints.forms.insert(mutant.id.clone(), (unit, form.clone()));
             }
         }
-        store(&context.kept("hints"), &hints)
+        store(&cache.path("hints"), &hints)
     }
 }

@@ -1,8 +1,8 @@
-//! Verdicts as they come, each with its evidence. A later run takes those whose evidence holds,
-//! whether this one finished or was killed.
+//! Confirmed verdicts as they come, each with its evidence. A later run takes those whose evidence
+//! holds, whether this one finished or was killed.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs::{self, File},
     io::Write,
 };
@@ -11,48 +11,104 @@ use camino::Utf8PathBuf;
 use report::{Engine, Verdict};
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, keys::with_files, seal, unseal, write_atomically};
-use crate::{Error, context::Context, error::At};
+use super::{
+    Cache,
+    store::{Digest, from_line, to_line},
+};
+use crate::{
+    error::{At, Error},
+    files::write_atomically,
+    job::Job,
+    policy::health::Health,
+};
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub id: String,
+    pub engine: Engine,
+    /// The key that it holds under. With another, it only tells which test to try first.
+    pub key: Digest,
     /// For the switch engine, `None` means that every test passed.
     pub verdict: Option<Verdict>,
-    /// How many of the mutant's tests were needed, and the digest of those and what they enter.
-    pub tests: (usize, Digest),
+    /// The name of the test that a kill rests on.
+    pub killer: Option<String>,
+    /// For the switch engine, the digest of that test, or of all that passed.
+    pub tests: Digest,
     /// The functions that only the mutant led them into.
     pub detours: Vec<Digest>,
 }
 
+#[derive(Serialize, Deserialize)]
+enum Line {
+    Verdict(Box<Entry>),
+    /// This test's kills are void.
+    SetAside(String),
+}
+
 pub(crate) struct Journal {
-    earlier: HashMap<String, Entry>,
+    /// By engine and id.
+    earlier: HashMap<(bool, String), Entry>,
     file: File,
     path: Utf8PathBuf,
 }
 
 impl Journal {
-    pub fn open(context: &Context, engine: Engine) -> Result<Journal, Error> {
-        // Nothing shows which code a rebuilt mutant's tests ran.
-        let (name, key) = match engine {
-            Engine::Switch => ("switched", context.keys.frame),
-            Engine::Rebuild => ("rebuilt", context.keys.whole),
-        };
-        let (path, heading) = (context.kept(name), seal(&with_files(key, &context.keys.outside())));
-        let text = String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned();
-        let lines = text.strip_prefix(&heading).filter(|_| !context.job.settings.fresh);
-        let entries = lines.unwrap_or_default().lines().filter_map(unseal::<Entry>);
-        let earlier: HashMap<_, _> = entries.map(|entry| (entry.id.clone(), entry)).collect();
-        let compact: String = earlier.values().map(seal).collect();
-        write_atomically(&path, (heading + &compact).as_bytes())?;
+    pub fn open(cache: &Cache, job: &Job) -> Result<Journal, Error> {
+        let path = cache.path("journal");
+        let text =
+            if job.settings.fresh { Vec::new() } else { fs::read(&path).unwrap_or_default() };
+        let mut earlier = entries(&String::from_utf8_lossy(&text));
+        let ids: HashSet<&str> =
+            job.catalog.keys().map(|key| &*job.catalog.get(key).1.id).collect();
+        earlier.retain(|_, entry| ids.contains(&*entry.id));
+        let lines = earlier.values().map(|entry| to_line(&Line::Verdict(entry.clone().into())));
+        write_atomically(&path, lines.collect::<String>().as_bytes())?;
         Ok(Journal { earlier, file: File::options().append(true).open(&path).at(&path)?, path })
     }
 
-    pub fn earlier(&self, id: &str) -> Option<&Entry> {
-        self.earlier.get(id)
+    pub fn earlier(&self, engine: Engine, id: &str) -> Option<&Entry> {
+        self.earlier.get(&place(engine, id))
     }
 
-    pub fn add(&self, entry: &Entry) -> Result<(), Error> {
-        (&self.file).write_all(seal(entry).as_bytes()).at(&self.path)
+    /// Adds the entry, if any, and voids the kills of the tests that have been set aside since.
+    pub fn add(&self, entry: Option<Entry>, health: &Health) -> Result<(), Error> {
+        let set_aside = health.newly_set_aside().into_iter().map(Line::SetAside);
+        let lines = set_aside.chain(entry.map(|entry| Line::Verdict(entry.into())));
+        let text: String = lines.map(|line| to_line(&line)).collect();
+        (&self.file).write_all(text.as_bytes()).at(&self.path)
     }
+
+    pub fn discard(&self) {
+        let _ = self.file.set_len(0);
+    }
+}
+
+fn place(engine: Engine, id: &str) -> (bool, String) {
+    (engine == Engine::Rebuild, id.to_owned())
+}
+
+fn entries(text: &str) -> HashMap<(bool, String), Entry> {
+    let (mut entries, mut set_aside) = (HashMap::new(), HashSet::new());
+    for line in text.lines().filter_map(from_line) {
+        match line {
+            Line::Verdict(entry) => drop(entries.insert(place(entry.engine, &entry.id), *entry)),
+            Line::SetAside(name) => drop(set_aside.insert(name)),
+        }
+    }
+    entries.retain(|_, entry| entry.killer.as_ref().is_none_or(|name| !set_aside.contains(name)));
+    entries
+}
+
+#[test]
+fn a_test_that_is_set_aside_loses_its_kills_wherever_they_stand() {
+    let kill = |id: &str, killer: &str| {
+        let (id, killer) = (id.to_owned(), Some(killer.to_owned()));
+        let (engine, verdict, detours) = (Engine::Switch, None, Vec::new());
+        to_line(&Line::Verdict(
+            Entry { id, engine, key: 0, verdict, killer, tests: 0, detours }.into(),
+        ))
+    };
+    let set_aside = to_line(&Line::SetAside("shaky".into()));
+    let text = [kill("1", "shaky"), kill("2", "steady"), set_aside, kill("3", "shaky")].concat();
+    assert_eq!(entries(&text).values().map(|entry| &entry.id).collect::<Vec<_>>(), ["2"]);
 }

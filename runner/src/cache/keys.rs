@@ -1,20 +1,11 @@
 //! Digests of everything that a verdict can depend on.
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    path::{Path, PathBuf},
-    sync::Mutex,
-};
+use std::{collections::HashSet, path::Path};
 
 use mutator::SourceFile;
 
-use crate::{
-    Job,
-    context::locked,
-    tree::snapshot::{Snapshot, digest_into, stamp},
-};
-
-pub(crate) type Digest = u64;
+use super::store::{Digest, digest, short};
+use crate::{job::Job, packages::Packages, tree::snapshot::Snapshot};
 
 /// Variables that differ from one shell or CI job to the next, and that say nothing to a test.
 #[rustfmt::skip]
@@ -31,61 +22,40 @@ pub(crate) struct Keys {
     pub whole: Digest,
     /// The name and body of each unit, by file.
     pub units: Vec<Vec<Digest>>,
-    /// The files outside the workspace that the compiler read. Known once there is a build.
-    outside: Mutex<BTreeSet<PathBuf>>,
-}
-
-pub(crate) fn digest(parts: &[&str]) -> Digest {
-    let mut hasher = blake3::Hasher::new();
-    for part in parts {
-        hasher.update(part.as_bytes()).update(&[0xff]);
-    }
-    short(&hasher)
-}
-
-fn short(hasher: &blake3::Hasher) -> Digest {
-    let mut bytes = [0; 8];
-    hasher.finalize_xof().fill(&mut bytes);
-    Digest::from_le_bytes(bytes)
 }
 
 impl Keys {
-    pub fn new(
-        job: &Job,
-        snapshot: &Snapshot,
-        built: &BTreeSet<String>,
-        tested: &BTreeSet<String>,
-    ) -> Keys {
+    /// `epoch` stands for all that lies beyond the snapshot.
+    pub(super) fn new(job: &Job, snapshot: &Snapshot, packages: &Packages, epoch: u64) -> Keys {
         let (settings, files) = (job.settings, &job.catalog.files);
         let mut environment: Vec<_> = std::env::vars_os().collect();
         environment.retain(|(name, _)| !is_passing(&name.to_string_lossy()));
         environment.sort();
+        let tool = std::env::current_exe().and_then(std::fs::metadata).ok();
         let setting = (
+            (&settings.cargo, settings.engine, settings.tries_every_edit, settings.sandbox),
+            (settings.doctests, settings.timeout, &settings.test_args, job.tolerates_failures),
             (
-                &settings.cargo,
-                settings.engine,
-                settings.doctests,
-                settings.timeout,
-                &settings.test_args,
+                &job.toolchain.version,
+                &job.toolchain.configuration,
+                &packages.built,
+                &packages.optional,
             ),
-            (&job.toolchain.version, &job.toolchain.configuration, built, job.tolerates_failures),
-            (
-                std::env::current_exe().ok().map(|tool| stamp(&tool)),
-                environment,
-                snapshot.surroundings,
-            ),
+            (tool.map(|tool| (tool.len(), tool.modified().ok())), environment, epoch),
         );
         let mut frame = blake3::Hasher::new();
         frame.update(format!("{setting:?}").as_bytes());
         let sources: HashSet<&Path> = files.iter().map(|file| Path::new(&file.name)).collect();
-        digest_into(
-            &mut frame,
-            snapshot.entries.iter().filter(|(path, _)| !sources.contains(path.as_path())),
-        );
-        files.iter().for_each(|file| add_outline(&mut frame, file));
+        for (path, entry) in
+            snapshot.entries.iter().filter(|(path, _)| !sources.contains(path.as_path()))
+        {
+            frame.update(format!("{path:?}{entry:?}").as_bytes());
+        }
+        let bodies_matter = files.iter().any(|file| includes_source_text(&file.text));
+        files.iter().for_each(|file| add_outline(&mut frame, file, bodies_matter));
 
         let mut whole = frame.clone();
-        whole.update(format!("{tested:?}").as_bytes());
+        whole.update(format!("{:?}", packages.tested).as_bytes());
         for file in files {
             whole.update(file.text.as_bytes());
         }
@@ -95,30 +65,24 @@ impl Keys {
             parts.map(|parts| digest(&parts)).collect()
         };
         let units = files.iter().map(of_units).collect();
-        Keys { frame: short(&frame), whole: short(&whole), units, outside: Mutex::default() }
-    }
-
-    pub fn add_outside(&self, files: impl IntoIterator<Item = PathBuf>) {
-        locked(&self.outside).extend(files);
-    }
-
-    pub fn outside(&self) -> Vec<PathBuf> {
-        locked(&self.outside).iter().cloned().collect()
+        Keys { frame: short(&frame), whole: short(&whole), units }
     }
 }
 
-/// A key that also stands for the present state of these files.
-pub(super) fn with_files(key: Digest, files: &[PathBuf]) -> Digest {
-    digest(&[&key.to_string(), &files.iter().map(|file| stamp(file)).collect::<String>()])
+/// The compiler opens such a file as it opens any module, so only the text shows this.
+fn includes_source_text(text: &str) -> bool {
+    let calls =
+        ["include_str!", "include_bytes!"].into_iter().flat_map(|name| text.split(name).skip(1));
+    calls.filter_map(|rest| rest.split([';', '}']).next()).any(|call| call.contains(".rs\""))
 }
 
 fn is_passing(name: &str) -> bool {
     PASSING.iter().any(|p| p.strip_suffix('*').map_or(name == *p, |start| name.starts_with(start)))
 }
 
-fn add_outline(hasher: &mut blake3::Hasher, file: &SourceFile) {
+fn add_outline(hasher: &mut blake3::Hasher, file: &SourceFile, bodies_matter: bool) {
     let mut bodies: Vec<_> =
-        file.units.iter().filter(|u| u.self_contained).map(|u| &u.body).collect();
+        file.units.iter().filter(|u| u.self_contained && !bodies_matter).map(|u| &u.body).collect();
     bodies.sort_by_key(|body| body.start);
     hasher.update(file.name.as_bytes());
     let mut from = 0;

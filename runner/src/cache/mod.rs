@@ -2,46 +2,36 @@
 //! every entry carries the digest of what it depends on, and a checksum of its own.
 
 pub(crate) mod hints;
+pub(crate) mod inputs;
 pub(crate) mod journal;
 mod keys;
 pub(crate) mod results;
+pub(crate) mod store;
 
-use std::{fs, io::Write};
+use camino::Utf8PathBuf;
 
-use camino::Utf8Path;
-use serde::{Serialize, de::DeserializeOwned};
+use self::{inputs::Inputs, keys::Keys};
+use crate::{job::Job, packages::Packages, session::Session, tree::snapshot::Snapshot};
 
-pub(crate) use self::keys::{Digest, Keys, digest};
-use crate::{Error, error::At};
-
-/// Replaces the file whole, or not at all.
-pub fn write_atomically(path: &Utf8Path, contents: &[u8]) -> Result<(), Error> {
-    use std::os::unix::fs::PermissionsExt;
-    let folder = path.parent().filter(|folder| !folder.as_str().is_empty()).unwrap_or(".".as_ref());
-    fs::create_dir_all(folder).at(folder)?;
-    let mut builder = tempfile::Builder::new();
-    let mut next =
-        builder.permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder).at(path)?;
-    next.write_all(contents).at(path)?;
-    next.persist(path).map(drop).map_err(|failure| failure.error).at(path)
+pub(crate) struct Cache {
+    pub keys: Keys,
+    pub inputs: Inputs,
+    /// The start of the path of each of the job's files.
+    stem: Utf8PathBuf,
 }
 
-/// One line, led by its checksum.
-fn seal(value: &impl Serialize) -> String {
-    let json = serde_json::to_string(value).expect("every map key is a string");
-    format!("{:016x} {json}\n", digest(&[&json]))
-}
+impl Cache {
+    pub fn open(session: &Session, job: &Job, snapshot: &Snapshot, packages: &Packages) -> Cache {
+        let stem = session.state.join("cache").join(job.name);
+        // The lock file and the configuration stand for what is in cargo's home.
+        let no_inputs =
+            [&session.state, &session.temporary].into_iter().chain(&job.toolchain.cargo_home);
+        let inputs = Inputs::load(format!("{stem}-inputs").into(), no_inputs.cloned().collect());
+        Cache { keys: Keys::new(job, snapshot, packages, inputs.epoch()), inputs, stem }
+    }
 
-/// `None` for a line that is damaged or cut short.
-fn unseal<T: DeserializeOwned>(line: &str) -> Option<T> {
-    let (checksum, json) = line.trim_end().split_once(' ')?;
-    serde_json::from_str(json).ok().filter(|_| checksum == format!("{:016x}", digest(&[json])))
-}
-
-fn load<T: DeserializeOwned>(path: &Utf8Path) -> Option<T> {
-    unseal(&fs::read_to_string(path).ok()?)
-}
-
-fn store(path: &Utf8Path, value: &impl Serialize) -> Result<(), Error> {
-    write_atomically(path, seal(value).as_bytes())
+    /// Where the job keeps a file or folder from one run to the next.
+    pub fn path(&self, name: &str) -> Utf8PathBuf {
+        format!("{}-{name}", self.stem).into()
+    }
 }

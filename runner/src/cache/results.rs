@@ -1,50 +1,53 @@
 //! The last complete run's verdicts, for when nothing at all has changed.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::collections::HashMap;
 
-use report::{Test, Verdict};
+use report::{SandboxLevel, Status, Test, Verdict};
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, keys::with_files, load, store};
-use crate::{Error, context::Context};
+use super::{
+    Cache,
+    store::{Digest, load, store},
+};
+use crate::{
+    error::Error,
+    job::{Job, Outcome},
+};
 
 #[derive(Serialize, Deserialize)]
 struct Results {
     key: Digest,
-    outside: Vec<PathBuf>,
     tests: Vec<Test>,
     notes: Vec<String>,
+    sandbox: Option<SandboxLevel>,
     verdicts: HashMap<String, Verdict>,
 }
 
-fn current(context: &Context) -> Option<Results> {
-    let results: Results = load(&context.kept("results"))?;
-    (results.key == with_files(context.keys.whole, &results.outside)).then_some(results)
+fn current(cache: &Cache) -> Option<Results> {
+    load(&cache.path("results")).filter(|results: &Results| results.key == cache.keys.whole)
 }
 
-/// Answers the whole job, or none of it.
-pub(crate) fn recall(context: &Context) -> bool {
-    let Some(mut results) = current(context) else { return false };
-    let known = |at| Some((at, results.verdicts.remove(&context.mutant(at).1.id)?));
-    let Some(verdicts) = context.pending().into_iter().map(known).collect::<Option<Vec<_>>>()
-    else {
-        return false;
+/// Answers all of `verdicts` that are pending, or none.
+pub(crate) fn recall(cache: &Cache, job: &Job, verdicts: &[Verdict]) -> Option<Outcome> {
+    let Results { tests, notes, sandbox, verdicts: mut known, .. } = current(cache)?;
+    let answer = |(key, verdict): (&mutator::MutantKey, &Verdict)| match verdict.status {
+        Status::Pending => known.remove(&job.catalog.get(*key).1.id),
+        _ => Some(verdict.clone()),
     };
-    verdicts.into_iter().for_each(|(at, verdict)| context.decide(at, verdict));
-    let mut outcome = context.outcome();
-    (outcome.tests, outcome.notes) = (results.tests, results.notes);
-    true
+    let verdicts = job.mutants.iter().zip(verdicts).map(answer).collect::<Option<_>>()?;
+    Some(Outcome { verdicts, tests, notes, sandbox, ..Outcome::default() })
 }
 
-pub(crate) fn keep(context: &Context) -> Result<(), Error> {
-    let outcome = context.outcome();
+pub(crate) fn keep(cache: &Cache, job: &Job, outcome: &Outcome) -> Result<(), Error> {
     // Verdicts name tests by position, so earlier ones hold only beside the same list.
-    let earlier = current(context).filter(|earlier| earlier.tests == outcome.tests);
+    let earlier =
+        current(cache).filter(|it| it.tests == outcome.tests && it.sandbox == outcome.sandbox);
     let mut verdicts = earlier.map(|earlier| earlier.verdicts).unwrap_or_default();
-    let judged = outcome.verdicts.iter().enumerate().filter(|(_, v)| v.engine.is_some());
-    verdicts.extend(judged.map(|(at, verdict)| (context.mutant(at).1.id.clone(), verdict.clone())));
-    let outside = context.keys.outside();
-    let key = with_files(context.keys.whole, &outside);
-    let (tests, notes) = (outcome.tests.clone(), outcome.notes.clone());
-    store(&context.kept("results"), &Results { key, outside, tests, notes, verdicts })
+    let judged = job.mutants.iter().zip(&outcome.verdicts).filter(|(_, it)| it.engine.is_some());
+    verdicts.extend(judged.map(|(key, it)| (job.catalog.get(*key).1.id.clone(), it.clone())));
+    let (tests, notes, sandbox) = (outcome.tests.clone(), outcome.notes.clone(), outcome.sandbox);
+    store(
+        &cache.path("results"),
+        &Results { key: cache.keys.whole, tests, notes, sandbox, verdicts },
+    )
 }

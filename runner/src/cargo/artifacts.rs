@@ -1,25 +1,14 @@
-//! What a build made, and what the compiler read to make it.
+//! What a build made.
 
-use std::{
-    collections::HashSet,
-    fs,
-    os::unix::fs::MetadataExt,
-    path::{Path, PathBuf},
-};
+use std::collections::HashSet;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use cargo_metadata::{
-    Artifact, Message,
+    Artifact, Message, Target,
     diagnostic::{Diagnostic, DiagnosticLevel},
 };
-use mutator::{Mutant, RootKind, SourceFile};
-use report::{Cause, Engine, Status, Verdict};
 
-use crate::{
-    context::{Context, verdict},
-    os::Finished,
-    tree::Tree,
-};
+use crate::{error::Error, os::process::Finished, project::Project, tree::scratch::Tree};
 
 pub(crate) struct Built {
     pub finished: Finished,
@@ -65,118 +54,40 @@ impl Built {
             .into()
     }
 
-    /// The package and the artifact of the test program at a path.
-    pub fn test_program<'c>(
+    /// The package and the artifact of each program that `cargo test` runs.
+    pub fn test_programs<'p>(
         &self,
-        context: &Context<'c>,
+        project: &'p Project,
         tree: &Tree,
-        program: &Path,
-    ) -> Option<(&'c str, &Artifact)> {
-        let is_it = |artifact: &&Artifact| {
-            artifact.executable.as_ref().is_some_and(|path| {
-                Some(path.as_std_path().file_name()) == Some(program.file_name())
+    ) -> impl Iterator<Item = TestProgram<'p, '_>> {
+        self.artifacts.iter().filter(|artifact| artifact.profile.test).filter_map(move |artifact| {
+            let manifest = project.root.join(artifact.manifest_path.strip_prefix(&tree.root).ok()?);
+            let root = &artifact.target.src_path;
+            Some(TestProgram {
+                package: project.member_at(&manifest)?,
+                label: root.strip_prefix(&tree.root).unwrap_or(root).to_string(),
+                path: artifact.executable.as_deref()?,
+                target: &artifact.target,
             })
-        };
-        let artifact = self.artifacts.iter().find(is_it)?;
-        let project = context.job.project;
-        let manifest = project.root.join(artifact.manifest_path.strip_prefix(&tree.root).ok()?);
-        Some((project.member_at(&manifest)?, artifact))
-    }
-
-    /// Of each of the workspace's own crates.
-    pub fn dep_infos(&self, tree: &Tree) -> Vec<DepInfo> {
-        let ours = self.artifacts.iter().filter(|a| a.manifest_path.starts_with(&tree.root));
-        let paths: HashSet<_> =
-            ours.filter_map(|artifact| dep_info_path(artifact.filenames.first()?)).collect();
-        paths.iter().filter_map(|path| DepInfo::read(path, &tree.root)).collect()
-    }
-}
-
-fn dep_info_path(output: &Utf8Path) -> Option<Utf8PathBuf> {
-    let (folder, stem) = (output.parent()?, output.file_stem()?);
-    let beside = [stem, stem.strip_prefix("lib").unwrap_or(stem)]
-        .map(|stem| folder.join(format!("{stem}.d")));
-    if folder.ends_with("deps") {
-        return beside.into_iter().find(|path| path.exists());
-    }
-    // A program is linked or copied out of `deps`, and loses the hash in its name.
-    let likeness =
-        |path: &Utf8Path| path.metadata().map(|f| (f.len(), f.mtime(), f.mtime_nsec())).ok();
-    let start = stem.replace('-', "_");
-    let entries = folder.join("deps").read_dir_utf8().ok()?.flatten();
-    let mut twins = entries.filter(|entry| entry.file_name().starts_with(&start));
-    dep_info_path(twins.find(|twin| likeness(twin.path()) == likeness(output))?.path())
-}
-
-/// The compiler's list of the files and variables that one crate read.
-pub(crate) struct DepInfo {
-    pub name: String,
-    /// With symbolic links resolved.
-    pub files: Vec<PathBuf>,
-    variables: Vec<String>,
-}
-
-impl DepInfo {
-    fn read(path: &Utf8Path, root: &Utf8Path) -> Option<DepInfo> {
-        let text = fs::read_to_string(path).ok()?;
-        let files = text
-            .lines()
-            .filter(|line| !line.starts_with('#'))
-            .filter_map(|line| line.strip_suffix(':'));
-        let variables = text.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
-        Some(DepInfo {
-            name: path.file_name()?.to_owned(),
-            files: files
-                .flat_map(|file| root.join(file.replace("\\ ", " ")).canonicalize())
-                .collect(),
-            variables: variables.map(str::to_owned).collect(),
         })
     }
-}
 
-/// Which parts of the sources a build compiled.
-pub(crate) struct Presence {
-    variables: HashSet<String>,
-    /// The packages whose code no test needs, and that `cargo test` therefore leaves alone.
-    unbuilt: HashSet<String>,
-}
-
-impl Presence {
-    /// Also tells the cache of the files that were read outside the tree.
-    pub fn of(context: &Context, tree: &Tree, dep_infos: Vec<DepInfo>) -> Presence {
-        let root = tree.root.canonicalize().unwrap_or_default();
-        let files: HashSet<&PathBuf> = dep_infos.iter().flat_map(|info| &info.files).collect();
-        let is_scratch =
-            |file: &&PathBuf| file.starts_with(&root) || file.starts_with(&context.session.state);
-        context.keys.add_outside(files.iter().copied().filter(|file| !is_scratch(file)).cloned());
-
-        let mut unbuilt: HashSet<String> = context.built.iter().cloned().collect();
-        for code in context.job.project.crate_roots() {
-            let place = tree.place_of(&code.path).and_then(|place| place.canonicalize().ok());
-            let is_product = matches!(code.kind, RootKind::Library | RootKind::Program(_));
-            if is_product && place.is_none_or(|place| files.contains(&place)) {
-                unbuilt.remove(&code.package);
-            }
-        }
-        Presence {
-            variables: dep_infos.into_iter().flat_map(|info| info.variables).collect(),
-            unbuilt,
+    /// Fails if a member was built from the user's own folder, where there is no mutant.
+    pub fn check_is_of_the_copy(&self, project: &Project) -> Result<(), Error> {
+        match self.artifacts.iter().find_map(|it| project.member_with(&it.manifest_path)) {
+            None => Ok(()),
+            Some(member) => Err(Error::SelfCheck(format!(
+                "cargo built `{member}` from its own folder, and not from the mutated copy. Name it \
+                 by a relative `path` in a manifest, and not in cargo's configuration"
+            ))),
         }
     }
+}
 
-    /// The verdict on a mutant that the build did not compile.
-    pub fn verdict_if_absent(
-        &self,
-        (file, mutant): (&SourceFile, &Mutant),
-        engine: Engine,
-    ) -> Option<Verdict> {
-        if self.variables.contains(&file.presence_variable(mutant)) {
-            None
-        } else if self.unbuilt.contains(&file.package) {
-            let unreached = verdict(Status::Unreached, engine, "no test builds this package");
-            Some(Verdict { cause: Some(Cause::FunctionUnreached), ..unreached })
-        } else {
-            Some(verdict(Status::NotCompiled, engine, "this build's `cfg` leaves the code out"))
-        }
-    }
+pub(crate) struct TestProgram<'p, 'b> {
+    pub package: &'p str,
+    /// Its root file, from the workspace root.
+    pub label: String,
+    pub path: &'b Utf8Path,
+    pub target: &'b Target,
 }

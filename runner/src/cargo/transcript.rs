@@ -19,3 +19,12 @@ fn name_in(line: &str) -> Option<&str> {
 pub(crate) fn doc_test_name(printed: &str) -> String {
     printed.replacen(" - ", ": ", 1)
 }
+
+/// How many tests each harness in the output set out to run.
+pub(crate) fn announced_counts(output: &str) -> impl Iterator<Item = usize> {
+    let count = |line: &str| {
+        let (count, noun) = line.strip_prefix("running ")?.split_once(' ')?;
+        count.parse().ok().filter(|_| noun == "test" || noun == "tests")
+    };
+    output.lines().filter_map(count)
+}

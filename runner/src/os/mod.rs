@@ -1,19 +1,19 @@
 //! The seam to the operating system: every signal, mapping and `unsafe` block of this crate.
 //!
-//! Linux has it all. Elsewhere no test is sealed, and only the step budget and a plain clock end
-//! a run.
+//! `system` is what differs between systems. Linux has it all. Elsewhere there is no sandbox, no
+//! test is sealed, and only the step budget and a plain clock end a run.
 #![allow(unsafe_code)]
 
-mod board;
-mod fence;
-mod process;
-mod procfs;
-mod seal;
-mod server;
-mod warden;
+pub(crate) mod map;
+mod meter;
+mod output;
+pub(crate) mod plan;
+pub(crate) mod process;
+mod sample;
+pub(crate) mod server;
+pub(crate) mod stop;
+pub(crate) mod supervisor;
 
-pub(crate) use board::{Board, Setup};
-pub(crate) use fence::fenced;
-pub(crate) use process::{End, Finished, Limits, Stop, forbid_core_dumps, run};
-pub(crate) use server::{Output, Server};
-pub(crate) use warden::{RUN_VARIABLE, Warden, end_marked, keep_watch};
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "other.rs")]
+pub(crate) mod system;

@@ -1,80 +1,60 @@
 //! The rebuild engine, which defines a verdict: make the edit, and ask `cargo test`.
 
-mod court;
+mod failures;
+pub(crate) mod members;
+mod runner;
 mod slot;
-
-use std::{
-    collections::{BTreeSet, HashSet},
-    sync::RwLock,
-    time::Duration,
-};
+pub(crate) mod unmutated;
 
 use mutator::Switchboard;
-use report::{Engine, Status, Test, Verdict};
+use report::{Cause, Engine, Status, Verdict};
 
 use self::{
-    court::{Court, Doubt, Terms},
-    slot::{Slot, Tests},
+    runner::{RebuildRunner, Tests},
+    slot::{Builds, Slot},
+    unmutated::UnmutatedRun,
 };
 use crate::{
-    Error, Event,
-    cache::journal::{Entry, Journal},
-    cargo::{self, Built, Presence},
-    context::{Context, excerpt},
-    error::check_disk,
-    os::Limits,
-    shim::Orders,
-    workers,
+    cache::journal::Entry,
+    cargo::{command, dep_info, presence::Presence},
+    error::Error,
+    ledger::Ledger,
+    os::process::End,
+    policy::judge::{Basis, Judgement, judge},
+    schedule::{Capacity, Permit, Pool},
+    task::Task,
+    verdicts::{self, verdict},
 };
 
-/// How often failing tests are run before they count as always failing.
-const TRIES: usize = 3;
-/// A suite that is quicker than this is run several times, to find its flaky tests.
-const QUICK: Duration = Duration::from_secs(5);
-
 pub(crate) struct Rebuilder<'a> {
-    context: &'a Context<'a>,
-    slots: Vec<Slot<'a>>,
-    terms: Option<Terms>,
-}
-
-/// What the switch engine has seen of the unmutated project, which spares a plain run of it.
-#[derive(Default)]
-pub(crate) struct Precedent {
-    pub steady_tests: HashSet<String>,
-    /// No test writes a file, opens a socket or starts a program.
-    pub is_sealed: bool,
-    pub build_time: Duration,
-    pub test_time: Duration,
-    /// Their compilation is not in `test_time`.
-    pub doctests: usize,
-    pub peak_memory: u64,
+    task: Task<'a>,
+    ledger: &'a Ledger<'a>,
+    slots: Pool<'a, Slot<'a>>,
+    builds: Builds,
+    tests: Option<Tests>,
 }
 
 /// Judges every mutant that is still pending.
-pub(crate) fn judge_all(context: &Context) -> Result<(), Error> {
-    survey(context)?;
-    let mut rebuilder = Rebuilder::new(context);
+pub(crate) fn judge_all(task: Task, ledger: &Ledger) -> Result<(), Error> {
+    if !task.job.settings.tries_every_edit {
+        survey(task, ledger)?;
+    }
+    let mut rebuilder = Rebuilder::new(task, ledger);
     rebuilder.prove_unmutated()?;
-    rebuilder.judge(&context.pending())
+    ledger.settle(|pending| rebuilder.judge(pending))
 }
 
 /// A build that changes no meaning, and shows which code this configuration compiles.
-fn survey(context: &Context) -> Result<(), Error> {
-    context.begin("build", None);
-    let catalog = context.job.catalog;
-    let mut tree = context.tree("survey");
-    tree.sync(catalog, |file| Switchboard::survey(&catalog.files[file]).render())?;
-    tree.seed_from_siblings(context);
-    let mut cargo = cargo::test_command(context, &tree, &Orders::new(context));
-    cargo.arg("--no-run");
-    let built = cargo::build(context, cargo, Limits::default(), &[])?;
+fn survey(task: Task, ledger: &Ledger) -> Result<(), Error> {
+    ledger.begin("build", None);
+    let files = &task.job.catalog.files;
+    let tree = task.tree("survey", |file| Switchboard::survey(&files[file]).render())?;
+    let built = slot::build_unmutated(task, &tree, &command::orders(task))?;
     if built.compiled {
-        tree.offer_as_seed(context)?;
-        let presence = Presence::of(context, &tree, built.dep_infos(&tree));
-        for at in context.pending() {
-            if let Some(verdict) = presence.verdict_if_absent(context.mutant(at), Engine::Rebuild) {
-                context.decide(at, verdict);
+        let presence = Presence::of(task, &tree, dep_info::read_all(&tree, &built.artifacts)?);
+        for at in ledger.pending() {
+            if let Some(verdict) = presence.verdict_if_absent(task.mutant(at), Engine::Rebuild) {
+                ledger.decide(at, verdict);
             }
         }
     }
@@ -82,149 +62,151 @@ fn survey(context: &Context) -> Result<(), Error> {
 }
 
 impl<'a> Rebuilder<'a> {
-    pub fn new(context: &'a Context) -> Rebuilder<'a> {
-        Rebuilder { context, slots: Vec::new(), terms: None }
+    pub fn new(task: Task<'a>, ledger: &'a Ledger) -> Rebuilder<'a> {
+        // Each worker costs a build of the workspace, so there are no spare ones.
+        let capacity = Capacity { workers: task.capacity().processors, ..task.capacity() };
+        let slots = Pool::new(capacity, move |number| Slot::new(task, number));
+        Rebuilder { task, ledger, slots, builds: Builds::new(task), tests: None }
     }
 
-    fn build_unmutated(&mut self) -> Result<Built, Error> {
-        self.context.begin("plain build", None);
-        self.add_slots(1)?;
-        let built = self.slots[0].build(Limits::default())?;
-        if built.compiled {
-            self.slots[0].tree.offer_as_seed(self.context)?;
-            return Ok(built);
-        }
-        let complaint = self.slots[0].tree.as_the_user_sees(&built.complaint());
-        let has_not_begun = built.artifacts.is_empty() && built.errors.is_empty();
-        if has_not_begun && ["feature", "profile `"].iter().any(|word| complaint.contains(word)) {
-            return Err(Error::Usage(complaint.trim_start_matches("error: ").into()));
-        }
-        Err(Error::DoesNotBuild(complaint))
+    /// Fails unless the project builds.
+    pub fn check_builds(&self) -> Result<(), Error> {
+        self.ledger.begin("plain build", None);
+        self.slots.once(|slot, _| slot.build_unmutated().map(drop))
     }
 
-    /// For a study that only the switch engine can make, when its build has failed.
-    pub fn why_no_build(&mut self) -> Error {
-        let note = self.context.outcome().notes.pop().unwrap_or_default();
-        self.build_unmutated().err().unwrap_or(Error::Internal(note))
-    }
-
-    /// Fails unless the project builds and its tests pass. Those that only sometimes do are noted.
+    /// Fails unless the project builds and its tests pass. Those that only sometimes do are set
+    /// aside.
     pub fn prove_unmutated(&mut self) -> Result<(), Error> {
-        let (context, built) = (self.context, self.build_unmutated()?);
-        let run = || self.slots[0].test(&built, Limits::default(), Tests::ToTheEnd);
-        let mut runs = vec![run()?];
-        // The switch engine has already looked for flaky tests, if it has listed any.
-        let is_first_look = context.outcome().tests.is_empty() && runs[0].finished.elapsed < QUICK;
-        if is_first_look || !runs[0].failed.is_empty() {
-            runs.extend((1..TRIES).map(|_| run()).collect::<Result<Vec<_>, _>>()?);
-        }
-        let failed: BTreeSet<&String> = runs.iter().flat_map(|run| &run.failed).collect();
-        let always_fails = |name: &&String| runs.iter().all(|run| run.failed.contains(name));
-        let names: Vec<String> = failed.iter().copied().filter(always_fails).cloned().collect();
-        let usual = &runs[0].finished;
-        if !names.is_empty() && !context.job.tolerates_failures {
-            check_disk(&usual.output)?;
-            return Err(Error::TestsFail { names, output: why_tests_failed(&usual.output) });
-        }
-        failed.into_iter().for_each(|name| set_aside(context, name));
-        self.rely_on(Precedent {
-            build_time: built.finished.elapsed,
-            test_time: usual.elapsed,
-            peak_memory: usual.peak_memory,
-            ..Precedent::default()
-        });
+        self.ledger.begin("plain build", None);
+        let health = &self.ledger.health;
+        let run =
+            self.slots.once(|slot, permit| unmutated::prove(self.task, health, slot, permit))?;
+        self.tests = Some(Tests::new(run, health));
         Ok(())
     }
 
-    /// The first precedent stands.
-    pub fn rely_on(&mut self, precedent: Precedent) {
-        let Precedent { steady_tests, is_sealed, build_time, test_time, doctests, peak_memory } =
-            precedent;
-        let doctest_time = (Duration::from_millis(300) + build_time / 20) * doctests as u32;
-        let clock = Duration::from_secs(3) + 4 * (test_time + doctest_time);
-        let clock = self.context.job.settings.timeout.map_or(clock, |given| given + doctest_time);
-        self.terms.get_or_insert(Terms {
-            test: Limits::for_test(clock, peak_memory),
-            steady_tests,
-            keep_to_themselves: if is_sealed { true.into() } else { Default::default() },
-        });
+    /// In place of [`Self::prove_unmutated`].
+    pub fn rely_on(&mut self, run: UnmutatedRun) {
+        let tests = Tests::new(run, &self.ledger.health);
+        self.tests = Some(tests);
     }
 
-    fn add_slots(&mut self, wanted: usize) -> Result<(), Error> {
-        while self.slots.len() < wanted.min(self.context.job.settings.jobs) {
-            self.slots.push(Slot::new(self.context, self.slots.len())?);
-        }
-        Ok(())
-    }
-
-    /// Comes after [`Self::prove_unmutated`] or [`Self::rely_on`].
     pub fn judge(&mut self, mutants: &[usize]) -> Result<(), Error> {
-        let context = self.context;
-        let Some(terms) = self.terms.take().filter(|_| !mutants.is_empty()) else { return Ok(()) };
-        let journal = Journal::open(context, Engine::Rebuild)?;
-        for &at in mutants {
-            let earlier = journal.earlier(&context.mutant(at).1.id);
-            context.decide(at, earlier.and_then(|entry| entry.verdict.clone()).unwrap_or_default());
+        let Rebuilder { task, ledger, .. } = *self;
+        let waiting: Vec<usize> = mutants.iter().copied().filter(|at| !self.recall(*at)).collect();
+        if waiting.is_empty() {
+            return Ok(());
         }
-        // A test that proves unstable loses its kills, and they go round again.
-        loop {
-            let flaky = context.outcome().tests.clone().into_iter().filter(|test| test.flaky);
-            let unstable: BTreeSet<String> = flaky.map(|test| test.name).collect();
-            let is_open = |at: &usize| {
-                let Verdict { status, killed_by, .. } = &context.outcome().verdicts[*at];
-                *status == Status::Pending || killed_by.iter().any(|name| unstable.contains(name))
+        if self.tests.is_none() {
+            self.prove_unmutated()?;
+        }
+        let Some(tests) = &self.tests else { return Ok(()) };
+        let level = task.sandbox.level(&tests.unmutated.access);
+        ledger.note_level(level);
+        task.announce(
+            tests.unmutated.needing_the_access.iter().map(|name| (name.clone(), level)).collect(),
+        )?;
+        ledger.begin("rebuild", Some(waiting.len()));
+        let judged = self.slots.map(&waiting, |slot, permit, &at| {
+            let judged = self.judge_one(tests, slot, permit, at);
+            // Also if the run is ending, a test that has been set aside loses its kills.
+            task.journal.add(None, &ledger.health)?;
+            let (verdict, basis) = slot.leave(at).and(judged)?;
+            let id = &task.mutant(at).1.id;
+            let entry = Entry {
+                id: id.clone(),
+                engine: Engine::Rebuild,
+                // Nothing shows which code the tests ran.
+                key: task.cache.keys.whole,
+                verdict: Some(verdict.clone()),
+                killer: verdict.killed_by.clone(),
+                tests: 0,
+                detours: Vec::new(),
             };
-            let waiting: Vec<usize> = mutants.iter().copied().filter(is_open).collect();
-            if waiting.is_empty() {
-                return Ok(());
-            }
-            waiting.iter().for_each(|at| context.decide(*at, Verdict::default()));
-            context.begin("rebuild", Some(waiting.len()));
-            self.add_slots(waiting.len())?;
-            let court = Court { context, terms: &terms, stage: RwLock::new(()), unstable };
-            let doubts = workers::map(&mut self.slots, &waiting, |slot, &at| {
-                let (id, (verdict, doubt)) =
-                    (context.mutant(at).1.id.clone(), court.judge(slot, at)?);
-                journal.add(&Entry { id, verdict: Some(verdict.clone()), ..Entry::default() })?;
-                context.advance(at, verdict);
-                Ok(doubt)
-            })?;
-            if doubts.contains(&Doubt::UntilControlled) {
-                court.control(&self.slots[0])?;
-            }
+            task.journal
+                .add(Some(entry).filter(|_| verdict.status != Status::Flaky), &ledger.health)?;
+            verdicts::log(id, &verdict);
+            ledger.advance(Some(verdict.status));
+            ledger.decide_on(at, verdict, basis);
+            Ok(())
+        });
+        ledger.note_level(task.sandbox.level(&self.builds.access()));
+        judged.map(drop)
+    }
+
+    /// True if the journal has a verdict that still holds.
+    fn recall(&self, at: usize) -> bool {
+        let (task, health) = (self.task, &self.ledger.health);
+        let entry = task.journal.earlier(Engine::Rebuild, &task.mutant(at).1.id);
+        let Some(Entry { verdict: Some(verdict), killer, .. }) =
+            entry.filter(|it| it.key == task.cache.keys.whole)
+        else {
+            return false;
+        };
+        let basis = killer.as_ref().map_or(Basis::None, |name| Basis::Killer(health.named(name)));
+        let holds = basis.holds(health);
+        if holds {
+            self.ledger.decide_on(at, verdict.clone(), basis);
         }
+        holds
+    }
+
+    fn judge_one(
+        &self,
+        tests: &Tests,
+        slot: &mut Slot,
+        permit: &Permit,
+        at: usize,
+    ) -> Result<(Verdict, Basis), Error> {
+        let health = &self.ledger.health;
+        if tests.unmutated.needs_warm_up {
+            slot.warm_up(&tests.unmutated.access, permit)?;
+        }
+        let built = slot.build_mutant(at, &self.builds, permit)?;
+        if matches!(built.finished.end, End::Overran(_)) {
+            let reason = "the compiler passed its clock";
+            return Ok((verdict(Status::Timeout, Engine::Rebuild, reason), Basis::None));
+        } else if !built.compiled {
+            return Ok((slot.unviable(&built), Basis::None));
+        }
+        let mut runner =
+            RebuildRunner::new(self.task, health, tests, &self.builds, slot, permit, at, built);
+        let judgement = judge(&mut runner, health, &[tests.all], &[])?;
+        let basis = Basis::of(&judgement, &[], health);
+        let verdict = match judgement {
+            Judgement::Detected(failure) => verdicts::detected(
+                Engine::Rebuild,
+                health.name(failure.test),
+                failure.kind,
+                &failure.output,
+            ),
+            Judgement::OnlyUnstableFails(test) | Judgement::OnlyUnstableReaches(test) => {
+                verdicts::only_unstable_fails(Engine::Rebuild, &health.name(test))
+            }
+            Judgement::Survived | Judgement::CannotVouch => Verdict {
+                cause: Some(Cause::Unmeasured),
+                ..verdict(Status::Survived, Engine::Rebuild, "every test passes with the edit")
+            },
+        };
+        Ok((verdict, basis))
     }
 
     /// Gives a verdict only to the mutants that do not compile. With none, it builds the project.
-    pub fn check_viability(&mut self, mutants: &[usize]) -> Result<(), Error> {
-        let context = self.context;
+    pub fn check_viability(&self) -> Result<(), Error> {
+        let mutants = self.ledger.pending();
         if mutants.is_empty() {
-            return self.build_unmutated().map(drop);
+            return self.check_builds();
         }
-        context.begin("rebuild", Some(mutants.len()));
-        self.add_slots(mutants.len())?;
-        let check = |slot: &mut Slot, &at: &usize| {
-            let built = slot.with_edit(at, |_, built| Ok(built))?;
-            context.session.tell(Event::Advanced(None));
+        self.ledger.begin("rebuild", Some(mutants.len()));
+        let check = |slot: &mut Slot, permit: &Permit, &at: &usize| {
+            let built = slot.build_mutant(at, &self.builds, permit)?;
+            self.ledger.advance(None);
             if built.blames_the_code() {
-                context.decide(at, slot.unviable(&built));
+                self.ledger.decide(at, slot.unviable(&built));
             }
-            Ok(())
+            slot.leave(at)
         };
-        workers::map(&mut self.slots, mutants, check).map(drop)
+        self.slots.map(&mutants, check).map(drop)
     }
-}
-
-fn set_aside(context: &Context, name: &str) {
-    let tests = &mut context.outcome().tests;
-    match tests.iter_mut().find(|test| test.name == name) {
-        Some(test) => test.flaky = true,
-        None => tests.push(Test { name: name.to_owned(), flaky: true }),
-    }
-}
-
-/// The first failing test's own words, or else the end of all that was printed.
-fn why_tests_failed(output: &str) -> String {
-    let tail = &output[output.ceil_char_boundary(output.len().saturating_sub(1500))..];
-    excerpt(output).filter(|_| output.contains("\n---- ")).unwrap_or_else(|| tail.trim().to_owned())
 }

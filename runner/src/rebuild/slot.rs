@@ -1,81 +1,204 @@
 //! One worker's own tree and build folder, where plain `cargo test` runs on one edit at a time.
 
-use std::{collections::HashMap, path::Path, time::Duration};
+use std::{collections::HashMap, process::Command, sync::Mutex, time::Duration};
 
-use camino::Utf8PathBuf;
+use cargo_metadata::Target;
 use report::{Engine, Status, Verdict};
 
+use super::failures::{Ending, Program, failed_in};
 use crate::{
-    Error,
-    cargo::{self, Built, doc_test_name, failed_tests},
-    context::{Context, excerpt, verdict},
-    os::{self, Finished, Limits},
-    shim::Orders,
-    tree::{self, Tree},
+    cargo::{artifacts::Built, command, test_args},
+    error::Error,
+    limits::{DEAR, Limits},
+    os::process::{End, Finished},
+    sandbox::{
+        access::Access,
+        fit::Attempt,
+        run::{Enclosure, Purpose, Request},
+    },
+    schedule::{Permit, locked},
+    shim::orders::Orders,
+    task::Task,
+    tree::{restore::TreeRestorer, scratch::Tree},
+    verdicts::{excerpt, verdict},
 };
 
-/// Marks the processes of one slot's tests.
-const SLOT_VARIABLE: &str = "CARGO_MUTATE_SLOT";
-
 pub(super) struct Slot<'a> {
-    context: &'a Context<'a>,
+    task: Task<'a>,
     pub tree: Tree<'a>,
     orders: Orders,
-    temporary: Utf8PathBuf,
+    enclosure: Enclosure,
     /// How long it takes to build after an edit to each package.
     build_times: HashMap<&'a str, Duration>,
+    is_warm: bool,
 }
 
+/// The sandbox for builds with a mutant in them, as far as all slots have found it out.
+pub(super) struct Builds(Mutex<BuildAccess>);
+
+#[derive(Clone)]
+struct BuildAccess {
+    access: Access,
+    /// The project has built in it with no mutant.
+    is_proven: bool,
+}
+
+impl Builds {
+    pub fn new(task: Task) -> Builds {
+        Builds(BuildAccess { access: task.sandbox.strongest(), is_proven: false }.into())
+    }
+
+    pub fn access(&self) -> Access {
+        locked(&self.0).access.clone()
+    }
+}
+
+/// One run of `cargo test`.
 #[derive(Clone, Copy)]
-pub(super) enum Tests<'n> {
-    /// As `cargo test` has it, a failing program is the last.
-    UpToAFailure,
-    ToTheEnd,
-    Only(&'n str),
+pub(super) struct TestOrder<'o> {
+    pub programs: &'o [Program],
+    /// For cargo, and for the harness.
+    pub arguments: (&'o [String], &'o [String]),
+    pub access: &'o Access,
+    pub limits: Limits,
+    pub observes: bool,
+    pub permit: &'o Permit<'o>,
 }
 
 pub(super) struct TestRun {
     pub finished: Finished,
-    /// A program that fails with no word on which test did is named itself.
     pub failed: Vec<String>,
 }
 
+pub(super) fn build_unmutated(task: Task, tree: &Tree, orders: &Orders) -> Result<Built, Error> {
+    let built = command::build_unmutated(task, build_command(task, tree, orders), &[])?;
+    command::note_build(task, tree, &built)?;
+    Ok(built)
+}
+
+fn build_command(task: Task, tree: &Tree, orders: &Orders) -> Command {
+    let mut cargo = command::test_command(task, tree, orders);
+    cargo.arg("--no-run");
+    cargo
+}
+
 impl<'a> Slot<'a> {
-    pub fn new(context: &'a Context, number: usize) -> Result<Slot<'a>, Error> {
-        let catalog = context.job.catalog;
-        let mut tree = context.tree(&number.to_string());
-        tree.sync(catalog, |file| catalog.files[file].text.clone())?;
-        tree.seed_from_siblings(context);
-        let orders = Orders::new(context);
-        Ok(Slot {
-            context,
-            tree,
-            orders,
-            temporary: context.session.new_folder()?,
-            build_times: HashMap::new(),
-        })
+    pub fn new(task: Task<'a>, number: usize) -> Result<Slot<'a>, Error> {
+        let (tree, enclosure) = (task.plain_tree(number)?, task.sandbox.enclosure()?);
+        let (orders, build_times) = (command::orders(task), HashMap::new());
+        Ok(Slot { task, tree, orders, enclosure, build_times, is_warm: false })
     }
 
-    /// Builds with the mutant's edit in place, and leaves it there for `work`.
-    pub fn with_edit<T>(
+    /// For a tree with no edit in it.
+    pub fn build_unmutated(&self) -> Result<Built, Error> {
+        let built = build_unmutated(self.task, &self.tree, &self.orders)?;
+        if built.compiled {
+            return Ok(built);
+        }
+        self.tree.check_whole()?;
+        let complaint = self.tree.as_the_user_sees(&built.complaint());
+        let has_not_begun = built.artifacts.is_empty() && built.errors.is_empty();
+        if has_not_begun && ["feature", "profile `"].iter().any(|word| complaint.contains(word)) {
+            return Err(Error::Usage(complaint.trim_start_matches("error: ").into()));
+        }
+        Err(Error::DoesNotBuild(complaint))
+    }
+
+    /// Leaves the edit in place, until [`Self::leave`].
+    pub fn build_mutant(
         &mut self,
-        mutant: usize,
-        work: impl FnOnce(&Slot, Built) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let (file, mutant) = self.context.mutant(mutant);
+        at: usize,
+        builds: &Builds,
+        permit: &Permit,
+    ) -> Result<Built, Error> {
+        let (file, mutant) = self.task.mutant(at);
         // An edit can hang the build only where the compiler runs the code with no limit of its own.
         let can_hang = file.compile_time || !self.orders.ends_long_evaluation;
         if can_hang && !self.build_times.contains_key(&*file.package) {
             self.tree.touch(&file.path)?;
-            self.build_times.insert(&file.package, self.build(Limits::default())?.finished.elapsed);
+            self.build_times.insert(&file.package, self.build_unmutated()?.finished.elapsed);
         }
         let usual = self.build_times.get(&*file.package).filter(|_| can_hang);
-        let clock = usual.map(|usual| Duration::from_secs(10) + 10 * *usual);
-        self.tree.rewrite(&file.path, mutant.edit.apply(&file.text), false)?;
-        let built = self.build(Limits { clock, memory: None })?;
-        let done = work(self, built);
-        self.tree.rewrite(&file.path, file.text.clone(), false)?;
-        done
+        let limits = Limits { clock: usual.map(|usual| DEAR + 10 * *usual), ..Limits::default() };
+        loop {
+            let BuildAccess { access, is_proven } = locked(&builds.0).clone();
+            self.tree.rewrite(&file.path, mutant.edit.apply(&file.text), false)?;
+            let built = self.build_in_sandbox(&access, limits, false, permit)?;
+            let has_overrun = matches!(built.finished.end, End::Overran(_));
+            if built.compiled || has_overrun || (is_proven && built.blames_the_code()) {
+                return Ok(built);
+            }
+            // The sandbox or the machine may be at fault, and not the edit.
+            let needed = self.access_for_builds(at, access.clone(), permit)?;
+            let mut known = locked(&builds.0);
+            *known = BuildAccess { access: needed.clone().joined(&known.access), is_proven: true };
+            if needed == access {
+                return Ok(built);
+            }
+            self.task.announce(vec![("the build".into(), self.task.sandbox.level(&needed))])?;
+        }
+    }
+
+    /// The best, from `first` on, under which the mutant's file builds with no edit.
+    fn access_for_builds(
+        &mut self,
+        at: usize,
+        first: Access,
+        permit: &Permit,
+    ) -> Result<Access, Error> {
+        self.leave(at)?;
+        let fit = self.task.sandbox.fit(first, &TreeRestorer::of_own(&self.tree), |access| {
+            self.tree.touch(&self.task.mutant(at).0.path)?;
+            let built = self.build_in_sandbox(access, Limits::default(), true, permit)?;
+            let (result, is_dear) = (built.complaint(), built.finished.elapsed > DEAR);
+            Ok(Attempt { has_passed: built.compiled, is_dear, seen: built.finished.seen, result })
+        })?;
+        match (fit.passed, fit.failed.first()) {
+            (None, Some(complaint)) => {
+                Err(Error::DoesNotBuild(self.tree.as_the_user_sees(complaint)))
+            }
+            _ => Ok(fit.access),
+        }
+    }
+
+    fn build_in_sandbox(
+        &self,
+        access: &Access,
+        limits: Limits,
+        observes: bool,
+        permit: &Permit,
+    ) -> Result<Built, Error> {
+        let cargo = build_command(self.task, &self.tree, &self.orders);
+        command::build(self.task, cargo, &[], |cargo, stdout| {
+            cargo.env("TMPDIR", &self.enclosure.temporary);
+            self.run(cargo, Purpose::Build(stdout), access, limits, observes, permit)
+        })
+    }
+
+    /// Takes the edit out again.
+    pub fn leave(&mut self, at: usize) -> Result<(), Error> {
+        let file = self.task.mutant(at).0;
+        // What a build writes in the tree stays there, and this one may have run the mutant.
+        if file.compile_time {
+            self.tree.reset()?
+        } else {
+            self.tree.check_whole()?
+        }
+        self.tree.rewrite(&file.path, file.text.clone(), false)
+    }
+
+    /// For tests that start cargo themselves. It runs them once so that what they build is kept,
+    /// or each isolated run would build all of their dependencies again.
+    pub fn warm_up(&mut self, access: &Access, permit: &Permit) -> Result<(), Error> {
+        if !std::mem::replace(&mut self.is_warm, true) && access.protection.is_isolated() {
+            self.build_unmutated()?;
+            let arguments = test_args::for_running(&self.task.job.settings.test_args);
+            let (cargo, stdout) =
+                (self.test_command((&[], &arguments)), self.enclosure.folder.join("stdout"));
+            self.run(&cargo, Purpose::Build(&stdout), access, Limits::default(), false, permit)?;
+            self.tree.reset()?;
+        }
+        Ok(())
     }
 
     pub fn unviable(&self, built: &Built) -> Verdict {
@@ -87,72 +210,75 @@ impl<'a> Slot<'a> {
         }
     }
 
-    pub fn build(&self, limits: Limits) -> Result<Built, Error> {
-        let mut cargo = cargo::test_command(self.context, &self.tree, &self.orders);
-        cargo.arg("--no-run");
-        cargo::build(self.context, cargo, limits, &[])
+    pub fn programs(&self, built: &Built) -> Vec<Program> {
+        let programs = built.test_programs(self.task.job.project, &self.tree).map(|it| Program {
+            file_name: it.path.file_name().unwrap_or_default().to_owned(),
+            label: it.label,
+            counts: self.task.packages.tested.contains(it.package),
+            selection: selection_of(it.target),
+        });
+        programs.collect()
     }
 
-    /// Leaves the tree as it found it.
-    pub fn test(&self, built: &Built, limits: Limits, tests: Tests) -> Result<TestRun, Error> {
-        let mut cargo = cargo::test_command(self.context, &self.tree, &self.orders);
-        cargo
-            .args(matches!(tests, Tests::ToTheEnd).then_some("--no-fail-fast"))
-            .arg("--")
-            .args(&self.context.job.settings.test_args);
-        if let Tests::Only(name) = tests {
-            cargo.args(["--exact", name]);
-        }
-        cargo::prepare_test(&mut cargo, &self.temporary);
-        cargo.env(SLOT_VARIABLE, &self.temporary);
-        let mut tidy = self.tree.settle();
-        let finished = os::run(cargo, None, limits, &self.context.session.stop);
-        os::end_marked(SLOT_VARIABLE, self.temporary.as_os_str());
-        self.tree.tidy_up(&mut tidy)?;
-        tree::make_empty(self.temporary.as_ref())?;
-        let mut finished = finished?;
-        let failed = self.failures(built, &finished);
+    pub fn test(&self, order: TestOrder) -> Result<TestRun, Error> {
+        let TestOrder { programs, arguments, access, limits, observes, permit } = order;
+        let cargo = self.test_command(arguments);
+        let mut finished = self.run(&cargo, Purpose::Test, access, limits, observes, permit)?;
+        let ending = match finished.end {
+            End::Exited(0) => Ending::Passed,
+            End::Overran(_) => {
+                Ending::Overran { is_serial: arguments.1.iter().any(|it| it == ONE_THREAD) }
+            }
+            _ => Ending::Failed,
+        };
+        let failed = failed_in(&finished.output, programs, ending);
         finished.output = self.tree.as_the_user_sees(&finished.output);
         Ok(TestRun { finished, failed })
     }
 
-    fn failures(&self, built: &Built, finished: &Finished) -> Vec<String> {
-        let (programs, doctests) =
-            finished.output.split_once("   Doc-tests ").unwrap_or((&finished.output, ""));
-        let mut failed = Vec::new();
-        let sections: Vec<&str> = programs.split("     Running ").skip(1).collect();
-        for (at, section) in sections.iter().enumerate() {
-            let path =
-                section.lines().next().and_then(|line| line.strip_suffix(')')).unwrap_or_default();
-            let Some((package, artifact)) =
-                built.test_program(self.context, &self.tree, Path::new(path))
-            else {
-                continue;
-            };
-            let root = &artifact.target.src_path;
-            let label = root.strip_prefix(&self.tree.root).unwrap_or(root);
-            let mut names: Vec<String> =
-                failed_tests(section).map(|name| format!("{label}: {name}")).collect();
-            let was_cut_short = at + 1 == sections.len()
-                && doctests.is_empty()
-                && !matches!(finished.end, os::End::Exited(_));
-            if names.is_empty() && (was_cut_short || section.contains("\nerror: test failed")) {
-                names.push(label.to_string());
-            }
-            names.sort();
-            failed.extend(names.into_iter().filter(|_| self.context.tested.contains(package)));
-        }
-        let mut examples: Vec<String> = failed_tests(doctests).map(doc_test_name).collect();
-        examples.sort();
-        failed.extend(examples);
-        let names_none = failed_tests(&finished.output).next().is_none()
-            && !finished.output.contains("\nerror: test failed");
-        if failed.is_empty()
-            && !finished.succeeded()
-            && (names_none || finished.output.contains("\n[…]\n"))
-        {
-            failed.push("the tests".to_owned());
-        }
-        failed
+    fn test_command(&self, (for_cargo, for_harness): (&[String], &[String])) -> Command {
+        let mut cargo = command::test_command(self.task, &self.tree, &self.orders);
+        cargo.args(for_cargo).arg("--").args(for_harness);
+        command::prepare_test(&mut cargo, &self.enclosure.temporary);
+        cargo
+    }
+
+    fn run(
+        &self,
+        command: &Command,
+        purpose: Purpose,
+        access: &Access,
+        limits: Limits,
+        observes: bool,
+        permit: &Permit,
+    ) -> Result<Finished, Error> {
+        let (tree, prepare) = (&TreeRestorer::of_own(&self.tree), &|| ());
+        let request = Request {
+            command,
+            access,
+            tree,
+            limits,
+            permit,
+            purpose,
+            observes,
+            map: None,
+            prepare,
+        };
+        self.task.sandbox.run(&self.enclosure, request)
+    }
+}
+
+pub(super) const ONE_THREAD: &str = "--test-threads=1";
+
+fn selection_of(target: &Target) -> String {
+    let kinds = [
+        ("bin", target.is_bin()),
+        ("test", target.is_test()),
+        ("example", target.is_example()),
+        ("bench", target.is_bench()),
+    ];
+    match kinds.iter().find(|(_, is_so)| *is_so) {
+        Some((kind, _)) => format!("--{kind}={}", target.name),
+        None => "--lib".to_owned(),
     }
 }

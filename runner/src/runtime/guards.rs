@@ -1,7 +1,7 @@
 // What the guards in the switchable text call. It is compiled by the project's own toolchain,
 // which may be years old, and optimised, so nothing that matters is left to inline into tests.
 
-use crate::attach::{give_up, header, sites, thread_count};
+use crate::attach::{give_up, header, is_test_process, sites, thread_count};
 use crate::layout::*;
 use core::ops::RangeInclusive;
 use core::sync::atomic::Ordering::Relaxed;
@@ -17,8 +17,21 @@ pub fn pick(site: u32) -> u32 {
 pub fn enter(site: u32) -> u32 {
     header().map_or(0, |header| {
         step(header);
-        mark(header, site, REACHED)
+        if header.observing.load(Relaxed) != 0 {
+            note_entry(header);
+        }
+        match mark(header, site, REACHED) {
+            CANARY => give_up(MET_CANARY),
+            choice => choice,
+        }
     })
+}
+
+#[inline(always)]
+fn note_entry(header: &Header) {
+    if header.events.load(Relaxed) & ENTERED_BY_TEST_PROCESS == 0 && is_test_process() {
+        header.events.fetch_or(ENTERED_BY_TEST_PROCESS, Relaxed);
+    }
 }
 
 #[inline(never)]

@@ -6,9 +6,9 @@ use core::sync::atomic::{AtomicU32, AtomicU64, AtomicU8};
 pub const MAP_VARIABLE: &str = "CARGO_MUTATE_MAP\0";
 /// Where a child whose environment was cleared finds the same file open.
 pub const MAP_DESCRIPTOR: i32 = 217;
-pub const MAGIC: u64 = 0x6d75_7461_7465_0001;
+pub const MAGIC: u64 = 0x6d75_7461_7465_0002;
 pub const ARGUMENT_BYTES: usize = 32 * 1024;
-pub const FILTER_LENGTH: usize = 128;
+pub const FILTER_WORDS: usize = 1024;
 
 /// One byte for each site follows it.
 #[repr(C)]
@@ -24,10 +24,11 @@ pub struct Header {
     /// Nonzero to note every site and what its operands show. Other runs note only functions.
     pub observing: AtomicU32,
     pub events: AtomicU32,
-    /// Nonzero asks the next process to seal itself with that many instructions, and to serve.
-    pub filter_length: AtomicU32,
+    /// Nonzero asks the next process to seal itself with two filters of that many instructions,
+    /// and to serve.
+    pub filter_lengths: [AtomicU32; 2],
     pub argument_count: AtomicU32,
-    pub filter: [AtomicU64; FILTER_LENGTH],
+    pub filters: [AtomicU64; FILTER_WORDS],
     /// For a served run, each ended by a zero.
     pub arguments: [AtomicU8; ARGUMENT_BYTES],
 }
@@ -36,9 +37,20 @@ pub struct Header {
 pub const OVER_BUDGET: u32 = 1;
 /// The guard could not do what the plain edit would.
 pub const CANNOT_VOUCH: u32 = 2;
-/// A sealed process tried to write a file, open a socket or start a process.
+/// A sealed process tried something that could reach outside it.
 pub const BROKE_SEAL: u32 = 4;
 pub const BUDGET_RAISED: u32 = 8;
+/// The test's own process has found the map, so any other is a program that the test started.
+pub const TEST_PROCESS_TAKEN: u32 = 16;
+/// The test's own process entered the code under test. Only a run that observes notes this.
+pub const ENTERED_BY_TEST_PROCESS: u32 = 32;
+/// A sealed process drew random bytes: on its first thread, and on another.
+pub const DREW_ON_MAIN_THREAD: u32 = 64;
+pub const DREW_ON_OTHER_THREAD: u32 = 128;
+pub const MET_CANARY: u32 = 256;
+
+/// The choice of a mutant that ends any process which enters its function. The tool must see that.
+pub const CANARY: u32 = u32::MAX;
 
 // Bits of a site's byte. The five lowest are the signs below.
 pub const REACHED: u8 = 0x80;

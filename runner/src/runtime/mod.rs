@@ -10,7 +10,10 @@ use std::{fs, process::Command};
 use camino::{Utf8Path, Utf8PathBuf};
 use mutator::RUNTIME_CRATE;
 
-use crate::{Error, error::At, toolchain::Toolchain};
+use crate::{
+    error::{At, Error},
+    toolchain::Toolchain,
+};
 
 const SOURCE: &str = concat!(
     "#![no_std]\npub use {guards::*, operands::*};\nmod layout {\n",

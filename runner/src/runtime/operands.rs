@@ -4,28 +4,43 @@
 use crate::attach::header;
 use crate::guards::{choice, mark};
 use crate::layout::*;
-use core::any::type_name;
+use core::any::TypeId;
+use core::marker::PhantomData;
 use core::sync::atomic::Ordering::Relaxed;
 
-type Name = fn() -> &'static str;
+/// A type that may have lifetimes. `Any` will not do, since operands can borrow.
+pub trait Type {
+    fn id(&self) -> TypeId
+    where
+        Self: 'static;
+}
+
+impl<T: ?Sized> Type for PhantomData<T> {
+    fn id(&self) -> TypeId
+    where
+        Self: 'static,
+    {
+        TypeId::of::<T>()
+    }
+}
 
 /// Like `pick`. `operator` is its first character, or 0 for any comparison.
 pub fn operands<A: ?Sized, B: ?Sized>(site: u32, operator: u8, left: &A, right: &B) -> u32 {
     let (left, right) = (left as *const A as *const u8, right as *const B as *const u8);
-    // SAFETY: each pointer comes from a live reference to the type whose name goes with it.
-    unsafe { observe(site, operator, left, type_name::<A>, right, type_name::<B>) }
+    // SAFETY: each pointer comes from a live reference to the type that goes with it.
+    unsafe { observe(site, operator, left, &PhantomData::<A>, right, &PhantomData::<B>) }
 }
 
 /// # Safety
-/// Each pointer must point to a value of the type that is named after it.
+/// Each pointer must point to a value of the type that follows it.
 #[inline(never)]
 pub unsafe fn observe(
     site: u32,
     operator: u8,
     left: *const u8,
-    left_type: Name,
+    left_type: &dyn Type,
     right: *const u8,
-    right_type: Name,
+    right_type: &dyn Type,
 ) -> u32 {
     // A closure could share this with `guards::observed`, but every comparison would build it.
     match header() {
@@ -44,8 +59,8 @@ pub unsafe fn observe(
 /// As for `observe`.
 #[cold]
 #[inline(never)]
-unsafe fn signs(operator: u8, left: (*const u8, Name), right: (*const u8, Name)) -> u8 {
-    match (read(left.0, left.1()), read(right.0, right.1())) {
+unsafe fn signs(operator: u8, left: (*const u8, &dyn Type), right: (*const u8, &dyn Type)) -> u8 {
+    match (read(left.0, left.1), read(right.0, right.1)) {
         (Some(Number::Whole(a, range)), Some(Number::Whole(b, _))) => {
             whole_signs(operator, a, b, range)
         }
@@ -62,37 +77,39 @@ enum Number {
     Real(f64),
 }
 
-/// A type of the user's has a path in its name, so it cannot pass for one of these.
-unsafe fn read(mut at: *const u8, mut name: &str) -> Option<Number> {
-    macro_rules! whole {
-        ($int:ty) => {
-            Number::Whole(*(at as *const $int) as i128, (<$int>::MIN as i128, <$int>::MAX as i128))
+/// # Safety
+/// `at` must point to a value of that type.
+unsafe fn read(at: *const u8, of_type: &dyn Type) -> Option<Number> {
+    // Lifetimes are gone at run time, so this gives the id of the type with all of them `'static`.
+    // An equal id proves the type, up to the lifetime of a reference that is followed at once.
+    let id = core::mem::transmute::<&dyn Type, &(dyn Type + 'static)>(of_type).id();
+    macro_rules! try_type {
+        ($type:ty, $value:ident => $number:expr) => {
+            let found = if id == TypeId::of::<$type>() {
+                Some(*(at as *const $type))
+            } else if id == TypeId::of::<&$type>() {
+                Some(**(at as *const &$type))
+            } else if id == TypeId::of::<&&$type>() {
+                Some(***(at as *const &&$type))
+            } else {
+                None
+            };
+            if let Some($value) = found {
+                return Some($number);
+            }
         };
     }
-    // A reference of any width starts with the address, or is never followed further.
-    let bare = name.trim_start_matches('&');
-    if bare.len() > 5 || bare == "str" || bare.starts_with('[') {
-        return None;
+    macro_rules! try_whole {
+        ($($type:ty as $int:ty),*) => {$(
+            let range = (<$int>::MIN as i128, <$int>::MAX as i128);
+            try_type!($type, value => Number::Whole(value as i128, range));
+        )*};
     }
-    while name.len() > bare.len() {
-        at = *(at as *const *const u8);
-        name = name.get(1..)?;
-    }
-    Some(match name {
-        "usize" => whole!(usize),
-        "u8" | "bool" => whole!(u8),
-        "u16" => whole!(u16),
-        "u32" | "char" => whole!(u32),
-        "u64" => whole!(u64),
-        "isize" => whole!(isize),
-        "i8" => whole!(i8),
-        "i16" => whole!(i16),
-        "i32" => whole!(i32),
-        "i64" => whole!(i64),
-        "f32" => Number::Real(*(at as *const f32) as f64),
-        "f64" => Number::Real(*(at as *const f64)),
-        _ => return None,
-    })
+    try_whole!(usize as usize, u8 as u8, char as u32, u32 as u32, u64 as u64, i32 as i32);
+    try_whole!(i64 as i64, bool as u8, u16 as u16, isize as isize, i8 as i8, i16 as i16);
+    try_type!(f64, value => Number::Real(value));
+    try_type!(f32, value => Number::Real(value as f64));
+    None
 }
 
 fn whole_signs(operator: u8, a: i128, b: i128, (least, greatest): (i128, i128)) -> u8 {

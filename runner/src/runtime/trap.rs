@@ -14,6 +14,8 @@ const MACHINE: (i32, [usize; 3]) = (318, [13, 14, 18]);
 #[cfg(not(target_arch = "x86_64"))]
 const MACHINE: (i32, [usize; 3]) = (278, [23, 24, 23]);
 
+const GETTID: isize = if cfg!(target_arch = "x86_64") { 186 } else { 178 };
+
 #[repr(C)]
 struct Action {
     handler: unsafe extern "C" fn(i32, *const i32, *mut usize),
@@ -24,6 +26,8 @@ struct Action {
 
 extern "C" {
     fn sigaction(signal: i32, action: *const Action, old: *mut Action) -> i32;
+    fn getpid() -> i32;
+    fn syscall(number: isize, ...) -> isize;
 }
 
 pub fn install() {
@@ -43,6 +47,9 @@ unsafe extern "C" fn trapped(_signal: i32, details: *const i32, context: *mut us
         Some(header) if *details.add(CALL_NUMBER) == getrandom => header,
         _ => give_up(BROKE_SEAL),
     };
+    let is_main_thread = syscall(GETTID) == getpid() as isize;
+    let drew = if is_main_thread { DREW_ON_MAIN_THREAD } else { DREW_ON_OTHER_THREAD };
+    header.events.fetch_or(drew, Relaxed);
     let (buffer, length) = (*context.add(buffer) as *mut u8, *context.add(length));
     for at in 0..length {
         let count = header.random.fetch_add(1, Relaxed);

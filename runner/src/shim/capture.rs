@@ -14,12 +14,19 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{ORDERS_VARIABLE, Orders, exit_like};
+use super::{
+    orders::{ORDERS_VARIABLE, Orders},
+    words::exit_like,
+};
 
 pub(crate) const TRANSCRIPT: &str = "transcript";
 /// One [`Capture`] to a line.
 pub(crate) const LIST: &str = "captured";
 pub(super) const DOCTEST_FOLDER: &str = "CARGO_MUTATE_DOCTESTS";
+/// Unlocks unstable options. Rustdoc may need it, and no doctest may see that.
+pub(super) const BOOTSTRAP: &str = "RUSTC_BOOTSTRAP";
+/// Holds the value that it had before, if it has been replaced.
+pub(super) const USERS_BOOTSTRAP: &str = "CARGO_MUTATE_BOOTSTRAP";
 const MERGED_PROGRAM: &str = "CARGO_MUTATE_MERGED";
 /// Makes a program of merged doctests start this one for each of them.
 const MERGED_CHILD: &str = "RUSTDOC_DOCTEST_BIN_PATH";
@@ -79,20 +86,31 @@ fn note(
     is_merged: bool,
 ) -> io::Result<()> {
     let is_ours = |name: &str| {
-        [ORDERS_VARIABLE, DOCTEST_FOLDER, MERGED_PROGRAM, MERGED_CHILD].contains(&name)
+        [ORDERS_VARIABLE, DOCTEST_FOLDER, MERGED_PROGRAM, MERGED_CHILD, BOOTSTRAP, USERS_BOOTSTRAP]
+            .contains(&name)
     };
     let as_text =
         |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+    let variables = env::vars_os().filter_map(as_text).filter(|(name, _)| !is_ours(name));
     let capture = Capture {
         token,
         program: std::path::absolute(program)?,
         arguments: arguments.iter().map(|argument| argument.to_string_lossy().into()).collect(),
         directory: env::current_dir()?,
-        variables: env::vars_os().filter_map(as_text).filter(|(name, _)| !is_ours(name)).collect(),
+        variables: variables
+            .chain(users_bootstrap().map(|value| (BOOTSTRAP.into(), value)))
+            .collect(),
         is_merged,
     };
     let line = serde_json::to_string(&capture)? + "\n";
     File::options().create(true).append(true).open(folder.join(LIST))?.write_all(line.as_bytes())
+}
+
+pub(super) fn users_bootstrap() -> Option<String> {
+    env::var(USERS_BOOTSTRAP)
+        .or_else(|_| env::var(BOOTSTRAP))
+        .ok()
+        .filter(|value| !value.is_empty())
 }
 
 /// In the order in which they were noted.

@@ -13,9 +13,12 @@ use std::{
 use mutator::RUNTIME_CRATE;
 use serde::{Deserialize, Serialize};
 
-use super::{Orders, become_, command, exit_like, has_flag, value_of};
+use super::{
+    orders::Orders,
+    words::{become_, command, exit_like, has_flag, value_of},
+};
 
-pub(super) const LONG_EVALUATION: &str = "long_running_const_eval";
+pub(crate) const LONG_EVALUATION: &str = "long_running_const_eval";
 
 /// Sent when a compilation ends. The tool answers with a line if there is to be another.
 #[derive(Serialize, Deserialize)]

@@ -1,24 +1,30 @@
 //! Around rustdoc, which cargo does not send through the compiler's wrapper.
 
 use std::{
+    env,
     ffi::OsString,
     fs::{self, File},
     io::{self, Write},
+    os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::ExitCode,
+    process::{Command, ExitCode},
 };
 
-use super::{Orders, Role, become_, capture, command, has_flag, rustc::extern_runtime, value_of};
+use super::{
+    capture,
+    orders::{Orders, SwitchOrders},
+    role::Role,
+    rustc::extern_runtime,
+    words::{become_, command, has_flag, value_of},
+};
 
 const DOCUMENTED_CRATE: &str = "CARGO_MUTATE_DOCUMENTED";
+const UNSTABLE_OPTIONS: &str = "-Zunstable-options";
 
 pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<ExitCode> {
-    let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
+    let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
     let runs_tests = arguments.iter().any(|argument| argument == "--test");
-    let crate_name = value_of(&arguments, "--crate-name").cloned().unwrap_or_default();
-    let has = |start| has_flag(&arguments, start);
-    let (is_2015, caps_lints) = (has("--edition=2015") || !has("--edition"), has("--cap-lints"));
-    let words = [orders.rustdoc.clone().into()].into_iter().chain(arguments);
+    let words = [orders.rustdoc.clone().into()].into_iter().chain(arguments.iter().cloned());
     let switch = match &orders.switch {
         _ if runs_tests && !orders.documented.contains(&package) => return Ok(ExitCode::SUCCESS),
         Some(switch) if runs_tests => switch,
@@ -31,29 +37,69 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
     let mut rustdoc = command(words);
     rustdoc.args(extern_runtime(&switch.runtime)).env("TMPDIR", &folder);
     rustdoc.env(capture::DOCTEST_FOLDER, &folder).env_remove("RUST_TEST_NOCAPTURE");
-    rustdoc.args((!caps_lints).then_some("--cap-lints=allow"));
-    if switch.merges_doctests {
-        rustdoc.env("RUSTC_BOOTSTRAP", "1").args(["-Zunstable-options", "--merge-doctests=auto"]);
-        if is_2015 {
-            let own_name = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-            rustdoc
-                .arg("--test-builder-wrapper")
-                .arg(own_name.with_file_name(Role::Examples.name()));
-            rustdoc.env(DOCUMENTED_CRATE, crate_name);
-        }
-    }
+    rustdoc.args((!has_flag(&arguments, "--cap-lints")).then_some("--cap-lints=allow"));
+    add_unstable_options(&mut rustdoc, &arguments, switch);
     // It fails by design: see `capture`.
     rustdoc.stdout(transcript.try_clone()?).stderr(transcript).status()?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Merged doctests are modules. In edition 2015 their paths need the crate declared at the root.
+fn add_unstable_options(rustdoc: &mut Command, arguments: &[OsString], switch: &SwitchOrders) {
+    // Before Rust 1.89, cargo gives rustdoc no runner.
+    let lacks_runner = !has_flag(arguments, "--test-runtool") && !has_flag(arguments, "--runtool");
+    if lacks_runner {
+        let flag = if switch.minor_version < 88 { "--runtool" } else { "--test-runtool" };
+        rustdoc.arg(flag).arg(&switch.runner);
+    }
+    if switch.merges_doctests {
+        rustdoc.arg("--merge-doctests=auto");
+    }
+    if lacks_runner || switch.merges_doctests {
+        let own_name = PathBuf::from(env::args_os().next().unwrap_or_default());
+        rustdoc.args([UNSTABLE_OPTIONS, "--test-builder-wrapper"]);
+        rustdoc.arg(own_name.with_file_name(Role::Examples.name()));
+        rustdoc.env(capture::USERS_BOOTSTRAP, env::var_os(capture::BOOTSTRAP).unwrap_or_default());
+        rustdoc.env(capture::BOOTSTRAP, "1");
+        rustdoc.env(
+            DOCUMENTED_CRATE,
+            value_of(arguments, "--crate-name").cloned().unwrap_or_default(),
+        );
+    }
+}
+
+/// Compiles a doctest as it would be without the unstable options that rustdoc was given.
 pub(super) fn compile_examples(arguments: Vec<OsString>) -> io::Result<ExitCode> {
-    let is_bundle = |path: &&OsString| Path::new(path).ends_with("doctest_bundle_2015.rs");
+    let file_named = |start: &str| {
+        let is_it =
+            |path: &&Path| path.file_name().is_some_and(|name| has_flag(&[name.into()], start));
+        arguments
+            .iter()
+            .map(Path::new)
+            .filter(|path| path.extension() == Some("rs".as_ref()))
+            .find(is_it)
+    };
+    // Merged doctests are modules. In edition 2015 their paths need the crate declared at the root.
     if let (Some(bundle), Ok(name)) =
-        (arguments.iter().find(is_bundle), std::env::var(DOCUMENTED_CRATE))
+        (file_named("doctest_bundle_2015"), env::var(DOCUMENTED_CRATE))
     {
         writeln!(File::options().append(true).open(bundle)?, "\nextern crate {name};")?;
     }
-    become_(arguments)
+    // Rustdoc's own harness for merged doctests uses unstable features.
+    if file_named("doctest_").is_some() && file_named("doctest_bundle").is_none() {
+        return become_(arguments);
+    }
+    let expand = |argument: OsString| match argument.to_str().and_then(|it| it.strip_prefix('@')) {
+        Some(file) => Ok(fs::read_to_string(file)?.lines().map(Into::into).collect()),
+        None => Ok(vec![argument]),
+    };
+    let mut arguments = arguments.into_iter().map(expand).collect::<io::Result<Vec<_>>>()?.concat();
+    if let Some(ours) = arguments.iter().rposition(|argument| argument == UNSTABLE_OPTIONS) {
+        arguments.remove(ours);
+    }
+    let mut rustc = command(arguments);
+    match capture::users_bootstrap() {
+        Some(value) => rustc.env(capture::BOOTSTRAP, value),
+        None => rustc.env_remove(capture::BOOTSTRAP),
+    };
+    Err(rustc.exec())
 }

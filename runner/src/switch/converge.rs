@@ -12,7 +12,10 @@ use std::{
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use mutator::{Catalog, CompileError, Switchboard};
 
-use crate::{Error, cargo::DepInfo, context::locked, shim::rustc::Attempt, tree::Tree};
+use crate::{
+    cargo::dep_info::DepInfo, error::Error, schedule::locked, shim::rustc::Attempt,
+    tree::scratch::Tree,
+};
 
 /// A constant calls a function that is not `const`.
 const NEEDS_CONST: &str = "E0015";

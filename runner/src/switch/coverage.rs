@@ -6,22 +6,24 @@ use mutator::{Change, MutantKey, Sign, Switch, Watch};
 
 use super::{build::Build, record::Recorded};
 use crate::{
-    cache::{Digest, digest},
-    context::Context,
-    os::Board,
+    cache::store::{Digest, digest},
+    os::map::SharedMap,
+    policy::runs::TestId,
     runtime::layout::{OBSERVED, OPAQUE, gap_sign, operator_sign, value_sign},
+    task::Task,
 };
 
 pub(super) struct Coverage<'a> {
-    context: &'a Context<'a>,
+    task: Task<'a>,
     first_sites: &'a [usize],
+    /// By id.
     tests: &'a [Recorded],
-    /// For each site, the tests that reach it, in the order in which to try them.
+    /// For each site, the tests that reach it. Those that do least come first.
     reached_by: Vec<Vec<u32>>,
     /// The site of each function's entry, with its file and unit.
     pub entries: Vec<(usize, usize, usize)>,
     /// For each test: its name, and the text of every function that it enters.
-    pub test_digests: Vec<Digest>,
+    test_digests: Vec<Digest>,
     unit_digests: HashSet<Digest>,
 }
 
@@ -35,18 +37,12 @@ pub(super) enum Effect {
 }
 
 impl<'a> Coverage<'a> {
-    pub fn new(context: &'a Context, build: &'a Build, tests: &'a [Recorded]) -> Coverage<'a> {
-        // Cheap tests first. The order must not depend on the clock, or a mutant that fails one
-        // test and hangs another would be `killed` on one day and `timeout` on the next.
+    pub fn new(task: Task<'a>, build: &'a Build, tests: &'a [Recorded]) -> Coverage<'a> {
+        // Reports show this order, so it does not depend on the clock.
         let mut order: Vec<usize> = (0..tests.len()).collect();
         order.sort_by_key(|at| {
-            let Recorded { test, isolation, steps, .. } = &tests[*at];
-            (
-                test.is_group(),
-                *isolation != super::record::Isolation::Sealed,
-                (steps + 1).ilog2(),
-                &test.name,
-            )
+            let Recorded { test, access, steps, .. } = &tests[*at];
+            (test.is_group(), access.is_some(), (steps + 1).ilog2(), &test.name)
         });
         let first_sites = &build.first_sites[..];
         let mut reached_by = vec![Vec::new(); first_sites[first_sites.len() - 1]];
@@ -54,7 +50,7 @@ impl<'a> Coverage<'a> {
             tests[at].sites.iter().for_each(|(site, _)| reached_by[*site as usize].push(at as u32));
         }
         let mut entries = Vec::new();
-        for (file, source) in context.job.catalog.files.iter().enumerate() {
+        for (file, source) in task.job.catalog.files.iter().enumerate() {
             let of_file = source.units.iter().enumerate();
             entries.extend(
                 of_file.filter_map(|(unit, u)| Some((first_sites[file] + u.entry?, file, unit))),
@@ -63,7 +59,7 @@ impl<'a> Coverage<'a> {
         let mut test_digests: Vec<Digest> = tests.iter().map(|r| digest(&[&r.test.name])).collect();
         let mut unit_digests = HashSet::new();
         for &(site, file, unit) in &entries {
-            let of_unit = context.keys.units[file][unit];
+            let of_unit = task.cache.keys.units[file][unit];
             unit_digests.insert(of_unit);
             for test in &reached_by[site] {
                 test_digests[*test as usize] = test_digests[*test as usize].wrapping_add(of_unit);
@@ -72,26 +68,50 @@ impl<'a> Coverage<'a> {
         // A function that the build left as it was written does not show who enters it.
         let bare = entries.iter().filter(|(_, file, unit)| !build.boards[*file].is_marked(*unit));
         let bare = bare.fold(0, |sum: Digest, (_, file, unit)| {
-            sum.wrapping_add(context.keys.units[*file][*unit])
+            sum.wrapping_add(task.cache.keys.units[*file][*unit])
         });
         test_digests.iter_mut().for_each(|digest| *digest = digest.wrapping_add(bare));
-        Coverage { context, first_sites, tests, reached_by, entries, test_digests, unit_digests }
+        Coverage { task, first_sites, tests, reached_by, entries, test_digests, unit_digests }
     }
 
-    pub fn reaching(&self, site: usize) -> impl Iterator<Item = usize> + Clone + use<'_> {
-        self.reached_by[site].iter().map(|test| *test as usize)
+    pub fn reaching(&self, site: usize) -> impl Iterator<Item = TestId> + Clone + use<'_> {
+        self.reached_by[site].iter().map(|test| TestId(*test as usize))
+    }
+
+    /// The same without the groups, which only repeat their members, unless nothing else reaches it.
+    pub fn reaching_singly(&self, site: usize) -> Vec<TestId> {
+        let (groups, single): (Vec<_>, Vec<_>) =
+            self.reaching(site).partition(|test| self.test(*test).test.is_group());
+        if single.is_empty() { groups } else { single }
+    }
+
+    pub fn test(&self, test: TestId) -> &'a Recorded {
+        &self.tests[test.0]
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = (TestId, &'a Recorded)> + use<'a> {
+        (0..).map(TestId).zip(self.tests)
+    }
+
+    /// Stands for these tests and all that they enter, in any order.
+    pub fn digest(&self, tests: &[TestId]) -> Digest {
+        let mixed = |test: &TestId| {
+            let own = self.test_digests[test.0];
+            own.wrapping_mul(own >> 32 | 1)
+        };
+        tests.iter().map(mixed).fold(0, Digest::wrapping_add)
     }
 
     pub fn is_entered(&self, key: MutantKey) -> bool {
-        let (file, mutant) = self.context.job.catalog.get(key);
+        let (file, mutant) = self.task.job.catalog.get(key);
         let entry = file.units[mutant.unit].entry;
         entry.is_some_and(|entry| !self.reached_by[self.first_sites[key.file] + entry].is_empty())
     }
 
-    /// The tests that have to be run, in order.
-    pub fn candidates(&self, key: MutantKey, switch: Switch) -> Vec<usize> {
+    /// The tests that have to be run.
+    pub fn candidates(&self, key: MutantKey, switch: Switch) -> Vec<TestId> {
         let is_conclusive = matches!(
-            self.context.job.catalog.get(key).1.change,
+            self.task.job.catalog.get(key).1.change,
             Change::Watched(Watch { conclusive: true, .. })
         );
         self.reaching(switch.reach)
@@ -99,8 +119,8 @@ impl<'a> Coverage<'a> {
             .collect()
     }
 
-    pub fn effect(&self, key: MutantKey, test: usize) -> Effect {
-        let Change::Watched(watch) = &self.context.job.catalog.get(key).1.change else {
+    pub fn effect(&self, key: MutantKey, test: TestId) -> Effect {
+        let Change::Watched(watch) = &self.task.job.catalog.get(key).1.change else {
             return Effect::Unknown;
         };
         let bits = self.bits(test, self.first_sites[key.file] + watch.site);
@@ -118,18 +138,18 @@ impl<'a> Coverage<'a> {
         }
     }
 
-    fn bits(&self, test: usize, site: usize) -> u8 {
-        let sites = &self.tests[test].sites;
+    fn bits(&self, test: TestId, site: usize) -> u8 {
+        let sites = &self.tests[test.0].sites;
         sites.binary_search_by_key(&(site as u32), |(site, _)| *site).map_or(0, |at| sites[at].1)
     }
 
-    /// The functions that the last run on `board` entered, and that none of `tests` had before.
-    pub fn detours(&self, board: &Board, tests: &[usize]) -> impl Iterator<Item = Digest> {
+    /// The functions that the last run on `map` entered, and that none of `tests` had before.
+    pub fn detours(&self, map: &SharedMap, tests: &[TestId]) -> impl Iterator<Item = Digest> {
         let is_detour = move |site: usize| {
-            board.site(site) != 0 && tests.iter().all(|t| self.bits(*t, site) == 0)
+            map.site(site) != 0 && tests.iter().all(|t| self.bits(*t, site) == 0)
         };
         let entries = self.entries.iter().filter(move |(site, ..)| is_detour(*site));
-        entries.map(|(_, file, unit)| self.context.keys.units[*file][*unit])
+        entries.map(|(_, file, unit)| self.task.cache.keys.units[*file][*unit])
     }
 
     pub fn is_unchanged(&self, function: &Digest) -> bool {

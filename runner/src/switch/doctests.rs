@@ -9,9 +9,8 @@ use std::{
 use camino::Utf8Path;
 
 use crate::{
-    Error,
-    cargo::doc_test_name,
-    error::{At, check_disk},
+    cargo::transcript::{announced_counts, doc_test_name},
+    error::{At, Error, check_disk},
     shim::capture::{self, Capture},
 };
 
@@ -21,10 +20,19 @@ pub(super) struct Example {
     pub should_panic: bool,
 }
 
-/// One package's doctests in the order of their names, and the names of those that do not compile.
-pub(super) fn read(package: &str, folder: &Utf8Path) -> Result<(Vec<Example>, Vec<String>), Error> {
+pub(super) struct Doctests {
+    /// In the order of their names.
+    pub examples: Vec<Example>,
+    /// The names of those that do not compile.
+    pub broken: Vec<String>,
+    /// With those that are only compiled, or ignored.
+    pub count: usize,
+}
+
+/// `None` if rustdoc was not run on the package.
+pub(super) fn read(package: &str, folder: &Utf8Path) -> Result<Option<Doctests>, Error> {
     let Ok(transcript) = fs::read(folder.join(capture::TRANSCRIPT)) else {
-        return Ok(Default::default());
+        return Ok(None);
     };
     let transcript = String::from_utf8_lossy(&transcript);
     check_disk(&transcript)?;
@@ -49,6 +57,14 @@ pub(super) fn read(package: &str, folder: &Utf8Path) -> Result<(Vec<Example>, Ve
     let mut merged = passed.clone().filter_map(|name| name.strip_suffix(" - should panic"));
     let mut standalone: Vec<&str> = passed.filter(|name| name.ends_with(')')).collect();
     standalone.sort();
+    let (expected, found) =
+        (names.len() + merged.clone().count() + standalone.len(), captures.len());
+    if found < expected {
+        return Err(Error::SelfCheck(format!(
+            "rustdoc ran {expected} doctests of `{package}`, and only {found} were seen. Use \
+             `--no-doctests` or `--engine rebuild`"
+        )));
+    }
     let mut name = |capture: Capture| {
         let named = names.get(capture.token.as_str()).copied();
         let name = named.or_else(|| match capture.is_merged {
@@ -60,7 +76,7 @@ pub(super) fn read(package: &str, folder: &Utf8Path) -> Result<(Vec<Example>, Ve
     };
     let mut examples: Vec<Example> = captures.into_iter().map(&mut name).collect();
     examples.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok((examples, broken))
+    Ok(Some(Doctests { examples, broken, count: announced_counts(&transcript).sum() }))
 }
 
 /// Rustdoc names a doctest's function after its file and line, unless it has a `main` of its own.

@@ -1,206 +1,190 @@
-//! One mutant's verdict: its tests, the cheapest first, up to the first that fails because of it.
+//! One switched mutant's verdict: from the journal if that still holds, or else by the policy.
 
 use std::collections::BTreeSet;
 
 use mutator::{MutantKey, Switch};
-use report::{Engine, Status, Verdict};
+use report::{Engine, Verdict};
 
 use super::{
-    bench::Bench,
     coverage::Coverage,
+    order::{Candidate, KillRates},
     reason,
-    worker::{Failure, LARGEST_BATCH, Trial, Worker},
+    runner::SwitchRunner,
+    worker::Worker,
 };
 use crate::{
-    Error,
-    cache::{
-        Digest,
-        journal::{Entry, Journal},
+    cache::journal::Entry,
+    cargo::transcript::failed_tests,
+    error::Error,
+    policy::{
+        health::Health,
+        judge::{Basis, Judgement, judge},
+        runs::{Failure, Subject, TestId, TestRunner},
     },
-    cargo::{failed_tests, last_started},
-    context::{Context, excerpt, flaky, past_limit, verdict},
-    tree::Tree,
+    runtime::layout::{CANARY, MET_CANARY},
+    schedule::Permit,
+    task::Task,
+    tree::scratch::Tree,
+    verdicts,
 };
 
-/// A process costs about as much as this many steps, so dearer tests gain nothing by sharing one.
-const BATCH_STEPS: u64 = 50_000;
-/// An unstable test has to fail this often in a row to be worth a mention.
-const UNSTABLE_TRIES: usize = 12;
+/// How many tests have to miss the canary. One may take another path than it did in the record.
+const CANARY_TRIES: usize = 4;
 
 pub(super) struct Judge<'a> {
-    pub context: &'a Context<'a>,
+    pub task: Task<'a>,
     pub tree: &'a Tree<'a>,
-    pub bench: &'a Bench<'a>,
     pub coverage: &'a Coverage<'a>,
-    pub journal: &'a Journal,
-}
-
-/// A test that failed because of the mutant.
-pub(super) struct Conviction {
-    pub test: usize,
-    pub trial: Trial,
+    pub health: &'a Health,
+    pub rates: KillRates,
 }
 
 impl Judge<'_> {
+    pub fn runner<'r, 'w>(
+        &'r self,
+        worker: &'r mut Worker<'w>,
+        permit: &'r Permit,
+        switch: Switch,
+    ) -> SwitchRunner<'r, 'w> {
+        let Judge { task, coverage, .. } = *self;
+        let (mutant, detours, passed) = ((switch.site, switch.choice), BTreeSet::new(), Vec::new());
+        SwitchRunner { task, coverage, worker, permit, mutant, detours, passed }
+    }
+
+    /// Switches on a mutant that ends its process, which a test that enters the function must meet.
+    /// It does so for a sealed test and for one in the sandbox.
+    pub fn check_canary(&self, worker: &mut Worker, permit: &Permit) -> Result<(), Error> {
+        for is_sealed in [true, false] {
+            let entering = |&(site, ..): &(usize, usize, usize)| {
+                let tests =
+                    self.coverage.reaching(site).map(|test| (test, self.coverage.test(test)));
+                let alike = tests.filter(|(_, recorded)| recorded.access.is_none() == is_sealed);
+                alike.map(|(test, recorded)| (recorded.elapsed, test, site)).min()
+            };
+            let mut pairs: Vec<_> = self.coverage.entries.iter().filter_map(entering).collect();
+            pairs.sort();
+            let mut is_met = pairs.is_empty();
+            for &(_, test, site) in pairs.iter().take(CANARY_TRIES) {
+                if !is_met {
+                    let canary = Switch { site, reach: site, choice: CANARY as usize };
+                    self.runner(worker, permit, canary).run(&[test], Subject::Mutant, 0)?;
+                    is_met = worker.map.happened(MET_CANARY);
+                }
+            }
+            if !is_met {
+                let name = self.health.name(pairs[0].1);
+                let why = format!("`{name}` did not meet a mutant that it must meet");
+                return Err(Error::SelfCheck(why + ". Try `--engine rebuild`"));
+            }
+        }
+        Ok(())
+    }
+
     /// `None` where only a rebuild can tell.
     pub fn verdict(
         &self,
         worker: &mut Worker,
+        permit: &Permit,
         key: MutantKey,
         switch: Switch,
-    ) -> Result<Option<Verdict>, Error> {
-        let id = &self.context.job.catalog.get(key).1.id;
-        let (unstable, stable): (Vec<usize>, Vec<usize>) = self
-            .coverage
-            .candidates(key, switch)
-            .into_iter()
-            .partition(|test| self.bench.is_unstable(*test));
-        let earlier = self.journal.earlier(id);
-        let detected = match earlier.filter(|entry| self.holds(entry, &stable)) {
-            Some(entry) => entry.verdict.clone(),
-            None if earlier.is_none() && stable.is_empty() && unstable.is_empty() => None,
+    ) -> Result<Option<(Verdict, Basis)>, Error> {
+        let Judge { task, coverage, health, .. } = *self;
+        let (mutant, candidates) = (task.job.catalog.get(key).1, coverage.candidates(key, switch));
+        let (reaching, earlier) = (
+            coverage.reaching_singly(switch.reach),
+            task.journal.earlier(Engine::Switch, &mutant.id),
+        );
+        let last_killer = earlier.and_then(|entry| {
+            let name = entry.killer.as_ref()?;
+            candidates.iter().copied().find(|test| coverage.test(*test).test.name == *name)
+        });
+        let survived = || reason::of_survivor(task.job.catalog, coverage, key, switch);
+        let (mut verdict, basis) = match earlier
+            .filter(|entry| self.holds(entry, last_killer, &candidates))
+        {
+            Some(entry) => match entry.verdict.clone().zip(last_killer) {
+                Some((verdict, killer)) => (verdict, Basis::Killer(killer)),
+                None => (survived(), Basis::of(&Judgement::Survived, &reaching, health)),
+            },
             None => {
-                let mut detours = BTreeSet::new();
-                let (conviction, needed) =
-                    self.first_conviction(worker, &stable, switch, &mut detours)?;
-                if conviction
-                    .as_ref()
-                    .is_some_and(|c| c.trial.failure == Some(Failure::CannotVouch))
-                {
-                    return Ok(None);
-                }
-                let verdict = conviction.map(|conviction| self.detected(&conviction));
-                let tests = (needed, self.digest(&stable[..needed]));
-                let entry = Entry {
-                    id: id.clone(),
+                let function = (key.file, mutant.unit);
+                let order = self.rates.order(function, last_killer, self.described(&candidates));
+                let mut runner = self.runner(worker, permit, switch);
+                let judgement = judge(&mut runner, health, &order, &reaching);
+                // Also if the run is ending, a test that has been set aside loses its kills.
+                task.journal.add(None, health)?;
+                let judgement = judgement?;
+                let entry = |verdict, killer: Option<TestId>| Entry {
+                    id: mutant.id.clone(),
+                    engine: Engine::Switch,
+                    key: task.cache.keys.frame,
                     verdict,
-                    tests,
-                    detours: detours.into_iter().collect(),
+                    killer: killer.map(|test| health.name(test)),
+                    tests: coverage.digest(if killer.is_some() {
+                        killer.as_slice()
+                    } else {
+                        &candidates
+                    }),
+                    detours: runner.detours.iter().copied().collect(),
                 };
-                self.journal.add(&entry)?;
-                entry.verdict
+                let verdict = match &judgement {
+                    Judgement::CannotVouch => return Ok(None),
+                    Judgement::Detected(failure) => {
+                        self.rates.note(function, &runner.passed, failure.test);
+                        let verdict = self.detected(failure);
+                        task.journal
+                            .add(Some(entry(Some(verdict.clone()), Some(failure.test))), health)?;
+                        verdict
+                    }
+                    Judgement::Survived => {
+                        task.journal
+                            .add((!candidates.is_empty()).then(|| entry(None, None)), health)?;
+                        survived()
+                    }
+                    Judgement::OnlyUnstableFails(test) => {
+                        verdicts::only_unstable_fails(Engine::Switch, &health.name(*test))
+                    }
+                    Judgement::OnlyUnstableReaches(test) => {
+                        verdicts::only_unstable_reaches(Engine::Switch, &health.name(*test))
+                    }
+                };
+                (verdict, Basis::of(&judgement, &reaching, health))
             }
         };
-        let mut verdict = match detected {
-            Some(verdict) => verdict,
-            None => self.undetected(worker, key, switch, &unstable)?,
-        };
-        reason::add_tests(self, key, switch, &mut verdict);
-        Ok(Some(verdict))
+        reason::add_tests(coverage, key, switch, &mut verdict);
+        verdicts::log(&mutant.id, &verdict);
+        Ok(Some((verdict, basis)))
     }
 
-    fn holds(&self, entry: &Entry, tests: &[usize]) -> bool {
-        let (needed, digest) = entry.tests;
-        (entry.verdict.is_some() || needed == tests.len())
-            && tests.get(..needed).is_some_and(|needed| self.digest(needed) == digest)
+    fn holds(&self, entry: &Entry, killer: Option<TestId>, candidates: &[TestId]) -> bool {
+        let tests = if entry.killer.is_some() { killer.as_slice() } else { candidates };
+        entry.key == self.task.cache.keys.frame
+            && !tests.is_empty()
+            && tests.iter().all(|test| self.health.is_steady(*test))
+            && self.coverage.digest(tests) == entry.tests
             && entry.detours.iter().all(|function| self.coverage.is_unchanged(function))
     }
 
-    fn digest(&self, tests: &[usize]) -> Digest {
-        tests.iter().fold(0, |sum: Digest, test| {
-            sum.rotate_left(7).wrapping_add(self.coverage.test_digests[*test])
-        })
-    }
-
-    /// Also gives how many of `tests` it took.
-    pub fn first_conviction(
-        &self,
-        worker: &mut Worker,
-        tests: &[usize],
-        switch: Switch,
-        detours: &mut BTreeSet<Digest>,
-    ) -> Result<(Option<Conviction>, usize), Error> {
-        let (mut done, mut size) = (0, 1);
-        while done < tests.len() {
-            let batch = &tests[done..done + self.batch_length(&tests[done..], size)];
-            (done, size) = (done + batch.len(), (4 * size).min(LARGEST_BATCH));
-            let mut singly = batch.to_vec();
-            if batch.len() > 1
-                && let Some(trial) = self.bench.run_batch(worker, batch, Some(switch))?
-            {
-                detours.extend(self.coverage.detours(&worker.board, batch));
-                if trial.failure.is_none() {
-                    continue;
-                }
-                let named = |name: &str| {
-                    batch.iter().copied().find(|t| self.bench.tests[*t].test.filters[0] == name)
-                };
-                let failed = failed_tests(&trial.output).next().and_then(named);
-                let suspect = failed.or_else(|| last_started(&trial.output).and_then(named));
-                singly.sort_by_key(|test| Some(*test) != suspect);
-                // That it fails alone too is all the repeat that it needs.
-                if let Some(test) = failed.filter(|_| trial.failure == Some(Failure::Failed)) {
-                    let alone = self.bench.run(worker, test, Some(switch))?;
-                    detours.extend(self.coverage.detours(&worker.board, &[test]));
-                    if alone.failure == Some(Failure::Failed) && self.bench.rely_on(test) {
-                        return Ok((Some(Conviction { test, trial: alone }), done));
-                    }
-                }
+    fn described(&self, tests: &[TestId]) -> Vec<Candidate> {
+        let describe = |&test: &TestId| {
+            let recorded = self.coverage.test(test);
+            // Other runs use the processor while a test sleeps.
+            let cost = (recorded.elapsed + 3 * recorded.processor_time) / 4;
+            Candidate {
+                test,
+                cost,
+                program: recorded.test.program,
+                is_group: recorded.test.is_group(),
             }
-            for test in singly {
-                let first = self.bench.run(worker, test, Some(switch))?;
-                detours.extend(self.coverage.detours(&worker.board, &[test]));
-                if first.failure.is_some()
-                    && let Some(trial) = self.bench.confirm(worker, test, switch, first)?
-                {
-                    return Ok((Some(Conviction { test, trial }), done));
-                }
-            }
-        }
-        Ok((None, done))
-    }
-
-    /// How many of the first of `tests` can share a process.
-    fn batch_length(&self, tests: &[usize], most: usize) -> usize {
-        let program = self.bench.tests[tests[0]].test.program;
-        let can_share = |test: &&usize| {
-            let recorded = &self.bench.tests[**test];
-            self.bench.is_sealed(**test)
-                && recorded.test.program == program
-                && recorded.steps < BATCH_STEPS
         };
-        tests.iter().take(most).take_while(can_share).count().max(1)
+        tests.iter().map(describe).collect()
     }
 
-    fn detected(&self, Conviction { test, trial }: &Conviction) -> Verdict {
-        let recorded = &self.bench.tests[*test].test;
-        let (status, reason) = match trial.failure {
-            Some(Failure::OverBudget) => {
-                (Status::Timeout, "the test passed its step budget".to_owned())
-            }
-            Some(Failure::Limit(end)) => past_limit(end),
-            Some(Failure::Crashed { signal }) => {
-                (Status::Killed, format!("the test crashed with signal {signal}"))
-            }
-            _ => (Status::Killed, "the test failed".to_owned()),
-        };
-        let within_group = failed_tests(&trial.output).next().filter(|_| recorded.is_group());
-        let label = recorded.name.split(": ").next().unwrap_or_default();
-        Verdict {
-            killed_by: Some(
-                within_group.map_or(recorded.name.clone(), |name| format!("{label}: {name}")),
-            ),
-            output: excerpt(&self.tree.as_the_user_sees(&trial.output))
-                .filter(|_| status == Status::Killed),
-            ..verdict(status, Engine::Switch, reason)
-        }
-    }
-
-    fn undetected(
-        &self,
-        worker: &mut Worker,
-        key: MutantKey,
-        switch: Switch,
-        unstable: &[usize],
-    ) -> Result<Verdict, Error> {
-        'tests: for &test in unstable {
-            for _ in 0..UNSTABLE_TRIES {
-                if self.bench.run(worker, test, Some(switch))?.failure.is_none() {
-                    continue 'tests;
-                }
-            }
-            return Ok(flaky(Engine::Switch, &self.bench.tests[test].test.name));
-        }
-        Ok(reason::of_survivor(self, key, switch))
+    fn detected(&self, Failure { test, kind, output }: &Failure) -> Verdict {
+        let test = &self.coverage.test(*test).test;
+        let label = test.name.split(": ").next().unwrap_or_default();
+        let within_group = failed_tests(output).next().filter(|_| test.is_group());
+        let killer = within_group.map_or(test.name.clone(), |name| format!("{label}: {name}"));
+        verdicts::detected(Engine::Switch, killer, *kind, &self.tree.as_the_user_sees(output))
     }
 }

@@ -1,187 +1,211 @@
 //! The switch engine: one build with every mutant in it, one record of what each test reaches,
 //! and for each mutant only the tests that could notice. What it cannot vouch for is rebuilt.
 
-mod bench;
 mod build;
 mod converge;
 mod coverage;
 mod doctests;
+mod gather;
 mod judge;
+mod order;
 mod reason;
 mod record;
+mod runner;
 mod study;
 mod suite;
 mod worker;
 
+use std::{collections::HashMap, time::Duration};
+
 use mutator::{Form, Switch};
-use report::{Cause, Engine, Status, Test, Verdict};
+use report::{Cause, Engine, Status, Verdict};
 
 use self::{
-    bench::Bench, build::Build, coverage::Coverage, judge::Judge, record::Record, suite::Kind,
+    build::{Build, Unblamed},
+    coverage::Coverage,
+    judge::Judge,
+    order::KillRates,
+    record::{Record, Recorded, Recorder},
+    study::Studies,
+    suite::{Kind, Suite},
     worker::Worker,
 };
 use crate::{
-    Error, Study,
-    cache::journal::Journal,
-    context::{Context, verdict},
-    rebuild::{self, Precedent, Rebuilder},
-    workers,
+    error::Error,
+    job::Study,
+    ledger::Ledger,
+    rebuild::{self, Rebuilder, unmutated::UnmutatedRun},
+    sandbox::access::Access,
+    schedule::Pool,
+    task::Task,
+    tree::restore::TreeRestorer,
+    verdicts::verdict,
 };
 
-pub(crate) fn judge_all(context: &Context) -> Result<(), Error> {
-    let mut rebuilder = Rebuilder::new(context);
+pub(crate) fn judge_all(task: Task, ledger: &Ledger) -> Result<(), Error> {
     // Rustdoc compiles one program faster than many, but a few doctests need their own.
-    for merges_doctests in [context.job.toolchain.can_merge_doctests(), false] {
-        context.begin("build", None);
-        let Some(build) = build::build(context, merges_doctests)? else {
-            return if context.job.study == Study::Verdicts {
-                rebuild::judge_all(context)
-            } else {
-                Err(rebuilder.why_no_build())
-            };
+    for merges_doctests in [task.job.toolchain.can_merge_doctests(), false] {
+        ledger.begin("build", None);
+        let build = match build::build(task, merges_doctests)? {
+            Ok(build) => build,
+            Err(Unblamed(why)) => return without_the_build(task, ledger, &why),
         };
         let (suite, sites) = (&build.suite, build.first_sites[build.first_sites.len() - 1]);
-        let crew = (0..context.job.settings.jobs).map(|_| Worker::new(context, suite, sites));
-        let mut crew = crew.collect::<Result<Vec<_>, _>>()?;
-        let record = record::record(context, &build.tree, suite, sites, &mut crew)?;
-        let is_doctest =
-            |test: &&suite::Test| matches!(suite.programs[test.program].kind, Kind::Doctest { .. });
-        let has_failing_doctest =
-            suite.tests.iter().filter(is_doctest).any(|t| record.failing.contains(&t.name));
-        if merges_doctests && (has_failing_doctest || !suite.broken.is_empty()) {
+        if merges_doctests && !suite.broken.is_empty() {
             continue;
         }
-        return judge_recorded(context, &build, record, &mut crew, &mut rebuilder);
-    }
-    Ok(())
-}
-
-fn judge_recorded(
-    context: &Context,
-    build: &Build,
-    record: Record,
-    crew: &mut [Worker],
-    rebuilder: &mut Rebuilder,
-) -> Result<(), Error> {
-    let Record { tests, failing, tidy } = record;
-    let bench = Bench::new(context, &build.tree, &tests, tidy);
-    list_tests(context, &bench);
-    let needs_plain_tree = !failing.is_empty() && !context.job.tolerates_failures;
-    if needs_plain_tree {
-        rebuilder.prove_unmutated()?;
-        context.note(plain_tree_note(&failing));
-    }
-
-    let switched = sort_out(context, build);
-    let coverage = Coverage::new(context, build, &tests);
-    let journal = Journal::open(context, Engine::Switch)?;
-    let judge =
-        Judge { context, tree: &build.tree, bench: &bench, coverage: &coverage, journal: &journal };
-    let held = judge_switched(&judge, crew, &switched, needs_plain_tree)?;
-
-    rebuilder.rely_on(precedent(build, &bench));
-    rebuilder.judge(&context.pending())?;
-    // Where both engines agree, the switch engine has the better reason.
-    for (at, verdict) in held.into_iter().filter(|(_, held)| held.status == Status::Survived) {
-        if context.outcome().verdicts[at].status == Status::Survived {
-            context.decide(at, verdict);
+        let tree = &TreeRestorer::of_shared(&build.tree);
+        let pool =
+            Pool::new(task.capacity(), |number| Worker::new(task, suite, tree, sites, number));
+        let record = Recorder { task, suite, tree }.record(ledger, &pool)?;
+        let mut failing = record.failing.iter().map(|test| suite.programs[test.program].kind);
+        if merges_doctests && failing.any(|kind| matches!(kind, Kind::Doctest { .. })) {
+            continue;
         }
+        let judged = judge_recorded(task, ledger, &build, &record, &pool);
+        return build.tree.check_whole().and(judged);
     }
-    let findings = study::answer(&judge, &build.suite, crew, &switched)?;
-    context.outcome().findings = findings;
     Ok(())
 }
 
-/// With `holds_survivors`, those stay pending for the tests that cannot run here, and are returned.
-fn judge_switched(
-    judge: &Judge,
-    crew: &mut [Worker],
-    switched: &[(usize, Switch)],
-    holds_survivors: bool,
-) -> Result<Vec<(usize, Verdict)>, Error> {
-    let (context, bench) = (judge.context, judge.bench);
-    let (mut held, mut waiting) = (Vec::new(), switched.to_vec());
-    while !waiting.is_empty() {
-        context.begin("judge", Some(waiting.len()));
-        let trusted: Vec<usize> =
-            (0..bench.tests.len()).filter(|at| !bench.is_unstable(*at)).collect();
-        let judged = workers::map(crew, &waiting, |worker, &(at, switch)| {
-            let verdict =
-                judge.verdict(worker, context.job.mutants[at], switch)?.unwrap_or_default();
-            let is_held = holds_survivors && verdict.status.is_survivor();
-            context.advance(at, if is_held { Verdict::default() } else { verdict.clone() });
-            Ok(is_held.then_some((at, verdict)))
-        });
-        let vouched = judged.and_then(|judged| {
-            held.extend(judged.into_iter().flatten());
-            workers::map(crew, &trusted, |worker, test| bench.vouch_for(worker, *test))
-        });
-
-        // A test that has since proved unstable loses its kills, also if the run is ending.
-        list_tests(context, bench);
-        let fallen = trusted.into_iter().filter(|at| bench.is_unstable(*at));
-        let fallen: Vec<&String> = fallen.map(|at| &bench.tests[at].test.name).collect();
-        let is_retracted = |at: usize| {
-            context.outcome().verdicts[at].killed_by.iter().any(|name| fallen.contains(&name))
-        };
-        waiting = switched.iter().copied().filter(|(at, _)| is_retracted(*at)).collect();
-        waiting.iter().for_each(|(at, _)| context.decide(*at, Verdict::default()));
-        vouched?;
+fn without_the_build(task: Task, ledger: &Ledger, why: &str) -> Result<(), Error> {
+    let failure = format!("The build with every mutant failed ({why})");
+    if task.job.study != Study::Verdicts {
+        // Only the switch engine can make the study, but the fault may be the project's.
+        Rebuilder::new(task, ledger).check_builds()?;
+        return Err(Error::Internal(failure));
     }
-    Ok(held)
+    ledger.note(failure + ", so each was rebuilt.");
+    rebuild::judge_all(task, ledger)
 }
 
-fn list_tests(context: &Context, bench: &Bench) {
-    let test =
-        |at: usize| Test { name: bench.tests[at].test.name.clone(), flaky: bench.is_unstable(at) };
-    let mut outcome = context.outcome();
-    // A plain run may have added a flaky test that cannot run here.
-    let kept = outcome.tests.len().min(bench.tests.len());
-    outcome.tests.splice(..kept, (0..bench.tests.len()).map(test));
-}
+fn judge_recorded<'a>(
+    task: Task<'a>,
+    ledger: &'a Ledger,
+    build: &'a Build,
+    record: &'a Record,
+    pool: &Pool<Worker>,
+) -> Result<(), Error> {
+    let (tests, health) = (&record.tests, &ledger.health);
+    tests.iter().for_each(|it| _ = health.add_recorded(&it.test.name, it.stability));
+    let level =
+        |it: &Recorded| Some((it.test.name.clone(), task.sandbox.level(it.access.as_ref()?)));
+    let levels: Vec<_> = tests.iter().filter(|it| !it.sites.is_empty()).filter_map(level).collect();
+    levels.iter().for_each(|(_, level)| ledger.note_level(*level));
+    task.announce(levels)?;
 
-fn plain_tree_note(failing: &[String]) -> String {
-    let who = match failing {
-        [only] => format!("`{only}` passes"),
-        _ => format!("`{}` and {} more pass", failing[0], failing.len() - 1),
+    let mut rebuilder = Rebuilder::new(task, ledger);
+    let note = plain_tree_note(&build.suite, record).filter(|_| !task.job.tolerates_failures);
+    // Survivors are then held back, for the tests that cannot run in this build.
+    let holds_survivors = note.is_some();
+    match note {
+        Some(note) => rebuilder.prove_unmutated().map(|()| ledger.note(note))?,
+        None if record.failing.is_empty() && build.suite.broken.is_empty() => {
+            rebuilder.rely_on(unmutated_run(task, build, tests));
+        }
+        None => {}
+    }
+
+    let switched = sort_out(task, ledger, build);
+    let coverage = &Coverage::new(task, build, tests);
+    let judge = &Judge { task, tree: &build.tree, coverage, health, rates: KillRates::default() };
+    if !switched.is_empty() {
+        pool.once(|worker, permit| judge.check_canary(worker, permit))?;
+    }
+    let switches: HashMap<usize, Switch> = switched.iter().copied().collect();
+    let mut round = |pending: &[usize]| {
+        let waiting: Vec<_> =
+            pending.iter().filter_map(|at| Some((*at, *switches.get(at)?))).collect();
+        if !waiting.is_empty() {
+            ledger.begin("judge", Some(waiting.len()));
+        }
+        let held = pool.map(&waiting, |worker, permit, &(at, switch)| {
+            let judged = judge.verdict(worker, permit, task.job.mutants[at], switch)?;
+            let (verdict, basis) = judged.unwrap_or_default();
+            let is_held = holds_survivors && !verdict.status.is_detected();
+            ledger.advance(Some(verdict.status).filter(|_| !is_held));
+            if is_held {
+                return Ok(Some((at, verdict, basis)));
+            }
+            ledger.decide_on(at, verdict, basis);
+            Ok(None)
+        })?;
+        rebuilder.judge(&ledger.pending())?;
+        // Where no test fails under either engine, the switch engine has the better reason.
+        let rebuilt = if holds_survivors { ledger.verdicts() } else { Vec::new() };
+        for (at, verdict, basis) in held.into_iter().flatten() {
+            let says_more = matches!(verdict.status, Status::Survived | Status::Flaky);
+            if says_more && rebuilt[at].status == Status::Survived {
+                ledger.decide_on(at, verdict, basis);
+            }
+        }
+        Ok(())
     };
-    format!(
-        "{who} only in a plain build, so each survivor was rebuilt. That is slow: \
-         leave it out with `-- --skip NAME` if it judges no code."
-    )
+    ledger.settle(&mut round)?;
+    ledger.note_findings(Studies { judge, ledger, pool }.answer(&build.suite, &switched)?);
+    // The study's runs may have set more tests aside.
+    task.journal.add(None, health)?;
+    ledger.settle(round)
 }
 
-fn precedent(build: &Build, bench: &Bench) -> Precedent {
-    let (tests, kinds) = (bench.tests, || build.suite.programs.iter().map(|program| program.kind));
-    // A harness of the user's own would be handed a name that it does not expect.
-    let takes_names = kinds().all(|kind| kind != Kind::Custom);
-    let is_steady = |at: &usize| !bench.is_unstable(*at) && tests[*at].test.filters.len() == 1;
-    let steady = (0..tests.len()).filter(|at| takes_names && is_steady(at));
-    Precedent {
-        steady_tests: steady.map(|at| tests[at].test.name.clone()).collect(),
-        is_sealed: (0..tests.len()).all(|at| bench.is_sealed(at) || tests[at].test.is_group()),
-        build_time: build.elapsed,
-        test_time: tests.iter().map(|test| test.elapsed).sum(),
-        doctests: kinds().filter(|kind| matches!(kind, Kind::Doctest { .. })).count(),
+/// `None` if every test passes in the build with the mutants.
+fn plain_tree_note(suite: &Suite, record: &Record) -> Option<String> {
+    let names: Vec<&String> =
+        record.failing.iter().map(|test| &test.name).chain(&suite.broken).collect();
+    let who = match names[..] {
+        [] => return None,
+        [only] => format!("`{only}` passes"),
+        [first, ..] => format!("`{first}` and {} more pass", names.len() - 1),
+    };
+    let way_out = match record.failing.first().map(|test| (suite.programs[test.program].kind, test))
+    {
+        Some((Kind::Harness, test)) => format!("with `-- --skip {}`", test.filters[0]),
+        Some((Kind::Custom, _)) => "with `test = false` in its manifest".to_owned(),
+        Some((Kind::Doctest { .. }, _)) | None => "with `--no-doctests`".to_owned(),
+    };
+    Some(format!(
+        "{who} only in a plain build, so each survivor was rebuilt. That is slow: \
+         leave it out {way_out} if it judges no code."
+    ))
+}
+
+/// What the record shows of a plain `cargo test`, which spares a run of that.
+fn unmutated_run(task: Task, build: &Build, tests: &[Recorded]) -> UnmutatedRun {
+    let singles = || tests.iter().filter(|it| !it.test.is_group());
+    let doctests = build.suite.programs.iter().filter(|it| matches!(it.kind, Kind::Doctest { .. }));
+    // Each is compiled again for every mutant.
+    let doctest_time = (Duration::from_millis(300) + build.elapsed / 20) * doctests.count() as u32;
+    let access = tests
+        .iter()
+        .filter_map(|it| it.access.as_ref())
+        .fold(task.sandbox.strongest(), Access::joined);
+    let is_lesser = |it: &&Recorded| {
+        it.access.as_ref().is_some_and(|own| task.sandbox.level(own) == task.sandbox.level(&access))
+    };
+    UnmutatedRun {
+        needing_the_access: singles().filter(is_lesser).map(|it| it.test.name.clone()).collect(),
+        access,
+        elapsed: singles().map(|test| test.elapsed).sum::<Duration>() + doctest_time,
         peak_memory: tests.iter().map(|test| test.peak_memory).max().unwrap_or(0),
+        needs_warm_up: false,
     }
 }
 
 /// Decides what the build alone has decided. Gives the mutants that can be switched on.
-fn sort_out(context: &Context, build: &Build) -> Vec<(usize, Switch)> {
+fn sort_out(task: Task, ledger: &Ledger, build: &Build) -> Vec<(usize, Switch)> {
     let mut switched = Vec::new();
-    for at in context.pending() {
-        let (key, (file, mutant)) = (context.job.mutants[at], context.mutant(at));
+    for at in ledger.pending() {
+        let (key, (file, mutant)) = (task.job.mutants[at], task.mutant(at));
         let board = &build.boards[key.file];
         let absent = build.presence.verdict_if_absent((file, mutant), Engine::Switch);
         if let Some(verdict) = absent.filter(|_| board.is_marked(mutant.unit)) {
-            context.decide(at, verdict);
+            ledger.decide(at, verdict);
         } else if let Form::Unviable(complaint) = board.form(key.index) {
-            context.decide(at, verdict(Status::Unviable, Engine::Switch, complaint));
+            ledger.decide(at, verdict(Status::Unviable, Engine::Switch, complaint));
         } else if *board.form(key.index) == Form::SameValue {
             let reason = "the constant has the same value with the edit, on this target";
             let survived = verdict(Status::Survived, Engine::Switch, reason);
-            context.decide(at, Verdict { cause: Some(Cause::SameValue), ..survived });
+            ledger.decide(at, Verdict { cause: Some(Cause::SameValue), ..survived });
         } else {
             switched.extend(board.switch(key.index).map(|switch| (at, switch)));
         }

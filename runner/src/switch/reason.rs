@@ -1,17 +1,22 @@
 //! Why a mutant lived, as far as the record shows it and no further.
 
-use mutator::{Change, Family, MutantKey, Switch};
+use mutator::{Catalog, Change, Family, MutantKey, Switch};
 use report::{Cause, Engine, Status, Verdict};
 
-use super::{coverage::Effect, judge::Judge};
-use crate::context::verdict;
+use super::coverage::{Coverage, Effect};
+use crate::{policy::runs::TestId, verdicts::verdict};
 
-pub(super) fn of_survivor(judge: &Judge, key: MutantKey, switch: Switch) -> Verdict {
-    let (file, mutant) = judge.context.job.catalog.get(key);
-    let tests = nearest_first(judge, key, switch);
-    let effects: Vec<Effect> = tests.iter().map(|test| judge.coverage.effect(key, *test)).collect();
+pub(super) fn of_survivor(
+    catalog: &Catalog,
+    coverage: &Coverage,
+    key: MutantKey,
+    switch: Switch,
+) -> Verdict {
+    let (file, mutant) = catalog.get(key);
+    let tests = nearest_first(coverage, key, switch);
+    let effects: Vec<Effect> = tests.iter().map(|test| coverage.effect(key, *test)).collect();
     let differing = effects.iter().filter(|effect| **effect == Effect::Differs).count();
-    let nearest = tests.first().map_or("", |test| &judge.bench.tests[*test].test.name);
+    let nearest = tests.first().map_or("", |test| &coverage.test(*test).test.name);
     let (reach, pass) = if tests.len() == 1 {
         ("1 test reaches".into(), "it passes")
     } else {
@@ -26,7 +31,7 @@ pub(super) fn of_survivor(judge: &Judge, key: MutantKey, switch: Switch) -> Verd
         )
     };
     let (cause, reason) = match &mutant.change {
-        _ if tests.is_empty() && judge.coverage.is_entered(key) => (
+        _ if tests.is_empty() && coverage.is_entered(key) => (
             Cause::BranchUnreached,
             format!("tests run `{}`, but none gets this far", file.units[mutant.unit].name),
         ),
@@ -58,8 +63,13 @@ pub(super) fn of_survivor(judge: &Judge, key: MutantKey, switch: Switch) -> Verd
     Verdict { cause: Some(cause), ..verdict(status, Engine::Switch, reason) }
 }
 
-pub(super) fn add_tests(judge: &Judge, key: MutantKey, switch: Switch, verdict: &mut Verdict) {
-    verdict.tests = nearest_first(judge, key, switch);
+pub(super) fn add_tests(
+    coverage: &Coverage,
+    key: MutantKey,
+    switch: Switch,
+    verdict: &mut Verdict,
+) {
+    verdict.tests = nearest_first(coverage, key, switch).iter().map(|test| test.0).collect();
     verdict.reached_by = Some(verdict.tests.len());
     verdict.tests.truncate(Verdict::TESTS_KEPT);
     verdict.tests.shrink_to_fit();
@@ -70,15 +80,11 @@ fn count(tests: usize) -> String {
 }
 
 /// The tests that reach it: first those that it is known to affect, then those that do least else.
-fn nearest_first(judge: &Judge, key: MutantKey, switch: Switch) -> Vec<usize> {
-    let is_group = |test: &usize| judge.bench.tests[*test].test.is_group();
-    let mut tests: Vec<usize> = judge.coverage.reaching(switch.reach).collect();
-    if !tests.iter().all(is_group) {
-        tests.retain(|test| !is_group(test));
-    }
+fn nearest_first(coverage: &Coverage, key: MutantKey, switch: Switch) -> Vec<TestId> {
+    let mut tests = coverage.reaching_singly(switch.reach);
     tests.sort_by_cached_key(|test| {
-        let is_example = judge.bench.tests[*test].test.filters.is_empty();
-        (judge.coverage.effect(key, *test) != Effect::Differs, is_example)
+        let is_example = coverage.test(*test).test.filters.is_empty();
+        (coverage.effect(key, *test) != Effect::Differs, is_example)
     });
     tests
 }

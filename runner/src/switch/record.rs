@@ -1,227 +1,257 @@
-//! Runs each test once with no mutant, to learn what it reaches and what it may run beside.
+//! Runs each test with no mutant, to learn what it reaches and what sandbox it passes in.
 
-use std::{
-    collections::BTreeSet,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-    time::Duration,
-};
+use std::{collections::BTreeSet, time::Duration};
 
 use super::{
     suite::{Kind, Suite, Test, Threads},
-    worker::{Trial, Worker},
+    worker::{Ended, Order, Worker},
 };
 use crate::{
-    Error, Event,
-    context::Context,
-    os::{Limits, Setup},
-    tree::{Tidy, Tree},
-    workers,
+    cargo::transcript::announced_counts,
+    error::Error,
+    ledger::Ledger,
+    limits::{DEAR, Limits, Overrun, PATIENCE},
+    os::map::Setup,
+    policy::{confirm::follows_seed, health::Stability, runs::FailureKind},
+    runtime::layout::{
+        DREW_ON_MAIN_THREAD, DREW_ON_OTHER_THREAD, ENTERED_BY_TEST_PROCESS, TEST_PROCESS_TAKEN,
+    },
+    sandbox::{access::Access, fit::Attempt},
+    schedule::{Permit, Pool},
+    task::Task,
+    tree::restore::TreeRestorer,
 };
 
-const SETUP: Setup = Setup { mutant: None, budget: u64::MAX, observing: true, seed: 0 };
-/// A test that takes longer on its own is taken to be waiting for another.
-const PATIENCE: Duration = Duration::from_secs(600);
-/// How often a test is tried before it counts as always failing, or again as always passing.
-const TRIES: usize = 5;
-
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(super) enum Isolation {
-    /// It writes no file, opens no socket and starts no program.
-    Sealed,
-    /// It does, but has not been seen to disturb anything.
-    Open,
-    /// It changes the tree, or has failed beside another test.
-    Solitary,
-}
+/// How many seeds a sealed test fails on before it is tried in the sandbox.
+const SEEDS: u32 = 5;
 
 pub(super) struct Recorded {
     pub test: Test,
-    pub isolation: Isolation,
-    /// It failed only sometimes.
-    pub is_unstable: bool,
+    /// `None` for a sealed test: one that writes no file, opens no socket and starts no program.
+    pub access: Option<Access>,
+    pub stability: Stability,
+    /// It is sealed, and draws random bytes.
+    pub is_seeded: bool,
+    /// It enters the code under test itself, and not only in a program that it starts.
+    is_in_process: bool,
     pub steps: u64,
     pub elapsed: Duration,
+    pub processor_time: Duration,
     pub peak_memory: u64,
     /// Each site that it reached, with the bits that it left there.
     pub sites: Vec<(u32, u8)>,
 }
 
-pub(super) struct Record {
+pub(super) struct Record<'s> {
     pub tests: Vec<Recorded>,
     /// The tests that fail here, alone or among the others of their program.
-    pub failing: Vec<String>,
-    pub tidy: Tidy,
+    pub failing: Vec<&'s Test>,
 }
 
-struct Recorder<'r> {
-    context: &'r Context<'r>,
-    tree: &'r Tree<'r>,
-    sites: usize,
-    limits: Limits,
+pub(super) struct Recorder<'r> {
+    pub task: Task<'r>,
+    pub suite: &'r Suite,
+    pub tree: &'r TreeRestorer<'r>,
 }
 
-enum Attempt {
-    Passed(Recorded),
+enum Outcome {
+    Passed(Box<Recorded>),
     Ignored,
     Failed,
-    /// Nothing is known yet.
-    Untried,
 }
 
-pub(super) fn record(
-    context: &Context,
-    tree: &Tree,
-    suite: &Suite,
-    sites: usize,
-    crew: &mut [Worker],
-) -> Result<Record, Error> {
-    context.begin("record", Some(suite.tests.len()));
-    let clock = context.job.settings.timeout.unwrap_or_default().max(PATIENCE);
-    let recorder =
-        Recorder { context, tree, sites, limits: Limits { clock: Some(clock), memory: None } };
-    let mut tidy = tree.settle();
-    let mut attempts = workers::map(crew, &suite.tests, |worker, test| {
-        let trial = worker.run_sealed(&[test], SETUP, recorder.limits)?;
-        Ok(trial.map_or(Attempt::Untried, |trial| {
-            recorder.keep(worker, test, trial, Isolation::Sealed)
-        }))
-    })?;
-
-    // The others run side by side until one of them is seen to change the tree.
-    let open: Vec<usize> =
-        (0..attempts.len()).filter(|at| matches!(attempts[*at], Attempt::Untried)).collect();
-    let is_disturbed = AtomicBool::new(false);
-    let tried = workers::map(crew, &open, |worker, at| {
-        if is_disturbed.load(Relaxed) {
-            return Ok(Attempt::Untried);
+impl<'r> Recorder<'r> {
+    pub fn record(&self, ledger: &Ledger, pool: &Pool<Worker>) -> Result<Record<'r>, Error> {
+        ledger.begin("record", Some(self.suite.tests.len()));
+        let outcomes = pool.map(&self.suite.tests, |worker, permit, test| {
+            let outcome = match self.sealed(worker, permit, test)? {
+                Some(outcome) => outcome,
+                None => self.in_sandbox(worker, permit, test, self.task.sandbox.strongest())?,
+            };
+            ledger.advance(None);
+            Ok(outcome)
+        })?;
+        let mut record = Record { tests: Vec::new(), failing: Vec::new() };
+        for (test, outcome) in self.suite.tests.iter().zip(outcomes) {
+            match outcome {
+                Outcome::Passed(recorded) => record.tests.push(*recorded),
+                Outcome::Failed => record.failing.push(test),
+                Outcome::Ignored => {}
+            }
         }
-        let trial = worker.run_open(&suite.tests[*at], SETUP, recorder.limits)?;
-        is_disturbed.fetch_or(tree.is_disturbed(&tidy), Relaxed);
-        Ok(match is_disturbed.load(Relaxed) {
-            true => Attempt::Untried,
-            false => recorder.keep(worker, &suite.tests[*at], trial, Isolation::Open),
-        })
-    })?;
-    open.into_iter().zip(tried).for_each(|(at, attempt)| attempts[at] = attempt);
-    tree.tidy_up(&mut tidy)?;
-
-    let (mut tests, mut failing) = (Vec::new(), Vec::new());
-    for (test, attempt) in suite.tests.iter().zip(attempts) {
-        let attempt = match attempt {
-            Attempt::Failed => recorder.alone(&mut crew[0], test, &mut tidy, true)?,
-            Attempt::Untried => recorder.alone(&mut crew[0], test, &mut tidy, false)?,
-            settled => settled,
-        };
-        match attempt {
-            Attempt::Passed(recorded) => tests.push(recorded),
-            Attempt::Failed => failing.push(test),
-            _ => {}
+        let groups = pool.map(&self.groups(&record), |worker, permit, (group, access)| {
+            for threads in [Threads::One, Threads::AsCargoHasIt] {
+                let group = Test { threads, ..group.clone() };
+                if let Outcome::Passed(recorded) =
+                    self.in_sandbox(worker, permit, &group, access.clone())?
+                {
+                    return Ok(Some(*recorded));
+                }
+            }
+            Ok(None)
+        })?;
+        for group in groups.into_iter().flatten() {
+            record.failing.retain(|test| test.program != group.test.program);
+            record.tests.push(group);
         }
-    }
-    recorder.add_groups(&mut crew[0], suite, &mut tests, &mut failing, &mut tidy)?;
-    let failing =
-        failing.iter().map(|test| test.name.clone()).chain(suite.broken.clone()).collect();
-    Ok(Record { tests, failing, tidy })
-}
-
-impl Recorder<'_> {
-    fn keep(&self, worker: &Worker, test: &Test, trial: Trial, isolation: Isolation) -> Attempt {
-        if trial.failure.is_some() {
-            return Attempt::Failed;
-        }
-        self.context.session.tell(Event::Advanced(None));
-        // A test may print the summaries of other harnesses before its own.
-        let summary = trial.output.rsplit_once("test result: ");
-        if summary.is_some_and(|(_, counts)| counts.contains(" 0 passed; 0 failed; 1 ignored;")) {
-            return Attempt::Ignored;
-        }
-        let sites = (0..self.sites).map(|site| (site as u32, worker.board.site(site)));
-        Attempt::Passed(Recorded {
-            test: test.clone(),
-            isolation,
-            is_unstable: false,
-            steps: worker.board.steps(),
-            elapsed: trial.elapsed,
-            peak_memory: trial.peak_memory,
-            sites: sites.filter(|(_, bits)| *bits != 0).collect(),
-        })
+        pool.idle_workers().iter_mut().for_each(|worker| worker.keep_servers(0));
+        self.task.cache.inputs.keep()?;
+        Ok(record)
     }
 
-    /// With nothing else running. One that `has_failed` must now pass every time to be trusted.
-    fn alone(
+    /// `None` if it cannot be sealed, or never passes so.
+    fn sealed(
         &self,
         worker: &mut Worker,
+        permit: &Permit,
         test: &Test,
-        tidy: &mut Tidy,
-        has_failed: bool,
-    ) -> Result<Attempt, Error> {
-        let (mut passed, mut failures) = (None, 0);
-        for _ in 0..TRIES {
-            let trial = worker.run_open(test, SETUP, self.limits)?;
-            let is_hopeless = trial.elapsed > Duration::from_secs(10) && failures > 0;
-            let isolation = if self.tree.tidy_up(tidy)? || has_failed {
-                Isolation::Solitary
-            } else {
-                Isolation::Open
-            };
-            match self.keep(worker, test, trial, isolation) {
-                Attempt::Passed(recorded) => passed = Some(recorded),
-                Attempt::Failed => failures += 1,
-                other => return Ok(other),
+    ) -> Result<Option<Outcome>, Error> {
+        let tests = [test];
+        for seed in 0..SEEDS {
+            let Some(ended) = worker.run_sealed(self.order(&tests, seed, permit))? else { break };
+            if matches!(ended.failure, Some(FailureKind::Overran(Overrun::Clock(_)))) {
+                return Ok(Some(Outcome::Failed));
             }
-            if is_hopeless || (passed.is_some() && (failures > 0 || !has_failed)) {
-                break;
+            let is_dear = is_dear(&ended);
+            match self.outcome(worker, test, ended, None)? {
+                Outcome::Failed if is_dear => break,
+                Outcome::Failed => {}
+                Outcome::Passed(mut recorded) if seed > 0 => {
+                    let fails = |seed| {
+                        let ended = worker.run_sealed(self.order(&tests, seed, permit))?;
+                        Ok(ended.is_none_or(|ended| ended.failure.is_some()))
+                    };
+                    recorded.stability = match recorded.is_seeded && follows_seed(seed, 0, fails)? {
+                        true => Stability::SeedDependent,
+                        false => Stability::Unstable,
+                    };
+                    return Ok(Some(Outcome::Passed(recorded)));
+                }
+                outcome => return Ok(Some(outcome)),
             }
         }
-        Ok(passed.map_or(Attempt::Failed, |passed| {
-            Attempt::Passed(Recorded { is_unstable: failures > 0, ..passed })
-        }))
+        Ok(None)
+    }
+
+    fn in_sandbox(
+        &self,
+        worker: &mut Worker,
+        permit: &Permit,
+        test: &Test,
+        first: Access,
+    ) -> Result<Outcome, Error> {
+        let tests = [test];
+        let fit = self.task.sandbox.fit(first, self.tree, |access| {
+            let mut ended = worker.run_in_sandbox(self.order(&tests, 0, permit), access)?;
+            let (has_passed, is_dear) = (ended.failure.is_none(), is_dear(&ended));
+            let seen = std::mem::take(&mut ended.finished.seen);
+            let result = self.outcome(worker, test, ended, Some(access.clone()))?;
+            Ok(Attempt { has_passed, is_dear, seen, result })
+        })?;
+        tracing::debug!("`{}` gets {:?}", test.name, fit.access);
+        Ok(match fit.passed {
+            Some(Outcome::Passed(recorded)) => {
+                let stability = if fit.is_flaky { Stability::Unstable } else { Stability::Steady };
+                Outcome::Passed(
+                    Recorded { access: Some(fit.access), stability, ..*recorded }.into(),
+                )
+            }
+            other => other.unwrap_or(Outcome::Failed),
+        })
+    }
+
+    fn order<'o>(&self, tests: &'o [&'o Test], seed: u32, permit: &'o Permit) -> Order<'o> {
+        let count = tests[0].filters.len().max(1) as u32;
+        let clock = self.task.job.settings.timeout.map_or(PATIENCE, |each| each * count);
+        let setup = Setup { mutant: None, budget: u64::MAX, observing: true, seed };
+        Order { tests, setup, limits: Limits { clock: Some(clock), ..Limits::default() }, permit }
+    }
+
+    /// Of the run that has just ended on `worker`.
+    fn outcome(
+        &self,
+        worker: &Worker,
+        test: &Test,
+        ended: Ended,
+        access: Option<Access>,
+    ) -> Result<Outcome, Error> {
+        let (Ended { failure, finished }, map) = (ended, &worker.map);
+        if let Some(failure) = failure {
+            tracing::debug!(
+                "`{}` fails with no mutant ({failure:?}):\n{}",
+                test.name,
+                finished.output
+            );
+            return Ok(Outcome::Failed);
+        }
+        let (program, name) = (&self.suite.programs[test.program], &test.name);
+        let announced = announced_counts(&finished.output).next();
+        if program.kind == Kind::Harness
+            && announced.is_some_and(|count| count != test.filters.len())
+        {
+            let why = format!("`{name}` was asked for, and its program ran something else");
+            return Err(Error::SelfCheck(why + ". Try `--engine rebuild`"));
+        }
+        if !map.happened(TEST_PROCESS_TAKEN) {
+            let why = format!("`{name}` ran where no mutant can be switched on for it");
+            return Err(Error::SelfCheck(why + ". Try `--engine rebuild`"));
+        }
+        // A test may print the summaries of other harnesses before its own.
+        let summary = finished.output.rsplit_once("test result: ");
+        if summary.is_some_and(|(_, counts)| counts.contains(" 0 passed; 0 failed; 1 ignored;")) {
+            return Ok(Outcome::Ignored);
+        }
+        // The harness draws on the main thread, and runs the test on another.
+        let of_main = if program.kind == Kind::Harness { 0 } else { DREW_ON_MAIN_THREAD };
+        Ok(Outcome::Passed(Box::new(Recorded {
+            test: test.clone(),
+            is_seeded: access.is_none() && map.happened(DREW_ON_OTHER_THREAD | of_main),
+            access,
+            stability: Stability::Steady,
+            is_in_process: map.happened(ENTERED_BY_TEST_PROCESS),
+            steps: map.steps(),
+            elapsed: finished.elapsed,
+            processor_time: finished.processor_time,
+            peak_memory: finished.peak_memory,
+            sites: map.reached(),
+        })))
     }
 
     /// Under `cargo test`, one program's tests share a process. They are also run so here where
     /// one needs another, or where the sources have state that they could share.
-    fn add_groups(
-        &self,
-        worker: &mut Worker,
-        suite: &Suite,
-        tests: &mut Vec<Recorded>,
-        failing: &mut Vec<&Test>,
-        tidy: &mut Tidy,
-    ) -> Result<(), Error> {
-        let files = &self.context.job.catalog.files;
-        let with_state =
-            files.iter().filter(|file| file.has_global_state).map(|file| file.package.clone());
-        let with_state =
-            self.context.job.project.with_dependents(with_state.collect::<BTreeSet<_>>());
-        for (at, program) in
-            suite.programs.iter().enumerate().filter(|(_, p)| p.kind == Kind::Harness)
-        {
-            let stable =
-                tests.iter().filter(|r| r.test.program == at && !r.is_unstable).map(|r| &r.test);
+    fn groups(&self, record: &Record) -> Vec<(Test, Access)> {
+        let files = self.task.job.catalog.files.iter().filter(|file| file.has_global_state);
+        let with_state: BTreeSet<_> = files.map(|file| file.package.clone()).collect();
+        let with_state = self.task.job.project.with_dependents(with_state);
+        let mut groups = Vec::new();
+        for (at, program) in self.suite.programs.iter().enumerate() {
             let needy: Vec<&Test> =
-                failing.iter().copied().filter(|test| test.program == at).collect();
-            let filters: Vec<String> =
-                stable.chain(needy.iter().copied()).flat_map(|t| t.filters.clone()).collect();
-            if filters.len() < 2 || (needy.is_empty() && !with_state.contains(&program.package)) {
+                record.failing.iter().copied().filter(|it| it.program == at).collect();
+            if program.kind != Kind::Harness
+                || (needy.is_empty() && !with_state.contains(&program.package))
+            {
                 continue;
             }
-            let name = format!("{}: all of its tests in one process", program.label);
-            for threads in [Threads::One, Threads::AsCargoHasIt] {
-                let group =
-                    Test { name: name.clone(), program: at, filters: filters.clone(), threads };
-                if let Attempt::Passed(mut recorded) = self.alone(worker, &group, tidy, false)? {
-                    if tests
-                        .iter()
-                        .any(|r| r.test.program == at && r.isolation == Isolation::Solitary)
-                    {
-                        recorded.isolation = Isolation::Solitary;
-                    }
-                    tests.push(recorded);
-                    failing.retain(|test| test.program != at);
-                    break;
-                }
+            // A test that only starts a program shares none of that program's state.
+            let is_member = |recorded: &&Recorded| {
+                (recorded.test.program, recorded.stability) == (at, Stability::Steady)
+                    && (recorded.is_in_process || recorded.access.is_none() || !needy.is_empty())
+            };
+            let members: Vec<&Recorded> = record.tests.iter().filter(is_member).collect();
+            let tests = members.iter().map(|member| &member.test).chain(needy);
+            let filters: Vec<String> = tests.flat_map(|test| test.filters.clone()).collect();
+            if filters.len() > 1 {
+                let accesses = members.iter().filter_map(|member| member.access.as_ref());
+                let name = format!("{}: all of its tests in one process", program.label);
+                let group = Test { name, program: at, filters, threads: Threads::One };
+                groups.push((group, accesses.fold(self.task.sandbox.strongest(), Access::joined)));
             }
         }
-        Ok(())
+        groups
     }
+}
+
+fn is_dear(ended: &Ended) -> bool {
+    ended.finished.elapsed > DEAR
+        || matches!(ended.failure, Some(FailureKind::Overran(Overrun::Clock(_))))
 }

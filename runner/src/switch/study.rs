@@ -1,104 +1,170 @@
 //! The questions that go beyond a verdict: which tests are hollow, and who kills what.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use mutator::{Catalog, Family, Switch};
 use report::Status;
 
-use super::{
-    judge::Judge,
-    suite::Suite,
-    worker::{Failure, Trial, Worker},
+use super::{judge::Judge, record::Recorded, suite::Suite, worker::Worker};
+use crate::{
+    error::Error,
+    job::{Findings, Study, TestAudit, TestReach},
+    ledger::Ledger,
+    policy::{
+        confirm::{Suspicion, confirm_kill, try_kill},
+        judge::{Judgement, judge as judge_by_policy},
+        runs::{Failure, FailureKind, Subject, TestId, TestRunner},
+    },
+    schedule::Pool,
 };
-use crate::{Error, Event, Findings, Study, TestAudit, TestReach, workers};
 
-/// `switched` holds the position in the job of each mutant that is in the build.
-pub(super) fn answer(
-    judge: &Judge,
-    suite: &Suite,
-    crew: &mut [Worker],
-    switched: &[(usize, Switch)],
-) -> Result<Findings, Error> {
-    let detected = || -> Vec<(usize, Switch)> {
-        let verdicts = &judge.context.outcome().verdicts;
-        switched.iter().copied().filter(|(at, _)| verdicts[*at].status.is_detected()).collect()
-    };
-    match &judge.context.job.study {
-        Study::Reach => Ok(reach(judge, suite)),
-        Study::Audit(only) => audit(judge, crew, switched, only.as_deref()),
-        Study::Killers => killers(judge, crew, &detected()),
-        Study::OnlyKilledBy(name) => only_killed_by(judge, crew, &detected(), name),
-        Study::Verdicts | Study::Viability => Ok(Findings::None),
+/// A mutant that is in the build, with its position in the job.
+type Switched = (usize, Switch);
+
+pub(super) struct Studies<'s, 'w> {
+    pub judge: &'s Judge<'s>,
+    pub ledger: &'s Ledger<'s>,
+    pub pool: &'s Pool<'s, Worker<'w>>,
+}
+
+impl Studies<'_, '_> {
+    pub fn answer(&self, suite: &Suite, switched: &[Switched]) -> Result<Findings, Error> {
+        let detected = || -> Vec<Switched> {
+            let verdicts = self.ledger.verdicts();
+            switched.iter().copied().filter(|(at, _)| verdicts[*at].status.is_detected()).collect()
+        };
+        match &self.judge.task.job.study {
+            Study::Reach => Ok(self.reach(suite)),
+            Study::Audit(only) => self.audit(switched, only.as_deref()),
+            Study::Killers => self.killers(&detected()),
+            Study::OnlyKilledBy(name) => self.only_killed_by(&detected(), name),
+            Study::Verdicts | Study::Viability => Ok(Findings::None),
+        }
+    }
+
+    fn reach(&self, suite: &Suite) -> Findings {
+        let coverage = self.judge.coverage;
+        let of_test = |(test, recorded): (TestId, &Recorded)| TestReach {
+            test: test.0,
+            package: suite.programs[recorded.test.program].package.clone(),
+            units: Vec::new(),
+        };
+        let mut tests: Vec<TestReach> = coverage.tests().map(of_test).collect();
+        for &(site, file, unit) in &coverage.entries {
+            coverage.reaching(site).for_each(|test| tests[test.0].units.push((file, unit)));
+        }
+        Findings::Reach(tests)
+    }
+
+    fn is_steady_and_single(&self, test: TestId) -> bool {
+        self.judge.health.is_steady(test) && !self.judge.coverage.test(test).test.is_group()
+    }
+
+    /// The steady, single tests that could notice a mutant.
+    fn witnesses(&self, (at, switch): Switched) -> Vec<TestId> {
+        let mut tests = self.judge.coverage.candidates(self.judge.task.job.mutants[at], switch);
+        tests.retain(|test| self.is_steady_and_single(*test));
+        tests
+    }
+
+    fn killers(&self, detected: &[Switched]) -> Result<Findings, Error> {
+        let with_tests =
+            |mutant: Switched| self.witnesses(mutant).into_iter().map(move |test| (mutant, test));
+        let pairs: Vec<_> = detected.iter().copied().flat_map(with_tests).collect();
+        self.ledger.begin("audit", Some(pairs.len()));
+        let kills = self.pool.map(&pairs, |worker, permit, &((at, switch), test)| {
+            self.ledger.advance(None);
+            let kill =
+                try_kill(&mut self.judge.runner(worker, permit, switch), self.judge.health, test)?;
+            Ok(kill.map(|_| (at, test)))
+        })?;
+        let mut killers = vec![Vec::new(); self.judge.task.job.mutants.len()];
+        kills.into_iter().flatten().for_each(|(at, test)| killers[at].push(test.0));
+        Ok(Findings::Killers(killers))
+    }
+
+    fn only_killed_by(&self, detected: &[Switched], name: &str) -> Result<Findings, Error> {
+        let (test, health) = (find_test(self.judge, name)?, self.judge.health);
+        self.ledger.begin("audit", Some(detected.len()));
+        let alone = self.pool.map(detected, |worker, permit, &(at, switch)| {
+            self.ledger.advance(None);
+            let runner = &mut self.judge.runner(worker, permit, switch);
+            let (it, others): (Vec<_>, Vec<_>) =
+                self.witnesses((at, switch)).into_iter().partition(|other| *other == test);
+            let is_alone = !it.is_empty()
+                && try_kill(runner, health, test)?.is_some()
+                && !matches!(
+                    judge_by_policy(runner, health, &others, &[])?,
+                    Judgement::Detected(_)
+                );
+            Ok(is_alone.then_some(at))
+        })?;
+        Ok(Findings::OnlyKilledBy { test: test.0, mutants: alone.into_iter().flatten().collect() })
+    }
+
+    fn audit(&self, switched: &[Switched], only: Option<&[String]>) -> Result<Findings, Error> {
+        let Judge { task, coverage, health, .. } = self.judge;
+        let (verdicts, count) = (self.ledger.verdicts(), coverage.tests().count());
+        let (mut reached, mut suspects) = (vec![0; count], vec![Vec::new(); count]);
+        for &(at, switch) in switched {
+            coverage.reaching(switch.reach).for_each(|test| reached[test.0] += 1);
+            if verdicts[at].status.is_detected() {
+                self.witnesses((at, switch))
+                    .iter()
+                    .for_each(|it| suspects[it.0].push((at, switch)));
+            }
+        }
+        let mut failures: HashMap<&String, Vec<&String>> = HashMap::new();
+        for (killer, output) in
+            verdicts.iter().filter_map(|v| v.killed_by.as_ref().zip(v.output.as_ref()))
+        {
+            failures.entry(killer).or_default().push(output);
+        }
+        let is_wanted = |(test, recorded): &(TestId, &Recorded)| {
+            let is_asked_for = only.is_none_or(|only| only.contains(&recorded.test.name));
+            reached[test.0] > 0 && self.is_steady_and_single(*test) && is_asked_for
+        };
+        let tests: Vec<_> = coverage.tests().filter(is_wanted).collect();
+        self.ledger.begin("audit", Some(tests.len()));
+        let hollow = self.pool.map(&tests, |worker, permit, &(test, recorded)| {
+            self.ledger.advance(None);
+            let mut its_failures = failures.get(&recorded.test.name).into_iter().flatten();
+            if its_failures.any(|output| has_own_panic(task.job.catalog, output)) {
+                return Ok(None);
+            }
+            // A lost body is the likeliest to fail a check, and a hang is the dearest to try.
+            let mut suspects = suspects[test.0].clone();
+            suspects.sort_by_key(|(at, _)| {
+                (verdicts[*at].status == Status::Timeout, task.mutant(*at).1.family != Family::Body)
+            });
+            let mut crashes = 0;
+            for (_, switch) in suspects {
+                let runner = &mut self.judge.runner(worker, permit, switch);
+                let run = runner.run(&[test], Subject::Mutant, 0)?;
+                let elapsed = run.elapsed;
+                let Some(failure) = run.failure_of(test) else { continue };
+                if !is_own_check(task.job.catalog, &failure) {
+                    crashes += 1;
+                } else if confirm_kill(
+                    runner,
+                    health,
+                    Suspicion { failure, elapsed, was_alone: true },
+                )?
+                .is_some()
+                {
+                    return Ok(None);
+                }
+            }
+            let audit = TestAudit { test: test.0, mutants: reached[test.0], crashes };
+            Ok(health.is_steady(test).then_some(audit))
+        })?;
+        Ok(Findings::Audit(hollow.into_iter().flatten().collect()))
     }
 }
 
-fn reach(judge: &Judge, suite: &Suite) -> Findings {
-    let of_test = |(test, recorded): (usize, &super::record::Recorded)| TestReach {
-        test,
-        package: suite.programs[recorded.test.program].package.clone(),
-        units: Vec::new(),
-    };
-    let mut tests: Vec<TestReach> = judge.bench.tests.iter().enumerate().map(of_test).collect();
-    for &(site, file, unit) in &judge.coverage.entries {
-        judge.coverage.reaching(site).for_each(|test| tests[test].units.push((file, unit)));
-    }
-    Findings::Reach(tests)
-}
-
-/// The steady, single tests that could notice a mutant.
-fn witnesses(judge: &Judge, (at, switch): (usize, Switch)) -> Vec<usize> {
-    let mut tests = judge.coverage.candidates(judge.context.job.mutants[at], switch);
-    tests.retain(|test| {
-        !judge.bench.is_unstable(*test) && !judge.bench.tests[*test].test.is_group()
-    });
-    tests
-}
-
-fn killers(
-    judge: &Judge,
-    crew: &mut [Worker],
-    detected: &[(usize, Switch)],
-) -> Result<Findings, Error> {
-    let pairs: Vec<_> = detected
-        .iter()
-        .flat_map(|m| witnesses(judge, *m).into_iter().map(move |test| (*m, test)))
-        .collect();
-    judge.context.begin("audit", Some(pairs.len()));
-    let kills = workers::map(crew, &pairs, |worker, ((_, switch), test)| {
-        judge.context.session.tell(Event::Advanced(None));
-        Ok(judge.bench.convict(worker, *test, *switch)?.is_some())
-    })?;
-    let mut killers = vec![Vec::new(); judge.context.job.mutants.len()];
-    pairs
-        .iter()
-        .zip(kills)
-        .filter(|(_, kills)| *kills)
-        .for_each(|(((at, _), test), _)| killers[*at].push(*test));
-    Ok(Findings::Killers(killers))
-}
-
-fn only_killed_by(
-    judge: &Judge,
-    crew: &mut [Worker],
-    detected: &[(usize, Switch)],
-    name: &str,
-) -> Result<Findings, Error> {
-    let test = find_test(judge, name)?;
-    judge.context.begin("audit", Some(detected.len()));
-    let alone = workers::map(crew, detected, |worker, &(at, switch)| {
-        judge.context.session.tell(Event::Advanced(None));
-        let (it, others): (Vec<_>, Vec<_>) =
-            witnesses(judge, (at, switch)).into_iter().partition(|other| *other == test);
-        let is_alone = !it.is_empty()
-            && judge.bench.convict(worker, test, switch)?.is_some()
-            && judge.first_conviction(worker, &others, switch, &mut BTreeSet::new())?.0.is_none();
-        Ok(is_alone.then_some(at))
-    })?;
-    Ok(Findings::OnlyKilledBy { test, mutants: alone.into_iter().flatten().collect() })
-}
-
-fn find_test(judge: &Judge, name: &str) -> Result<usize, Error> {
-    let names = || judge.bench.tests.iter().map(|recorded| recorded.test.name.as_str()).enumerate();
+fn find_test(judge: &Judge, name: &str) -> Result<TestId, Error> {
+    let names =
+        || judge.coverage.tests().map(|(test, recorded)| (test, recorded.test.name.as_str()));
     let ends_so = |whole: &str| {
         whole
             .strip_suffix(name)
@@ -118,66 +184,9 @@ fn find_test(judge: &Judge, name: &str) -> Result<usize, Error> {
     }
 }
 
-fn audit(
-    judge: &Judge,
-    crew: &mut [Worker],
-    switched: &[(usize, Switch)],
-    only: Option<&[String]>,
-) -> Result<Findings, Error> {
-    let (context, recorded) = (judge.context, judge.bench.tests);
-    let verdicts = context.outcome().verdicts.clone();
-    let (mut reached, mut suspects) = (vec![0; recorded.len()], vec![Vec::new(); recorded.len()]);
-    for &(at, switch) in switched {
-        judge.coverage.reaching(switch.reach).for_each(|test| reached[test] += 1);
-        if verdicts[at].status.is_detected() {
-            witnesses(judge, (at, switch))
-                .into_iter()
-                .for_each(|test| suspects[test].push((at, switch)));
-        }
-    }
-    let is_asked_for = |name: &str| only.is_none_or(|only| only.iter().any(|other| other == name));
-    let is_single =
-        |test: &usize| !recorded[*test].test.is_group() && !judge.bench.is_unstable(*test);
-    let tests: Vec<usize> = (0..recorded.len())
-        .filter(|t| reached[*t] > 0 && is_single(t) && is_asked_for(&recorded[*t].test.name))
-        .collect();
-    let mut failures: HashMap<&String, Vec<&String>> = HashMap::new();
-    for (killer, output) in
-        verdicts.iter().filter_map(|v| v.killed_by.as_ref().zip(v.output.as_ref()))
-    {
-        failures.entry(killer).or_default().push(output);
-    }
-    context.begin("audit", Some(tests.len()));
-    let hollow = workers::map(crew, &tests, |worker, &test| {
-        context.session.tell(Event::Advanced(None));
-        let mut its_failures = failures.get(&recorded[test].test.name).into_iter().flatten();
-        if its_failures.any(|output| has_own_panic(context.job.catalog, output)) {
-            return Ok(None);
-        }
-        // A lost body is the likeliest to fail a check, and a hang is the dearest to try.
-        let mut suspects = suspects[test].clone();
-        suspects.sort_by_key(|(at, _)| {
-            (verdicts[*at].status == Status::Timeout, context.mutant(*at).1.family != Family::Body)
-        });
-        let mut crashes = 0;
-        for (_, switch) in suspects {
-            let first = judge.bench.run(worker, test, Some(switch))?;
-            let is_own = is_own_check(context.job.catalog, &first);
-            crashes += usize::from(first.failure.is_some() && !is_own);
-            if is_own && judge.bench.confirm(worker, test, switch, first)?.is_some() {
-                return Ok(None);
-            }
-        }
-        Ok(Some(TestAudit { test, mutants: reached[test], crashes })
-            .filter(|_| !judge.bench.is_unstable(test)))
-    })?;
-    Ok(Findings::Audit(hollow.into_iter().flatten().collect()))
-}
-
 /// A failure with no panic is a returned `Err`, or a panic that should have come.
-fn is_own_check(catalog: &Catalog, trial: &Trial) -> bool {
-    let output = &trial.output;
-    trial.failure == Some(Failure::Failed)
+fn is_own_check(catalog: &Catalog, Failure { kind, output, .. }: &Failure) -> bool {
+    *kind == FailureKind::Failed
         && (!output.contains("panicked at")
             || output.contains("panic did not contain expected")
             || has_own_panic(catalog, output))

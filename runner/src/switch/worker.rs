@@ -1,88 +1,107 @@
 //! Runs tests, one process at a time, with one mutant on or none.
 
-use std::{
-    collections::{HashSet, VecDeque},
-    fs,
-    os::unix::process::ExitStatusExt,
-    time::Duration,
-};
-
-use camino::Utf8PathBuf;
+use std::collections::{HashSet, VecDeque};
 
 use super::suite::{Kind, Program, Suite, Test, Threads};
 use crate::{
-    Error,
-    context::Context,
-    error::At,
-    os::{self, Board, End, Finished, Limits, Output, Server, Setup},
+    cache::inputs::Reader,
+    cargo::test_args,
+    error::{At, Error},
+    limits::Limits,
+    os::{
+        map::{Setup, SharedMap},
+        process::{End, Finished, Watch},
+        server::{Output, Server},
+    },
+    policy::{judge::LARGEST_BATCH, runs::FailureKind},
     runtime::layout::{CANNOT_VOUCH, OVER_BUDGET},
-    tree,
+    sandbox::{
+        access::Access,
+        run::{Enclosure, Purpose, Request},
+    },
+    schedule::Permit,
+    task::Task,
+    tree::restore::TreeRestorer,
 };
 
-/// The most tests that one sealed run can be asked for.
-pub(super) const LARGEST_BATCH: usize = 32;
-/// Shared among the workers. Each is a process and an open file.
+/// Shared among the workers that are made first, which do most of the work.
 const MOST_SERVERS: usize = 400;
+/// For each of the other workers.
+const FEWEST_SERVERS: usize = 4;
 
 pub(super) struct Worker<'a> {
-    context: &'a Context<'a>,
+    task: Task<'a>,
     suite: &'a Suite,
-    pub board: Board,
-    temporary: Utf8PathBuf,
+    tree: &'a TreeRestorer<'a>,
+    pub map: SharedMap,
+    enclosure: Enclosure,
     output: Output,
-    can_serve: bool,
-    /// By program, the last used first.
-    servers: VecDeque<(usize, Server)>,
+    /// The last used comes first.
+    servers: VecDeque<Served>,
+    /// 0 if no program can be served.
+    most_servers: usize,
 }
 
-pub(super) struct Trial {
-    pub failure: Option<Failure>,
-    pub output: String,
-    pub elapsed: Duration,
-    pub peak_memory: u64,
+struct Served {
+    program: usize,
+    server: Server,
+    observes: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Failure {
-    Failed,
-    Crashed {
-        signal: i32,
-    },
-    OverBudget,
-    /// The guard could not do what the plain edit would.
-    CannotVouch,
-    Limit(End),
+/// What to run, and within which limits. A run that is `observing` also notes what it reads.
+#[derive(Clone, Copy)]
+pub(super) struct Order<'o> {
+    /// Of one program.
+    pub tests: &'o [&'o Test],
+    pub setup: Setup,
+    pub limits: Limits,
+    pub permit: &'o Permit<'o>,
+}
+
+pub(super) struct Ended {
+    pub failure: Option<FailureKind>,
+    pub finished: Finished,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(context: &'a Context, suite: &'a Suite, sites: usize) -> Result<Worker<'a>, Error> {
-        let folder = context.session.new_folder()?;
-        let temporary = folder.join("t");
-        fs::create_dir(&temporary).at(&temporary)?;
-        let board = Board::create(folder.join("map").as_ref(), sites)?;
-        let output = Output::new().at("a pipe")?;
-        let can_serve = Server::is_possible() && context.job.toolchain.runner.is_empty();
-        Ok(Worker { context, suite, board, temporary, output, can_serve, servers: VecDeque::new() })
+    pub fn new(
+        task: Task<'a>,
+        suite: &'a Suite,
+        tree: &'a TreeRestorer<'a>,
+        sites: usize,
+        number: usize,
+    ) -> Result<Worker<'a>, Error> {
+        let (enclosure, output) = (task.sandbox.enclosure()?, Output::new().at("a pipe")?);
+        let map = SharedMap::create(&enclosure.folder.join("map"), sites)?;
+        let busy = task.job.settings.jobs + 1;
+        let most_servers = match Server::is_possible() && task.job.toolchain.runner.is_empty() {
+            true if number < busy => (MOST_SERVERS / busy).max(FEWEST_SERVERS),
+            true => FEWEST_SERVERS,
+            false => 0,
+        };
+        Ok(Worker {
+            task,
+            suite,
+            tree,
+            map,
+            enclosure,
+            output,
+            servers: VecDeque::new(),
+            most_servers,
+        })
     }
 
-    /// Runs tests of one program in a process that cannot disturb another. `None` if they need more
-    /// than such a process can do.
-    pub fn run_sealed(
-        &mut self,
-        tests: &[&Test],
-        setup: Setup,
-        limits: Limits,
-    ) -> Result<Option<Trial>, Error> {
+    /// In a process that can change nothing outside itself. `None` if the tests need more.
+    pub fn run_sealed(&mut self, order: Order) -> Result<Option<Ended>, Error> {
+        let Order { tests, setup, limits, permit } = order;
         let (at, program) = (tests[0].program, &self.suite.programs[tests[0].program]);
-        if !self.can_serve || tests[0].is_group() || !program.has_runtime() {
+        if self.most_servers == 0 || tests[0].is_group() || !program.has_runtime() {
             return Ok(None);
         }
-        let running = self.servers.iter().position(|(of, _)| *of == at);
-        let Some(mut server) = running
-            .and_then(|at| self.servers.remove(at))
-            .map(|(_, s)| s)
-            .or_else(|| self.serve(program))
-        else {
+        let _turn = self.task.sandbox.turn_to_read(permit);
+        let running = self.servers.iter().position(|served| served.program == at);
+        let running = running.and_then(|position| self.servers.remove(position));
+        let Some(mut served) = running.or_else(|| self.serve(at, setup.observing)) else {
             return Ok(None);
         };
         // The last argument fills the places that are left, so it is one that names no test.
@@ -90,33 +109,53 @@ impl<'a> Worker<'a> {
             Kind::Harness => [self.arguments(tests), vec!["_"]].concat(),
             _ => Vec::new(),
         };
-        self.board.reset(setup);
-        let finished = server.run(
-            &arguments,
-            &self.board,
-            &mut self.output,
-            limits,
-            &self.context.session.stop,
-        )?;
-        if server.is_alive() {
-            self.servers.push_front((at, server));
-            self.servers.truncate((MOST_SERVERS / self.context.job.settings.jobs).max(2));
+        self.map.reset(setup, true);
+        let stop = &self.task.session.stop;
+        let watch = Watch { limits, stop, permit: Some(permit), has_outside_peers: false };
+        let finished = served.server.run(&arguments, &self.map, &mut self.output, watch)?;
+        if served.server.is_alive() {
+            self.servers.push_front(served);
+            self.keep_servers(self.most_servers);
+        } else {
+            self.stop(served);
         }
         Ok(finished.map(|finished| self.assess(program, finished)))
     }
 
-    pub fn run_open(&mut self, test: &Test, setup: Setup, limits: Limits) -> Result<Trial, Error> {
-        let program = &self.suite.programs[test.program];
-        let mut command = program.command(self.context, &self.temporary);
-        let (name, map) = self.board.variable();
-        command.args(self.arguments(&[test])).env(name, map).env(WORKER_VARIABLE, &self.temporary);
-        self.board.hand_down(&mut command);
-        self.board.reset(setup);
-        let finished = os::run(command, None, limits, &self.context.session.stop);
-        // A daemon has left the process group, and would go on to see the next mutant.
-        os::end_marked(WORKER_VARIABLE, self.temporary.as_os_str());
-        tree::make_empty(self.temporary.as_ref())?;
-        Ok(self.assess(program, finished?))
+    pub fn run_in_sandbox(&mut self, order: Order, access: &Access) -> Result<Ended, Error> {
+        let Order { tests, setup, limits, permit } = order;
+        let program = &self.suite.programs[tests[0].program];
+        let mut command = program.command(self.task.job.toolchain, &self.enclosure.temporary);
+        command.args(self.arguments(tests)).envs([self.map.variable()]);
+        let request = Request {
+            command: &command,
+            access,
+            tree: self.tree,
+            limits,
+            permit,
+            purpose: Purpose::Test,
+            observes: setup.observing,
+            map: Some(&self.map.path),
+            prepare: &|| self.map.reset(setup, program.has_runtime()),
+        };
+        let finished = self.task.sandbox.run(&self.enclosure, request)?;
+        if setup.observing {
+            self.task.cache.inputs.add(Reader::Test, self.tree.tree, &finished.seen);
+        }
+        Ok(self.assess(program, finished))
+    }
+
+    /// Stops the others. Only then does a server tell what its runs have read.
+    pub fn keep_servers(&mut self, count: usize) {
+        let stopped = self.servers.split_off(count.min(self.servers.len()));
+        stopped.into_iter().for_each(|served| self.stop(served));
+    }
+
+    fn stop(&self, Served { server, observes, .. }: Served) {
+        let seen = server.stop();
+        if observes {
+            self.task.cache.inputs.add(Reader::Test, self.tree.tree, &seen);
+        }
     }
 
     fn arguments<'t>(&self, tests: &[&'t Test]) -> Vec<&'t str>
@@ -131,8 +170,9 @@ impl<'a> Worker<'a> {
         arguments.push("--exact");
         arguments.extend((first.threads == Threads::One).then_some("--test-threads=1"));
         let names = tests.iter().flat_map(|test| &test.filters).map(String::as_str);
-        if first.is_group() && self.context.job.settings.test_args.is_empty() {
-            // A group is nearly all of a program's tests, which may be too many to name.
+        if first.is_group() && test_args::for_choosing(&self.task.job.settings.test_args).is_empty()
+        {
+            // A group is often nearly all of a program's tests, which may be too many to name.
             let members: HashSet<&str> = names.collect();
             let all = self.suite.tests.iter().filter(|test| test.program == first.program);
             let others =
@@ -144,37 +184,29 @@ impl<'a> Worker<'a> {
         arguments
     }
 
-    fn serve(&mut self, program: &Program) -> Option<Server> {
-        let mut command = program.command(self.context, &self.temporary);
-        let (name, map) = self.board.variable();
-        command.env(name, map).args(&program.arguments);
+    fn serve(&mut self, at: usize, observes: bool) -> Option<Served> {
+        let program = &self.suite.programs[at];
+        let mut command = program.command(self.task.job.toolchain, &self.enclosure.temporary);
+        command.envs([self.map.variable()]).args(&program.arguments);
         if program.kind == Kind::Harness {
             // Places for each run's own arguments.
             command.args(["--list"; LARGEST_BATCH + 3]);
         }
-        self.board.reset(Setup { mutant: None, budget: u64::MAX, observing: false, seed: 0 });
-        Server::start(command, &self.board, &self.output)
+        self.map.reset(Setup { mutant: None, budget: u64::MAX, observing: false, seed: 0 }, true);
+        let server = Server::start(&command, &self.map, &self.output, observes)?;
+        Some(Served { program: at, server, observes })
     }
 
-    fn assess(&self, program: &Program, finished: Finished) -> Trial {
+    fn assess(&self, program: &Program, finished: Finished) -> Ended {
         let should_fail = program.kind == Kind::Doctest { should_panic: true };
         let failure = match finished.end {
-            _ if self.board.happened(CANNOT_VOUCH) => Some(Failure::CannotVouch),
-            _ if self.board.happened(OVER_BUDGET) => Some(Failure::OverBudget),
-            End::Exited(status) if status.success() != should_fail => None,
-            End::Exited(status) => {
-                Some(status.signal().map_or(Failure::Failed, |signal| Failure::Crashed { signal }))
-            }
-            limit => Some(Failure::Limit(limit)),
+            _ if self.map.happened(CANNOT_VOUCH) => Some(FailureKind::CannotVouch),
+            _ if self.map.happened(OVER_BUDGET) => Some(FailureKind::OverBudget),
+            End::Overran(overrun) => Some(FailureKind::Overran(overrun)),
+            _ if finished.succeeded() != should_fail => None,
+            End::Signalled(signal) => Some(FailureKind::Crashed(signal)),
+            End::Exited(_) => Some(FailureKind::Failed),
         };
-        Trial {
-            failure,
-            output: finished.output,
-            elapsed: finished.elapsed,
-            peak_memory: finished.peak_memory,
-        }
+        Ended { failure, finished }
     }
 }
-
-/// Marks the processes of one worker's unsealed runs.
-const WORKER_VARIABLE: &str = "CARGO_MUTATE_WORKER";

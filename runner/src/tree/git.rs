@@ -3,19 +3,24 @@
 
 use std::{fs, path::Path, process::Command};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{make_folder, remove, snapshot::walk, write_if_changed};
-use crate::{Error, error::At};
+use crate::{
+    error::{At, Error},
+    files::{make_folder, remove, walk, write_if_changed},
+};
 
-pub(super) fn copy(repository: &Utf8Path, to: &Utf8Path) -> Result<(), Error> {
+/// The git folder of this work tree, and the one that it shares with the others.
+pub(super) fn folders_of(repository: &Utf8Path) -> Option<[Utf8PathBuf; 2]> {
     let mut git = Command::new("git");
     git.args(["rev-parse", "--git-dir", "--git-common-dir"]).current_dir(repository);
-    let answer = git.output().map(|git| git.stdout).unwrap_or_default();
-    let answer = String::from_utf8_lossy(&answer);
-    let Some((own, common)) = answer.trim_end().split_once('\n') else { return Ok(()) };
-    let (own, common, to) = (repository.join(own), repository.join(common), to.join(".git"));
+    let answer = String::from_utf8(git.output().ok()?.stdout).ok()?;
+    let (own, common) = answer.trim_end().split_once('\n')?;
+    Some([own, common].map(|folder| repository.join(folder)))
+}
 
+pub(super) fn copy([own, common]: &[Utf8PathBuf; 2], to: &Utf8Path) -> Result<(), Error> {
+    let to = to.join(".git");
     let mut files =
         vec![(to.join("objects/info/alternates").into(), format!("{common}/objects\n").into())];
     let mut take = |from: &Utf8Path, path: &Path| {
@@ -24,13 +29,13 @@ pub(super) fn copy(repository: &Utf8Path, to: &Utf8Path) -> Result<(), Error> {
         }
         true
     };
-    for (from, names) in [(&own, &["HEAD", "index"][..]), (&common, &["packed-refs", "shallow"])] {
+    for (from, names) in [(own, &["HEAD", "index"][..]), (common, &["packed-refs", "shallow"])] {
         for name in names {
             take(from, from.join(name).as_ref());
         }
     }
     for name in ["refs", "reftable", "info"] {
-        walk(common.join(name).as_ref(), &mut |path, _| take(&common, path));
+        walk(common.join(name).as_ref(), |path, _| take(common, path));
     }
     // These two settings would lead git back to the user's files.
     let config = fs::read_to_string(common.join("config")).unwrap_or_default();
@@ -42,7 +47,7 @@ pub(super) fn copy(repository: &Utf8Path, to: &Utf8Path) -> Result<(), Error> {
     make_folder(to.as_ref()).at(&to)?;
     let wanted: std::collections::HashSet<&Path> =
         files.iter().map(|(path, _)| path.as_ref()).collect();
-    walk(to.as_ref(), &mut |path, found| {
+    walk(to.as_ref(), |path, found| {
         found.is_dir() || wanted.contains(path) || remove(path).is_ok()
     });
     make_folder(to.join("refs").as_ref()).at(&to)?;

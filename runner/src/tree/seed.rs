@@ -6,55 +6,50 @@ use std::{collections::HashSet, fs, io, path::Path};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Tree, set_time, snapshot::walk};
-use crate::{Error, context::Context, write_atomically};
+use super::scratch::Tree;
+use crate::{
+    error::Error,
+    files::{set_time, walk, write_atomically},
+};
 
-impl Tree<'_> {
-    /// For a tree that has built nothing yet. Whatever fails here is only built again.
-    pub fn seed_from_siblings(&self, context: &Context) {
-        let note = context.session.state.join("cache/last-built");
-        let Ok(other_root) = fs::read_to_string(note).map(Utf8PathBuf::from) else { return };
-        // Both must build the same versions, also where the user has no lock file.
-        let lock = self.root.join("Cargo.lock");
-        if !lock.exists() {
-            let _ = fs::copy(other_root.join("Cargo.lock"), lock);
+/// Holds the root of the tree that was built last.
+const NOTE: &str = "cache/last-built";
+
+/// Does nothing for a tree that has built before. Whatever fails here is only built again.
+pub(crate) fn take(tree: &Tree, state: &Utf8Path) {
+    let Ok(other_root) = fs::read_to_string(state.join(NOTE)).map(Utf8PathBuf::from) else {
+        return;
+    };
+    // Both must build the same versions, also where the user has no lock file.
+    let lock = tree.root.join("Cargo.lock");
+    if !lock.exists() {
+        let _ = fs::copy(other_root.join("Cargo.lock"), &lock);
+    }
+    if tree.target().exists() {
+        return;
+    }
+    let (other_target, local) = (other_root.join("target"), local_packages(&lock));
+    walk(other_target.as_ref(), |path, _| {
+        let is_profile = path.join(".fingerprint").is_dir();
+        if let Some(below) = path.strip_prefix(&other_target).ok().filter(|_| is_profile) {
+            let _ = seed_profile(path, &tree.target().as_std_path().join(below), &local);
         }
-        if !self.target().exists() {
-            self.seed_from(&other_root.join("target"));
-        }
-    }
+        !is_profile && path.parent() == Some(other_target.as_ref())
+    });
+}
 
-    /// Lets new trees take this one's dependencies.
-    pub fn offer_as_seed(&self, context: &Context) -> Result<(), Error> {
-        write_atomically(
-            &context.session.state.join("cache/last-built"),
-            self.root.as_str().as_bytes(),
-        )
-    }
+/// Lets new trees take this one's dependencies.
+pub(crate) fn offer(tree: &Tree, state: &Utf8Path) -> Result<(), Error> {
+    write_atomically(&state.join(NOTE), tree.root.as_str().as_bytes())
+}
 
-    fn seed_from(&self, other_target: &Utf8Path) {
-        let local = self.local_packages();
-        let mut profiles = Vec::new();
-        walk(other_target.as_ref(), &mut |path, _| {
-            let is_profile = path.join(".fingerprint").is_dir();
-            profiles.extend(is_profile.then(|| path.to_owned()));
-            !is_profile && path.parent() == Some(other_target.as_ref())
-        });
-        for from in profiles {
-            let to =
-                self.target().as_std_path().join(from.strip_prefix(other_target).unwrap_or(&from));
-            let _ = seed_profile(&from, &to, &local);
-        }
-    }
-
-    /// The lock file gives a source for every other package.
-    fn local_packages(&self) -> HashSet<String> {
-        let lock = fs::read_to_string(self.root.join("Cargo.lock")).unwrap_or_default();
-        let lock: toml::Table = lock.parse().unwrap_or_default();
-        let packages = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
-        let local = packages.filter(|package| package.get("source").is_none());
-        local.filter_map(|package| Some(package.get("name")?.as_str()?.to_owned())).collect()
-    }
+/// The lock file gives a source for every other package.
+fn local_packages(lock: &Utf8Path) -> HashSet<String> {
+    let lock: toml::Table =
+        fs::read_to_string(lock).unwrap_or_default().parse().unwrap_or_default();
+    let packages = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
+    let local = packages.filter(|package| package.get("source").is_none());
+    local.filter_map(|package| Some(package.get("name")?.as_str()?.to_owned())).collect()
 }
 
 fn seed_profile(from: &Path, to: &Path, local: &HashSet<String>) -> io::Result<()> {

@@ -5,20 +5,19 @@ use std::{
     fs::{self, Metadata},
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    process::Command,
+    sync::OnceLock,
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 
-use crate::Project;
+use super::git;
+use crate::{files::walk, project::Project};
 
 /// A larger file is known by its size and time, and is not read.
 const LARGE: u64 = 1 << 20;
 /// How many bytes of the newest files are held in memory.
 const MOST_HELD: u64 = 64 << 20;
-/// How many files stand for a folder that a link leads to.
-const MOST_STAMPED: usize = 10_000;
 /// Big, and of other languages' making: linked to, and not copied.
 pub const FOREIGN_FOLDERS: [&str; 5] = ["node_modules", ".venv", ".direnv", ".hg", ".jj"];
 
@@ -29,10 +28,9 @@ pub(crate) struct Snapshot {
     /// ones before the last tree is made.
     pub(super) held: BTreeMap<PathBuf, (u32, Vec<u8>)>,
     pub(super) build_scripts: Vec<Utf8PathBuf>,
-    /// Stands for the files around the workspace that a build or a test is likely to read.
-    pub surroundings: blake3::Hash,
     /// The top of the git repository, if there is one.
     pub repository: Option<Utf8PathBuf>,
+    git_folders: OnceLock<Option<[Utf8PathBuf; 2]>>,
     /// The folder that a scratch tree stands in for: above all that manifests and links name.
     pub top: Utf8PathBuf,
 }
@@ -52,22 +50,13 @@ impl Snapshot {
         left_out.extend([project.target_directory.clone().into(), root.join("target").into()]);
         let repository = root.ancestors().find(|folder| folder.join(".git").exists());
         let mut outside = project.outside_folders();
-        let Listing { entries, held } = read_tree(root, &left_out, MOST_HELD);
+        let Listing { entries, held } = read_tree(root, &left_out);
 
-        let mut surroundings = blake3::Hasher::new();
-        for folder in &outside {
-            digest_into(&mut surroundings, &read_tree(folder, &left_out, 0).entries);
-        }
-        if let Some(repository) = repository.filter(|repository| repository != root) {
-            let others = files_of(repository).into_iter().filter(|path| !path.starts_with(root));
-            surroundings.update(others.map(|path| stamp(&path)).collect::<String>().as_bytes());
-        }
         for (link, entry) in &entries {
             let Entry::Link(to) = entry else { continue };
             let end = root.as_std_path().join(link).canonicalize().ok();
             let end = end.and_then(|end| Utf8PathBuf::try_from(end).ok());
             let Some(end) = end.filter(|end| !end.starts_with(root)) else { continue };
-            stamp_all(&mut surroundings, end.as_ref(), &left_out, root);
             if to.is_relative() || end.extension() == Some("rs") {
                 outside.insert(end);
             }
@@ -81,37 +70,23 @@ impl Snapshot {
             entries,
             held,
             build_scripts: project.build_scripts(),
-            surroundings: surroundings.finalize(),
+            git_folders: OnceLock::new(),
             repository: repository.map(Utf8Path::to_owned),
             top: common.parent().unwrap_or(common).to_owned(),
         }
     }
-}
 
-pub(crate) fn digest_into<'a>(
-    hasher: &mut blake3::Hasher,
-    entries: impl IntoIterator<Item = (&'a PathBuf, &'a Entry)>,
-) {
-    for (path, entry) in entries {
-        hasher.update(format!("{path:?}{entry:?}").as_bytes());
+    pub(super) fn git_folders(&self) -> Option<&[Utf8PathBuf; 2]> {
+        self.git_folders.get_or_init(|| git::folders_of(self.repository.as_ref()?)).as_ref()
     }
 }
 
-/// Changes when the file does, without reading it.
-pub(crate) fn stamp(path: &Path) -> String {
-    let known = path.metadata().map(|file| (file.len(), file.mtime(), file.mtime_nsec()));
-    format!("{path:?}{:?}", known.ok())
-}
-
-/// The stamps of a file, or of the files in a folder outside `root`.
-fn stamp_all(hasher: &mut blake3::Hasher, path: &Path, left_out: &[PathBuf], root: &Utf8Path) {
-    let mut files = Vec::from_iter(path.is_file().then(|| path.to_owned()));
-    walk(path, &mut |inner, found| {
-        files.extend(found.is_file().then(|| inner.to_owned()));
-        let is_ours = inner == root || left_out.iter().any(|other| other == inner);
-        files.len() < MOST_STAMPED && !is_ours && !inner.ends_with(".git")
-    });
-    hasher.update(files.iter().map(|file| stamp(file)).collect::<String>().as_bytes());
+/// Whether cargo or this tool builds there. The tag alone may also mark a test's data.
+pub fn is_build_folder(folder: &Path) -> bool {
+    let has = |name: &str| folder.join(name).symlink_metadata().is_ok();
+    let signs =
+        [".rustc_info.json", "debug/.cargo-lock", "release/.cargo-lock", "bin/cargo-mutate-rustc"];
+    has("CACHEDIR.TAG") && signs.into_iter().any(has)
 }
 
 /// Whether a file is known by its size and time.
@@ -146,17 +121,18 @@ struct Listing {
     held: BTreeMap<PathBuf, (u32, Vec<u8>)>,
 }
 
-fn read_tree(root: &Utf8Path, left_out: &[PathBuf], mut room: u64) -> Listing {
+fn read_tree(root: &Utf8Path, left_out: &[PathBuf]) -> Listing {
+    let mut room = MOST_HELD;
     let mut found = Vec::new();
     let mut foreign = Vec::new();
-    walk(root.as_std_path(), &mut |path, metadata| {
+    walk(root.as_std_path(), |path, metadata| {
         let name = path.file_name().unwrap_or_default();
         if name == ".git" || left_out.iter().any(|other| other == path) {
             false
         } else if metadata.is_dir() && FOREIGN_FOLDERS.iter().any(|other| name == *other) {
             foreign.push((path.to_owned(), Entry::Link(path.to_owned()), None));
             false
-        } else if metadata.is_dir() && path.join("CACHEDIR.TAG").exists() {
+        } else if metadata.is_dir() && is_build_folder(path) {
             false
         } else {
             found.push((path.to_owned(), metadata.clone()));
@@ -187,24 +163,4 @@ fn read_tree(root: &Utf8Path, left_out: &[PathBuf], mut room: u64) -> Listing {
         listing.entries.insert(below.to_owned(), entry);
     }
     listing
-}
-
-/// Visits what is below `folder`, and enters each folder for which `visit` is true.
-pub(super) fn walk(folder: &Path, visit: &mut impl FnMut(&Path, &Metadata) -> bool) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let path = entry.path();
-        if entry.metadata().is_ok_and(|metadata| visit(&path, &metadata) && metadata.is_dir()) {
-            walk(&path, visit);
-        }
-    }
-}
-
-fn files_of(repository: &Utf8Path) -> Vec<PathBuf> {
-    let mut git = Command::new("git");
-    git.args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
-    let listed = git.current_dir(repository).output().map(|git| git.stdout).unwrap_or_default();
-    String::from_utf8_lossy(&listed)
-        .split_terminator('\0')
-        .map(|n| repository.join(n).into())
-        .collect()
 }

@@ -26,6 +26,7 @@ jobs:
       - uses: @ACTION@
         with:
           job: check
+          allow-namespaces: true # for the best sandbox; only on a runner that is thrown away
           install: @INSTALL@
           working-directory: @DIRECTORY@
           allow-loosening: ${{ contains(github.event.pull_request.labels.*.name, 'mutate-allow-loosening') }}

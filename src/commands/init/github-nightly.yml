@@ -32,6 +32,7 @@ jobs:
       - uses: @ACTION@
         with:
           job: shard
+          allow-namespaces: true # for the best sandbox; only on a runner that is thrown away
           install: @INSTALL@
           working-directory: @DIRECTORY@
           shard: ${{ strategy.job-index }}/${{ strategy.job-total }}

@@ -3,24 +3,20 @@
 use std::{
     fs::File,
     io::Write,
-    os::{fd::AsRawFd, unix::process::CommandExt},
-    path::{Path, PathBuf},
-    process::Command,
     sync::atomic::{AtomicU8, Ordering::Relaxed},
 };
 
+use camino::{Utf8Path, Utf8PathBuf};
 use memmap2::MmapRaw;
 
 use crate::{
-    Error,
-    error::At,
-    runtime::layout::{ARGUMENT_BYTES, Header, MAGIC, MAP_DESCRIPTOR, MAP_VARIABLE},
+    error::{At, Error},
+    runtime::layout::{ARGUMENT_BYTES, Header, MAGIC, MAP_VARIABLE, TEST_PROCESS_TAKEN},
 };
 
-pub(crate) struct Board {
+pub(crate) struct SharedMap {
     map: MmapRaw,
-    file: File,
-    path: PathBuf,
+    pub path: Utf8PathBuf,
 }
 
 /// What the next run is to do.
@@ -34,19 +30,20 @@ pub(crate) struct Setup {
     pub seed: u32,
 }
 
-impl Board {
-    pub fn create(path: &Path, sites: usize) -> Result<Board, Error> {
+impl SharedMap {
+    pub fn create(path: &Utf8Path, sites: usize) -> Result<SharedMap, Error> {
         let mut file =
             File::options().read(true).write(true).create_new(true).open(path).at(path)?;
         // Real blocks, since a hole that a full disk cannot fill would crash whoever touched it.
         file.write_all(&vec![0; size_of::<Header>() + sites]).at(path)?;
-        let board = Board { map: MmapRaw::map_raw(&file).at(path)?, file, path: path.to_owned() };
-        board.header().magic.store(MAGIC, Relaxed);
-        board.header().sites.store(sites as u32, Relaxed);
-        Ok(board)
+        let shared = SharedMap { map: MmapRaw::map_raw(&file).at(path)?, path: path.to_owned() };
+        shared.header().magic.store(MAGIC, Relaxed);
+        shared.header().sites.store(sites as u32, Relaxed);
+        Ok(shared)
     }
 
-    pub fn reset(&self, setup: Setup) {
+    /// The first process to find the map is taken for the test's own, if that `has_runtime`.
+    pub fn reset(&self, setup: Setup, has_runtime: bool) {
         let header = self.header();
         let (site, choice) = setup.mutant.map_or((u32::MAX, 0), |(s, c)| (s as u32, c as u32));
         header.active_site.store(site, Relaxed);
@@ -55,7 +52,7 @@ impl Board {
         header.observing.store(setup.observing.into(), Relaxed);
         header.random.store(u64::from(setup.seed) << 32, Relaxed);
         header.steps.store(0, Relaxed);
-        header.events.store(0, Relaxed);
+        header.events.store(if has_runtime { 0 } else { TEST_PROCESS_TAKEN }, Relaxed);
         // SAFETY: the range is the part of the mapping after the header, and no run is going on.
         unsafe { self.map.as_mut_ptr().add(size_of::<Header>()).write_bytes(0, self.sites().len()) }
     }
@@ -72,28 +69,23 @@ impl Board {
         self.sites()[site].load(Relaxed)
     }
 
+    /// Each site that was reached, with the bits that were left there.
+    pub fn reached(&self) -> Vec<(u32, u8)> {
+        let sites = (0..).zip(self.sites()).map(|(site, bits)| (site, bits.load(Relaxed)));
+        sites.filter(|(_, bits)| *bits != 0).collect()
+    }
+
     /// The entry in a process's environment that leads it here.
-    pub fn variable(&self) -> (&'static str, &Path) {
+    pub fn variable(&self) -> (&'static str, &Utf8Path) {
         (MAP_VARIABLE.trim_end_matches('\0'), &self.path)
     }
 
-    /// Leaves the file open in the command's process, for its children that get no environment.
-    pub fn hand_down(&self, command: &mut Command) {
-        let file = self.file.as_raw_fd();
-        // SAFETY: both calls are safe between fork and exec, and the file outlives the spawn.
-        unsafe {
-            command.pre_exec(move || {
-                libc::dup2(file, MAP_DESCRIPTOR);
-                libc::fcntl(MAP_DESCRIPTOR, libc::F_SETFD, 0);
-                Ok(())
-            });
-        }
-    }
-
-    pub(super) fn set_filter(&self, filter: &[u64]) {
+    pub(super) fn set_filters(&self, filters: &[Vec<u64>; 2]) {
         let header = self.header();
-        header.filter.iter().zip(filter).for_each(|(place, word)| place.store(*word, Relaxed));
-        header.filter_length.store(filter.len() as u32, Relaxed);
+        let words = header.filters.iter().zip(filters.iter().flatten());
+        words.for_each(|(place, word)| place.store(*word, Relaxed));
+        let lengths = header.filter_lengths.iter().zip(filters);
+        lengths.for_each(|(place, filter)| place.store(filter.len() as u32, Relaxed));
     }
 
     /// False if they do not fit.

@@ -1,0 +1,191 @@
+//! The files beyond the snapshot that builds and tests have been seen to read.
+//!
+//! An epoch lasts for as long as none of them changes, and is part of every key.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, Metadata},
+    os::unix::fs::MetadataExt,
+    sync::Mutex,
+    time::SystemTime,
+};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use super::store::{Digest, digest, load, short, store};
+use crate::{
+    error::Error,
+    os::plan::Observed,
+    schedule::locked,
+    tree::scratch::{Origin, Tree},
+};
+
+/// A larger file is known by its size and time.
+const LARGE: u64 = 1 << 20;
+
+pub(crate) struct Inputs {
+    path: Utf8PathBuf,
+    /// Folders whose files are no inputs.
+    left_out: Vec<Utf8PathBuf>,
+    /// In nanoseconds, as every time here is.
+    started: u64,
+    lists: Mutex<Lists>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reader {
+    Build,
+    Test,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Lists {
+    /// Never emptied, since cargo does not run again what it takes for fresh.
+    of_builds: List,
+    of_tests: List,
+}
+
+#[derive(Serialize, Deserialize)]
+struct List {
+    epoch: u64,
+    /// False once a process has gone unobserved.
+    is_complete: bool,
+    files: BTreeMap<Utf8PathBuf, State>,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
+enum Use {
+    LookedAt,
+    Read,
+}
+
+#[derive(Serialize, Deserialize)]
+struct State {
+    how: Use,
+    /// While its size and its last change stay the same, the file is not read again.
+    stamp: Option<(u64, u64)>,
+    /// `None` if it changed during the run, so that what the run saw of it is unknown.
+    digest: Option<Digest>,
+}
+
+impl Inputs {
+    pub(super) fn load(path: Utf8PathBuf, left_out: Vec<Utf8PathBuf>) -> Inputs {
+        let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
+        let empty = || List { epoch: started, is_complete: true, files: BTreeMap::new() };
+        let mut lists =
+            load(&path).unwrap_or_else(|| Lists { of_builds: empty(), of_tests: empty() });
+        if lists.of_builds.has_changed() {
+            let now = |(path, old): (Utf8PathBuf, State)| (path.clone(), State::of(&path, old.how));
+            let files = lists.of_builds.files.into_iter().map(now).collect();
+            lists = Lists { of_builds: List { files, ..empty() }, of_tests: empty() };
+        } else if lists.of_tests.has_changed() {
+            lists.of_tests = empty();
+        }
+        Inputs { path, left_out, started, lists: lists.into() }
+    }
+
+    /// Changes with any input.
+    pub(super) fn epoch(&self) -> u64 {
+        locked(&self.lists).of_tests.epoch
+    }
+
+    /// Changes with any input of a build.
+    pub fn build_epoch(&self) -> u64 {
+        locked(&self.lists).of_builds.epoch
+    }
+
+    /// [`Self::keep`] has to follow before any verdict is kept.
+    pub fn add(&self, reader: Reader, tree: &Tree, seen: &Observed) {
+        let is_of_git = |path: &&Utf8PathBuf| path.iter().any(|part| part == ".git");
+        let is_kept = |path: &Utf8Path| {
+            // An object never changes, and the file that names it is an input.
+            !self.left_out.iter().any(|folder| path.starts_with(folder))
+                && !path.as_str().contains(".git/objects")
+        };
+        let mut found = Vec::new();
+        let mut add = |path: &Utf8PathBuf, how: Use, is_as_text: bool| match tree.origin_of(path) {
+            Origin::Source(real) if is_as_text => found.push((real, how)),
+            Origin::Source(_) | Origin::Snapshot => {}
+            Origin::Outside(paths) => {
+                found
+                    .extend(paths.into_iter().filter(|path| is_kept(path)).map(|path| (path, how)));
+            }
+        };
+        seen.read.iter().for_each(|path| add(path, Use::Read, true));
+        // Cargo asks git only which files a package has.
+        let compiled = seen.compiled.iter().filter(|path| !is_of_git(path));
+        compiled.for_each(|path| add(path, Use::Read, reader == Reader::Test));
+        let looked_at = seen.looked_at.iter().filter(|path| !is_of_git(path));
+        looked_at.for_each(|path| add(path, Use::LookedAt, false));
+
+        let Lists { of_builds, of_tests } = &mut *locked(&self.lists);
+        let list = if reader == Reader::Build { of_builds } else { of_tests };
+        list.is_complete &= seen.is_complete;
+        for (path, how) in found {
+            if list.files.get(&path).is_none_or(|known| known.how < how) {
+                let mut state = State::of(&path, how);
+                let is_unsettled = state.stamp.is_some_and(|(_, changed)| changed >= self.started);
+                state.digest = state.digest.filter(|_| !is_unsettled);
+                list.files.insert(path, state);
+            }
+        }
+    }
+
+    pub fn keep(&self) -> Result<(), Error> {
+        store(&self.path, &*locked(&self.lists))
+    }
+}
+
+impl List {
+    fn has_changed(&self) -> bool {
+        let changed = self.files.iter().find(|(path, state)| !state.holds(path));
+        match changed {
+            Some((path, _)) => tracing::debug!("{path} has changed since the last run read it"),
+            None if !self.is_complete => tracing::debug!("what the last run read is not all known"),
+            None => return false,
+        }
+        true
+    }
+}
+
+impl State {
+    fn of(path: &Utf8Path, how: Use) -> State {
+        let found = path.metadata().ok();
+        let digest = match &found {
+            None => digest(&["missing"]),
+            Some(found) if how == Use::Read && found.is_dir() => {
+                let entries = fs::read_dir(path).into_iter().flatten().flatten();
+                let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
+                names.sort();
+                digest(&[&format!("{names:?}")])
+            }
+            Some(found) if !found.is_file() => digest(&[&found.mode().to_string()]),
+            Some(found) => {
+                let mut hasher = blake3::Hasher::new();
+                hasher.update(format!("{} {}", found.mode(), found.len()).as_bytes());
+                match how {
+                    Use::LookedAt => &mut hasher,
+                    Use::Read if found.len() <= LARGE => {
+                        hasher.update(&fs::read(path).unwrap_or_default())
+                    }
+                    Use::Read => hasher.update(format!("{:?}", found.modified().ok()).as_bytes()),
+                };
+                short(&hasher)
+            }
+        };
+        State { how, stamp: found.as_ref().and_then(stamp), digest: Some(digest) }
+    }
+
+    fn holds(&self, path: &Utf8Path) -> bool {
+        let is_untouched =
+            || self.stamp.is_some() && path.metadata().ok().as_ref().and_then(stamp) == self.stamp;
+        self.digest.is_some() && (is_untouched() || State::of(path, self.how).digest == self.digest)
+    }
+}
+
+/// Of a plain file. No program can set the time of its last change.
+fn stamp(found: &Metadata) -> Option<(u64, u64)> {
+    let changed = found.ctime() as u64 * 1_000_000_000 + found.ctime_nsec() as u64;
+    found.is_file().then_some((found.len(), changed))
+}

@@ -1,0 +1,72 @@
+//! The compiler's lists of the files and variables that each crate read.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs::{self, Metadata},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use cargo_metadata::Artifact;
+
+use crate::{error::Error, files::walk, tree::scratch::Tree};
+
+pub(crate) struct DepInfo {
+    /// The name of its file.
+    pub name: String,
+    /// With symbolic links resolved.
+    pub files: Vec<PathBuf>,
+    pub variables: Vec<String>,
+}
+
+/// Of each of the tree's own crates.
+///
+/// The list lies beside the compiler's output. Cargo may name a link or a copy of that, and the
+/// layout of its folders changes, so the output is found by its size and time.
+pub(crate) fn read_all(tree: &Tree, artifacts: &[Artifact]) -> Result<Vec<DepInfo>, Error> {
+    let likeness = |found: &Metadata| (found.len(), found.modified().ok());
+    let mut alike: HashMap<(u64, Option<SystemTime>), Vec<PathBuf>> = HashMap::new();
+    walk(tree.target().as_ref(), |path, found| {
+        alike.entry(likeness(found)).or_default().push(path.to_owned());
+        !path.ends_with("incremental") && !path.ends_with(".fingerprint")
+    });
+    let mut lists = BTreeSet::new();
+    for artifact in artifacts.iter().filter(|it| it.manifest_path.starts_with(&tree.root)) {
+        let outputs = artifact
+            .filenames
+            .iter()
+            .filter_map(|file| alike.get(&likeness(&file.metadata().ok()?)));
+        let name = &artifact.target.name;
+        let found = outputs.flatten().find_map(|output| list_beside(output, name));
+        lists.insert(found.ok_or_else(|| {
+            Error::SelfCheck(format!("the compiler's list of the files of `{name}` was not found"))
+        })?);
+    }
+    Ok(lists.into_iter().map(|(name, text)| parse(name, &text, tree)).collect())
+}
+
+/// Its name and text. Cargo writes lists too, but only the compiler's start with their own path.
+fn list_beside(output: &Path, target: &str) -> Option<(String, String)> {
+    let stem = output.file_stem()?.to_str()?;
+    let stems = [stem, stem.strip_prefix("lib").unwrap_or(stem)].into_iter();
+    stems.filter(|stem| stem.starts_with(&target.replace('-', "_"))).find_map(|stem| {
+        let name = format!("{stem}.d");
+        let text = fs::read_to_string(output.with_file_name(&name)).ok()?;
+        text.contains(&format!("{name}:")).then_some((name, text))
+    })
+}
+
+fn parse(name: String, text: &str, tree: &Tree) -> DepInfo {
+    let files = text
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .filter_map(|line| line.strip_suffix(':'));
+    let variables = text.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
+    DepInfo {
+        name,
+        files: files
+            .flat_map(|file| tree.root.join(file.replace("\\ ", " ")).canonicalize())
+            .collect(),
+        variables: variables.map(str::to_owned).collect(),
+    }
+}

@@ -1,0 +1,49 @@
+//! Which parts of the sources a build compiled.
+
+use std::{collections::HashSet, path::PathBuf};
+
+use mutator::{Mutant, RootKind, SourceFile};
+use report::{Cause, Engine, Status, Verdict};
+
+use super::dep_info::DepInfo;
+use crate::{task::Task, tree::scratch::Tree, verdicts::verdict};
+
+pub(crate) struct Presence {
+    variables: HashSet<String>,
+    /// The packages whose code no test needs, and that `cargo test` therefore leaves alone.
+    unbuilt: HashSet<String>,
+}
+
+impl Presence {
+    pub fn of(task: Task, tree: &Tree, dep_infos: Vec<DepInfo>) -> Presence {
+        let files: HashSet<&PathBuf> = dep_infos.iter().flat_map(|info| &info.files).collect();
+        let mut unbuilt: HashSet<String> = task.packages.built.iter().cloned().collect();
+        for code in task.job.project.crate_roots() {
+            let place = tree.place_of(&code.path).and_then(|place| place.canonicalize().ok());
+            let is_product = matches!(code.kind, RootKind::Library | RootKind::Program(_));
+            if is_product && place.is_none_or(|place| files.contains(&place)) {
+                unbuilt.remove(&code.package);
+            }
+        }
+        Presence {
+            variables: dep_infos.into_iter().flat_map(|info| info.variables).collect(),
+            unbuilt,
+        }
+    }
+
+    /// The verdict on a mutant that the build did not compile.
+    pub fn verdict_if_absent(
+        &self,
+        (file, mutant): (&SourceFile, &Mutant),
+        engine: Engine,
+    ) -> Option<Verdict> {
+        if self.variables.contains(&file.presence_variable(mutant)) {
+            None
+        } else if self.unbuilt.contains(&file.package) {
+            let unreached = verdict(Status::Unreached, engine, "no test builds this package");
+            Some(Verdict { cause: Some(Cause::FunctionUnreached), ..unreached })
+        } else {
+            Some(verdict(Status::NotCompiled, engine, "this build's `cfg` leaves the code out"))
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Whether a failure is the mutant's doing.
+
+use std::time::Duration;
+
+use super::{
+    chance::{self, Passes},
+    health::{Health, Stability},
+    runs::{Failure, FailureKind, Subject, TestId, TestRunner},
+};
+use crate::{
+    error::{Error, check_disk},
+    limits::Overrun,
+};
+
+/// About how long to spend on each kind of run, for a test that failed and then passed.
+const DOUBT_TIME: Duration = Duration::from_secs(3);
+
+/// A failure with the mutant that has not been confirmed.
+pub(crate) struct Suspicion {
+    pub failure: Failure,
+    pub elapsed: Duration,
+    /// No other test was in that run.
+    pub was_alone: bool,
+}
+
+/// Runs one steady test with the mutant, and gives its failure if that is a kill.
+pub(crate) fn try_kill(
+    runner: &mut impl TestRunner,
+    health: &Health,
+    test: TestId,
+) -> Result<Option<Failure>, Error> {
+    let run = runner.run(&[test], Subject::Mutant, 0)?;
+    let elapsed = run.elapsed;
+    match run.failure_of(test) {
+        Some(failure) => {
+            confirm_kill(runner, health, Suspicion { failure, elapsed, was_alone: true })
+        }
+        None => Ok(None),
+    }
+}
+
+/// `None` if the test passes after all, or is set aside.
+pub(crate) fn confirm_kill(
+    runner: &mut impl TestRunner,
+    health: &Health,
+    Suspicion { mut failure, elapsed, was_alone }: Suspicion,
+) -> Result<Option<Failure>, Error> {
+    let (test, traits) = (failure.test, runner.traits(failure.test));
+    let repeat = match failure.kind {
+        FailureKind::CannotVouch => return Ok(Some(failure)),
+        // Counted, and not timed, so a repeat would only do the same again.
+        FailureKind::OverBudget | FailureKind::Overran(Overrun::Memory(_))
+            if traits.is_sealed && was_alone && !traits.is_seeded =>
+        {
+            return Ok(Some(failure).filter(|_| health.is_steady(test)));
+        }
+        FailureKind::OverBudget | FailureKind::Overran(_) => elapsed,
+        _ if was_alone => elapsed,
+        FailureKind::Failed | FailureKind::Crashed(_) => traits.cost,
+    };
+    // Controls also serve the test's later kills. It is taken to have as many again.
+    let shares = 2 + health.note_suspected_kill(test);
+    let cost_of_controls = |count| (traits.control_setup + traits.cost * count) / shares;
+    let wanted = chance::failures_wanted(passes(runner, health, test), repeat, cost_of_controls);
+    for failures in 1..wanted {
+        match runner.run(&[test], Subject::Mutant, failures)?.failure_of(test) {
+            Some(again) if again.kind == FailureKind::CannotVouch => return Ok(Some(again)),
+            Some(again) if failures == 1 && !was_alone => failure = again,
+            Some(_) => {}
+            None => return settle_doubt(runner, health, failure, failures),
+        }
+    }
+    let is_timed = matches!(failure.kind, FailureKind::Overran(Overrun::Clock(_)));
+    let mut needs_fresh_control = traits.depends_on_the_moment || is_timed;
+    // Other workers may be adding controls too.
+    while std::mem::take(&mut needs_fresh_control)
+        || chance::controls_needed(wanted, passes(runner, health, test)) > 0
+    {
+        if !control(runner, health, test)? {
+            return Ok(None);
+        }
+    }
+    tracing::debug!("a kill by `{}` stands on {wanted} failures", health.name(test));
+    Ok(Some(failure).filter(|_| health.is_steady(test)))
+}
+
+/// The test failed with the mutant, and then passed. Either it is flaky, or the mutant makes it
+/// fail by chance.
+fn settle_doubt(
+    runner: &mut impl TestRunner,
+    health: &Health,
+    failure: Failure,
+    mut failures: u32,
+) -> Result<Option<Failure>, Error> {
+    let (test, traits) = (failure.test, runner.traits(failure.test));
+    tracing::debug!("`{}` failed with a mutant, and then passed", health.name(test));
+    [test].into_iter().chain(traits.part_of).for_each(|test| health.note_doubt(test));
+    let affordable = DOUBT_TIME.div_duration_f64(traits.cost) as u32;
+    let tries = affordable.clamp(6, 20);
+    // With one seed a failure repeats whatever its cause, so only controls can tell.
+    let controls = if traits.is_seeded { affordable.clamp(2 * tries, 400) } else { 2 * tries };
+    for _ in 0..controls.saturating_sub(health.passes(test).controls).max(tries) {
+        if !control(runner, health, test)? {
+            return Ok(None);
+        }
+    }
+    if traits.is_seeded {
+        return Ok(runner.run(&[test], Subject::Mutant, 0)?.failure_of(test));
+    }
+    let runs = failures + 1 + tries;
+    for _ in 0..tries {
+        failures += u32::from(runner.run(&[test], Subject::Mutant, 0)?.failure_of(test).is_some());
+    }
+    let chance = chance::of_some_failures(failures, runs, passes(runner, health, test));
+    tracing::debug!("it failed {failures} of {runs} runs, which has a chance of {chance:.6}");
+    Ok(Some(failure).filter(|_| failures > 2 && chance <= chance::IF_OFTEN_FAILING))
+}
+
+fn passes(runner: &impl TestRunner, health: &Health, test: TestId) -> Passes {
+    let own = health.passes(test);
+    let whole = runner.traits(test).part_of.map(|whole| health.passes(whole)).unwrap_or_default();
+    Passes {
+        controls: own.controls + whole.controls,
+        with_mutants: own.with_mutants + whole.with_mutants,
+    }
+}
+
+/// Runs the test with no mutant. False if it has been set aside, by this run or another.
+fn control(runner: &mut impl TestRunner, health: &Health, test: TestId) -> Result<bool, Error> {
+    if !health.is_steady(test) {
+        return Ok(false);
+    }
+    let (seed, is_seeded) = (health.next_seed(test), runner.traits(test).is_seeded);
+    let mut fails =
+        |seed| runner.run(&[test], Subject::Unmutated, seed).map(|run| run.failure_of(test));
+    let Some(failure) = fails(seed)? else {
+        health.note_control(test);
+        return Ok(true);
+    };
+    check_disk(&failure.output)?;
+    let follows_seed = is_seeded && follows_seed(0, seed, |seed| Ok(fails(seed)?.is_some()))?;
+    health
+        .set_aside(test, if follows_seed { Stability::SeedDependent } else { Stability::Unstable });
+    Ok(false)
+}
+
+/// Whether the seed alone decides if a test fails.
+pub(crate) fn follows_seed(
+    passing: u32,
+    failing: u32,
+    mut fails: impl FnMut(u32) -> Result<bool, Error>,
+) -> Result<bool, Error> {
+    for _ in 0..4 {
+        if !fails(failing)? || fails(passing)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

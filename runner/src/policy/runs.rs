@@ -1,0 +1,76 @@
+//! What the policy asks of an engine: run these tests, with one mutant or with none.
+
+use std::time::Duration;
+
+use crate::{error::Error, limits::Overrun};
+
+/// A position in the [`Health`](super::health::Health) of a job's tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct TestId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Subject {
+    Mutant,
+    /// A run with no mutant is called a control.
+    Unmutated,
+}
+
+pub(crate) trait TestRunner {
+    /// `seed` decides the random bytes of a seeded test. The record has seed 0.
+    fn run(&mut self, tests: &[TestId], subject: Subject, seed: u32) -> Result<Run, Error>;
+
+    fn traits(&self, test: TestId) -> Traits;
+
+    /// How many of the first of `tests` to run together: at least 1, and at most `most`.
+    fn batch_length(&self, _tests: &[TestId], _most: usize) -> usize {
+        1
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Traits {
+    /// Of one run that passes.
+    pub cost: Duration,
+    /// What the first control would cost beyond that, such as a build.
+    pub control_setup: Duration,
+    /// It draws random bytes, and the seed decides them.
+    pub is_seeded: bool,
+    /// Neither load nor another process can change what it does.
+    pub is_sealed: bool,
+    /// It waits, or uses something that runs share, so its old passes say little of the present.
+    pub depends_on_the_moment: bool,
+    /// A larger test whose passes are also this one's.
+    pub part_of: Option<TestId>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Run {
+    pub failures: Vec<Failure>,
+    /// Some of the tests may not have run to their end, or a failure may be unaccounted for.
+    pub is_cut_short: bool,
+    pub elapsed: Duration,
+}
+
+impl Run {
+    pub fn failure_of(self, test: TestId) -> Option<Failure> {
+        self.failures.into_iter().find(|failure| failure.test == test)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Failure {
+    pub test: TestId,
+    pub kind: FailureKind,
+    pub output: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum FailureKind {
+    Failed,
+    /// With the signal.
+    Crashed(i32),
+    OverBudget,
+    Overran(Overrun),
+    /// The guard could not do what the plain edit would.
+    CannotVouch,
+}

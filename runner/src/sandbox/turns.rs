@@ -1,0 +1,53 @@
+//! Makes runs take turns at what they share: a service, and below `isolated` the tree and the ports.
+
+use std::sync::{
+    Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockResult,
+};
+
+use super::access::Access;
+use crate::schedule::Permit;
+
+#[derive(Default)]
+pub(super) struct Turns {
+    /// Every run takes the read lock. One that changes shared files takes the write lock.
+    files: RwLock<()>,
+    /// For a run that uses a service or a fixed port of the machine's.
+    network: Mutex<()>,
+}
+
+pub(crate) struct Turn<'t> {
+    _network: Option<MutexGuard<'t, ()>>,
+    _beside_others: Option<RwLockReadGuard<'t, ()>>,
+    _alone: Option<RwLockWriteGuard<'t, ()>>,
+}
+
+impl Turns {
+    /// `None` is for a run that can change nothing.
+    pub fn take(&self, access: Option<&Access>, permit: &Permit) -> Turn<'_> {
+        let needs_network = access.is_some_and(|access| access.uses_service || access.needs_ports);
+        let is_alone = access.is_some_and(|access| access.needs_to_be_alone);
+        permit.resume();
+        let turn = Turn {
+            _network: needs_network
+                .then(|| wait(self.network.try_lock(), || self.network.lock(), permit)),
+            _beside_others: (!is_alone)
+                .then(|| wait(self.files.try_read(), || self.files.read(), permit)),
+            _alone: is_alone.then(|| wait(self.files.try_write(), || self.files.write(), permit)),
+        };
+        // Others wait for this turn to end, so it does not wait for a processor as well.
+        permit.note(true, 0);
+        turn
+    }
+}
+
+/// A worker that has to wait leaves its processor to another.
+fn wait<G>(
+    at_once: TryLockResult<G>,
+    later: impl FnOnce() -> Result<G, PoisonError<G>>,
+    permit: &Permit,
+) -> G {
+    at_once.ok().unwrap_or_else(|| {
+        permit.note(false, 0);
+        later().unwrap_or_else(PoisonError::into_inner)
+    })
+}

@@ -1,0 +1,47 @@
+//! What the shims of one build need to know. It reaches them in a variable.
+
+use std::{path::PathBuf, process::Command};
+
+use serde::{Deserialize, Serialize};
+
+pub(super) const ORDERS_VARIABLE: &str = "CARGO_MUTATE_ORDERS";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Orders {
+    pub wrapper: Option<PathBuf>,
+    pub workspace_wrapper: Option<PathBuf>,
+    pub rustdoc: PathBuf,
+    /// The packages whose doctests are wanted.
+    pub documented: Vec<String>,
+    /// With lints capped, the compiler would evaluate an endless loop in a constant for ever.
+    pub ends_long_evaluation: bool,
+    pub switch: Option<SwitchOrders>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SwitchOrders {
+    /// Where the compiler's errors go to be blamed.
+    pub socket: PathBuf,
+    pub runtime: PathBuf,
+    /// Where each test program is noted, and each doctest kept.
+    pub captures: PathBuf,
+    /// The shim that notes them.
+    pub runner: PathBuf,
+    /// Of the toolchain, such as 95 for Rust 1.95.
+    pub minor_version: u32,
+    /// Asks rustdoc for one program for all of a crate's doctests, in any edition.
+    pub merges_doctests: bool,
+    /// A first build is often the only one, and is quicker if it keeps nothing for a second.
+    pub is_incremental: bool,
+}
+
+impl Orders {
+    pub fn give(&self, command: &mut Command) {
+        command.env(ORDERS_VARIABLE, serde_json::to_string(self).unwrap_or_default());
+    }
+
+    pub(super) fn received() -> Orders {
+        serde_json::from_str(&std::env::var(ORDERS_VARIABLE).unwrap_or_default())
+            .unwrap_or_default()
+    }
+}

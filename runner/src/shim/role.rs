@@ -1,0 +1,36 @@
+//! The names under which cargo and rustdoc call this program.
+
+use std::{ffi::OsString, path::Path};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// Around the compiler, for the workspace's crates.
+    Rustc,
+    /// In place of the user's wrapper for all crates, such as a compiler cache.
+    Wrapper,
+    Rustdoc,
+    /// Around the compiler, for rustdoc.
+    Examples,
+    /// In place of each test program.
+    Runner,
+}
+
+impl Role {
+    pub const ALL: [Role; 5] =
+        [Role::Rustc, Role::Wrapper, Role::Rustdoc, Role::Examples, Role::Runner];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Role::Rustc => "cargo-mutate-rustc",
+            Role::Wrapper => "cargo-mutate-wrapper",
+            Role::Rustdoc => "cargo-mutate-rustdoc",
+            Role::Examples => "cargo-mutate-examples",
+            Role::Runner => "cargo-mutate-runner",
+        }
+    }
+
+    pub(super) fn of(program: &OsString) -> Option<Role> {
+        let name = Path::new(program).file_name()?;
+        Role::ALL.into_iter().find(|role| name == role.name())
+    }
+}

@@ -1,0 +1,39 @@
+//! Where the tool cannot see what `cargo test` would do, it says so, and gives no verdict.
+
+use crate::{case::Case, support::manifest};
+
+#[test]
+fn tests_that_run_without_the_mutants_give_no_answer() {
+    let case = Case::fixture("tiny");
+    // As if on another machine, which has a program of its own.
+    let rustc = ["--test", "--edition=2021", "src/lib.rs", "-o"];
+    let plain = case.shared.path().join("plain");
+    assert!(case.command("rustc").args(rustc).arg(plain).status().unwrap().success());
+    case.script("run", r#"shift; exec "$SHARED/plain" "$@""#);
+    case.project.write(".cargo/config.toml", "target.'cfg(unix)'.runner = './run'");
+    case.run(case.tool(&[])).exits(3).says("no mutant can be switched on");
+}
+
+#[test]
+fn a_member_that_is_built_from_the_users_own_folder_gives_no_answer() {
+    let workspace = manifest("shop", "2021")
+        + "[dependencies]\nsums.git = 'file:///sums'\n[workspace]\nmembers = ['sums']";
+    let case = Case::with(&[
+        ("Cargo.toml", &workspace),
+        ("src/lib.rs", "#[test] fn counts() { assert_eq!(sums::next(1), 2) }"),
+        ("sums/Cargo.toml", &manifest("sums", "2021")),
+        ("sums/src/lib.rs", "pub fn next(n: u8) -> u8 { n + 1 }"),
+        (".cargo/config.toml", "patch.'file:///sums'.sums.path = 'sums'"),
+    ]);
+    let run = case.run(case.tool(&["--workspace"]));
+    assert!(matches!(run.code, Some(3 | 4)), "{}", run.stderr);
+    assert!(run.stderr.contains("sums") && !run.stdout.contains("unreached"));
+}
+
+#[test]
+fn a_toolchain_that_is_too_old_is_refused() {
+    let mut case = Case::fixture("tiny");
+    case.script("rustc", r#"rustc "$@" | sed 's/^release: .*/release: 1.70.0/'"#);
+    case.set("RUSTC", case.project.root.join("rustc"));
+    case.run(case.tool(&[])).exits(1).says("the oldest that can be mutated is 1.78");
+}
