@@ -16,8 +16,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-BENCHMARK_CRATES = ["shlex@2.0.1", "strsim@0.11.1", "humantime@2.4.0", "semver@1.0.28",
-                    "regex-syntax@0.8.12"]
+LIBRARIES = ["shlex@2.0.1", "strsim@0.11.1", "humantime@2.4.0", "semver@1.0.28", "regex-syntax@0.8.12"]
+APPLICATIONS = ["mini-redis@0.4.1", "fs_extra@1.3.0", "fd-find@10.5.0", "hyperfine@1.20.0"]
+SETS = {"libraries": LIBRARIES, "applications": APPLICATIONS}
 DETECTED, MISSED = {"killed", "timeout"}, {"survived", "unreached"}
 
 
@@ -29,12 +30,25 @@ class Measured:
     peak_bytes: int  # of all its processes together
     own_peak_bytes: int  # of the first process alone
     output: str
+    ticks: list[tuple[float, int, int]]  # a time, and the machine's busy and idle ticks until then
+
+    def busy_share(self, start: float, end: float) -> float:
+        """Of all processors, between two times."""
+        first, last = (min(self.ticks, key=lambda tick: abs(tick[0] - at)) for at in (start, end))
+        busy, idle = last[1] - first[1], last[2] - first[2]
+        return busy / max(busy + idle, 1)
+
+
+class Crates(argparse.Action):
+    def __call__(self, parser, given, names, option=None) -> None:
+        given.crates = [crate for name in names for crate in SETS.get(name, [name])]
 
 
 def options(description: str, crates: list[str] | None = None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     if crates:
-        parser.add_argument("crates", nargs="*", default=crates, metavar="NAME@VERSION")
+        parser.add_argument("crates", nargs="*", default=crates, metavar="NAME@VERSION", action=Crates,
+                            help="or one of the sets: " + ", ".join(SETS))
     parser.add_argument("--bin", type=lambda path: Path(path).resolve(),
                         help="a built cargo-mutate [default: build this checkout]")
     parser.add_argument("--work", type=lambda path: Path(path).resolve(),
@@ -83,6 +97,11 @@ def resident_bytes(root: int) -> tuple[int, int]:
     return total, own_peak
 
 
+def ticks() -> tuple[int, int]:
+    user, nice, system, idle, waiting, *rest = map(int, Path("/proc/stat").read_text().split()[1:9])
+    return user + nice + system + sum(rest), idle + waiting
+
+
 def measure(command: list[str], folder: Path, limit: float | None = None,
             has_begun: Callable[[], bool] = lambda: True, **variables) -> Measured:
     """At the limit the command gets Ctrl-C, so that it can save what it has."""
@@ -90,12 +109,13 @@ def measure(command: list[str], folder: Path, limit: float | None = None,
     environment.pop("CARGO_TARGET_DIR", None)
     peaks, waits, is_over, timed_out = [(0, 0)], [0.0], threading.Event(), []
     with tempfile.TemporaryFile() as output:
-        started = time.monotonic()
+        started, readings = time.monotonic(), [(0.0, *ticks())]
         child = subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
                                  stdout=output, stderr=output, start_new_session=True)
 
         def watch() -> None:
             while not is_over.wait(0.25):
+                readings.append((time.monotonic() - started, *ticks()))
                 peaks.append(resident_bytes(child.pid))
                 if not has_begun():
                     waits.append(time.monotonic() - started)
@@ -114,7 +134,7 @@ def measure(command: list[str], folder: Path, limit: float | None = None,
         output.seek(0)
         return Measured(None if timed_out else child.returncode, seconds, waits[-1],
                         max(peak[0] for peak in peaks), max(peak[1] for peak in peaks),
-                        output.read().decode(errors="replace"))
+                        output.read().decode(errors="replace"), readings)
 
 
 def report_in(folder: Path) -> dict:

@@ -12,12 +12,15 @@ from statistics import geometric_mean, median
 
 sys.dont_write_bytecode = True
 import chart
-from common import (BENCHMARK_CRATES, DETECTED, MISSED, Measured, fetch, heading, make_cold,
-                    measure, options, report_in, row, tool)
+from common import (APPLICATIONS, DETECTED, LIBRARIES, MISSED, SETS, Measured, fetch, heading,
+                    make_cold, measure, options, report_in, row, tool)
 
 PEERS = {"cargo-mutants": "27.1.0", "cargo-gamma": "0.4.0"}
 TUNED = ["--minimum-test-timeout", "1", "--no-stall-detection", "-j2"]
 WITHOUT_SYSTEMD = [] if Path("/run/systemd/system").exists() else ["--no-relaunch", "--memory", "off"]
+
+# In a user namespace that may have no more of them. The setting holds only in there.
+WITHOUT_NAMESPACES = ["unshare", "-Ur", "sh", "-c", 'echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"', "sh"]
 
 
 @dataclass
@@ -120,6 +123,13 @@ def plain(folder: Path) -> Result:
     return Result(measure(["cargo", "test"], folder), disk_bytes(folder / "target"))
 
 
+def busy_while_judging(run: Measured, phases: list[dict]) -> float:
+    """In the longest `judge` phase. The last phase ends about when the run does."""
+    at = max(range(len(phases)), key=lambda at: (phases[at]["name"] == "judge", phases[at]["seconds"]))
+    end = run.seconds - sum(phase["seconds"] for phase in phases[at + 1:])
+    return run.busy_share(end - phases[at]["seconds"], end)
+
+
 def middle(results: list[Result]) -> Result:
     return sorted(results, key=lambda result: result.run.seconds)[(len(results) - 1) // 2]
 
@@ -139,28 +149,32 @@ def show(crate: str, name: str, result: Result, reference: Result) -> None:
 
 
 def main() -> None:
-    parser = options(__doc__, BENCHMARK_CRATES)
+    parser = options(__doc__, LIBRARIES + APPLICATIONS)
     parser.add_argument("--peers", type=lambda path: Path(path).resolve(),
                         help="where the peers are installed [default: install them in the work folder]")
     parser.add_argument("--peer-limit", type=float, default=150, help="seconds for each; 0 for no peers")
     parser.add_argument("--repeat", type=int, default=3, help="runs of ours and of `cargo test`")
+    parser.add_argument("--confined", action="store_true", help="refuse our runs their namespaces")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
     given = parser.parse_args()
     mutate, peers, limit = tool(given), given.peers or given.work / "peers", given.peer_limit
+    mutate = WITHOUT_NAMESPACES * given.confined + mutate
     for peer, version in PEERS.items():
         if limit and not (peers / "bin" / peer).exists():
             subprocess.run(["cargo", "install", "--locked", "--root", peers, f"{peer}@{version}"], check=True)
 
-    all_results, details = {}, []
+    all_results, details = {}, {}
     heading("Crate", "Tool", "Time", "Viable mutants", "Per second", "Peak memory", "Disk", "Agrees with ours")
     for crate in given.crates:
         folder, name = fetch(crate, given.work), crate.replace("@", " ")
         pairs = [(plain(folder), ours(mutate, folder)) for _ in range(given.repeat)]
         results = {"cargo test": middle([a for a, _ in pairs]), "cargo mutate": middle([b for _, b in pairs])}
-        phases = ", ".join(f"{p['name']} {p['seconds']:.1f}" for p in report_in(folder)["run"]["phases"])
+        last = report_in(folder)["run"]
+        phases = ", ".join(f"{p['name']} {p['seconds']:.1f}" for p in last["phases"])
+        busy = busy_while_judging(pairs[-1][1].run, last["phases"])
         again = median(measure(mutate, folder).seconds for _ in range(3))
         ratio = results["cargo mutate"].run.seconds / results["cargo test"].run.seconds
-        details.append((name, ratio, phases, again, results["cargo mutate"].run.own_peak_bytes))
+        details[crate] = (ratio, last.get("sandbox"), phases, busy, again, results["cargo mutate"].run.own_peak_bytes)
         if limit:
             results["cargo-mutants"] = cargo_mutants(peers, folder, limit)
             results["cargo-gamma"] = cargo_gamma(peers, folder, limit, [])
@@ -169,10 +183,14 @@ def main() -> None:
             show(name, tool_name, result, results["cargo mutate"])
         all_results[name] = results
 
-    heading("Crate", "Times `cargo test`", "Phases of the last run, in seconds", "With no change", "Own memory")
-    for name, ratio, phases, again, memory in details:
-        row(name, f"{ratio:.2f}", phases, f"{again:.2f} s", f"{memory >> 20} MiB")
-    print(f"\nGeometric mean: {geometric_mean(ratio for _, ratio, *_ in details):.2f} times `cargo test`")
+    heading("Crate", "Times `cargo test`", "Sandbox", "Phases of the last run, in seconds",
+            "Busy while judging", "With no change", "Own memory")
+    for crate, (ratio, sandbox, phases, busy, again, memory) in details.items():
+        row(crate.replace("@", " "), f"{ratio:.2f}", sandbox, phases, f"{busy:.0%}", f"{again:.2f} s", f"{memory >> 20} MiB")
+    print()
+    for title, crates in {**SETS, "others": set(details) - set(LIBRARIES + APPLICATIONS)}.items():
+        if ratios := [details[crate][0] for crate in crates if crate in details]:
+            print(f"Geometric mean of the {title}: {geometric_mean(ratios):.2f} times `cargo test`")
     for peer in ["cargo-mutants", "cargo-gamma", "cargo-gamma, tuned"] if limit else []:
         gains = [of["cargo mutate"].rate / of[peer].rate for of in all_results.values() if of[peer].viable]
         if gains:

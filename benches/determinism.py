@@ -5,14 +5,14 @@ import subprocess
 import sys
 
 sys.dont_write_bytecode = True
-from common import BENCHMARK_CRATES, fetch, heading, measure, options, report_in, row, tool
+from common import LIBRARIES, fetch, heading, measure, options, report_in, row, tool
 
 # The number of jobs, and of processes that hog a processor meanwhile.
 SETTINGS = [(2, 0), (1, 0), (8, 0), (2, 1), (8, 1)]
 
 
 def main() -> int:
-    given = options(__doc__, BENCHMARK_CRATES).parse_args()
+    given = options(__doc__, LIBRARIES).parse_args()
     mutate, has_differed = tool(given), False
     heading("Crate", "Mutants", "Runs", "Differ in status", "Differ in killer")
     for crate in given.crates:

@@ -49,21 +49,36 @@ pub fn complain(label: &str, message: &str) {
     );
 }
 
+/// Where the project's last report is, unless `--out` has put it elsewhere.
 pub fn default_folder(project: &Project) -> Utf8PathBuf {
+    project.state_directory().join("report")
+}
+
+/// Where scripts look. It is another folder only if projects may share the target folder, and
+/// then has a copy of the last report of any of them.
+pub fn common_folder(project: &Project) -> Utf8PathBuf {
     project.target_directory.join("mutate/report")
 }
 
-/// Writes the report's files into `folder`, and prints it. `root` is the workspace's, if known.
+/// Writes the report's files, and prints it.
 pub fn publish(
     report: &Report,
     printing: &Printing,
-    folder: &Utf8Path,
-    root: Option<&Utf8Path>,
+    project: Option<&Project>,
 ) -> anyhow::Result<()> {
-    let page = save(report, folder)?;
+    let page = match (&printing.out, project) {
+        (Some(folder), _) => save(report, folder)?,
+        (None, None) => save(report, "target/mutate/report".as_ref())?,
+        (None, Some(project)) => {
+            if common_folder(project) != default_folder(project) {
+                save(report, &common_folder(project))?;
+            }
+            save(report, &default_folder(project))?
+        }
+    };
     let here = workspace::current_directory()?;
     let view = View {
-        path_prefix: root.map(workspace::path_prefix).unwrap_or_default(),
+        path_prefix: project.map(|it| workspace::path_prefix(&it.root)).unwrap_or_default(),
         full_report: Some(page.strip_prefix(here).unwrap_or(&page).to_string()),
         all: printing.all,
     };

@@ -214,7 +214,7 @@ impl<'a> Trial<'a> {
     }
 
     /// Adds what is only known at the end.
-    pub fn seal(&self, report: &mut Report) {
+    pub fn complete(&self, report: &mut Report) {
         report.run.sandbox = self.sandbox.get();
         report.run.phases = self.phases.take();
         report.run.seconds = self.started.0.elapsed().as_secs_f64();
@@ -228,8 +228,8 @@ impl<'a> Trial<'a> {
 
     /// Writes and prints the report, and gives the exit code that it calls for.
     pub fn finish(&self, mut report: Report, extent: Extent) -> anyhow::Result<Exit> {
-        self.seal(&mut report);
-        output::publish(&report, self.printing, &self.out(), Some(self.workspace.root()))?;
+        self.complete(&mut report);
+        output::publish(&report, self.printing, Some(&self.workspace.project))?;
         Ok(self.exit(&report, extent))
     }
 

@@ -14,7 +14,7 @@ use crate::{selection::Selection, trial::Trial};
 const MOST_DOUBTS: usize = 4;
 
 /// Builds plainly each new survivor that may not compile, and corrects the report.
-pub fn acquit(
+pub fn recheck(
     trial: &Trial,
     catalog: &Catalog,
     selection: &Selection,

@@ -61,20 +61,31 @@ pub(crate) fn unusable(error: cargo_config2::Error) -> Error {
     Error::Usage(format!("{error}{}", cause.unwrap_or_default()))
 }
 
-/// The `[env]` entries that are marked `relative`, as cargo writes them out.
-pub(crate) fn relative_variables(files: &[ConfigFile]) -> Vec<(String, Utf8PathBuf)> {
-    let mut entries: Vec<(&String, &Value, &Utf8Path)> = Vec::new();
-    for file in files {
-        let own = file.table.get("env").and_then(Value::as_table).into_iter().flatten();
-        entries.extend(own.map(|(name, entry)| (name, entry, &*file.base)));
+/// The settings that are paths, each by its key: `[env]` entries that are marked `relative`, as
+/// cargo writes them out, and `[patch]` entries.
+pub(crate) fn path_settings(files: &[ConfigFile]) -> Vec<(String, Utf8PathBuf)> {
+    fn entries(table: Option<&Value>) -> impl Iterator<Item = (Value, &Value)> {
+        let entries = table.and_then(Value::as_table).into_iter().flatten();
+        entries.map(|(name, entry)| (name.as_str().into(), entry))
     }
-    entries.sort_by_key(|(name, ..)| *name);
-    entries.dedup_by_key(|(name, ..)| *name);
-    let relative = |(name, entry, base): (&String, &Value, &Utf8Path)| {
-        entry.get("relative")?.as_bool().filter(|is_so| *is_so)?;
-        Some((name.clone(), base.join(entry.get("value")?.as_str()?)))
-    };
-    entries.into_iter().filter_map(relative).collect()
+    let mut settings: Vec<(String, Option<Utf8PathBuf>)> = Vec::new();
+    for file in files {
+        let resolved = |path: Option<&Value>| Some(file.base.join(path?.as_str()?));
+        for (name, entry) in entries(file.table.get("env")) {
+            let is_relative = entry.get("relative") == Some(&true.into());
+            let path = resolved(entry.get("value")).filter(|_| is_relative);
+            settings.push((format!("env.{name}.value"), path));
+        }
+        for (source, patches) in entries(file.table.get("patch")) {
+            for (name, patch) in entries(Some(patches)) {
+                settings.push((format!("patch.{source}.{name}.path"), resolved(patch.get("path"))));
+            }
+        }
+    }
+    // The first file that has a key decides.
+    settings.sort_by(|one, other| one.0.cmp(&other.0));
+    settings.dedup_by(|later, first| later.0 == first.0);
+    settings.into_iter().filter_map(|(key, path)| Some((key, path?))).collect()
 }
 
 impl ConfigFile {

@@ -30,8 +30,8 @@ pub struct Toolchain {
     pub(crate) workspace_wrapper: Option<PathBuf>,
     /// The program and arguments that go before each test program.
     pub(crate) runner: Vec<OsString>,
-    /// The `[env]` entries that are paths, resolved.
-    pub(crate) path_variables: Vec<(String, Utf8PathBuf)>,
+    /// The settings that are paths, resolved, each by its key.
+    pub(crate) path_settings: Vec<(String, Utf8PathBuf)>,
     /// The text of every configuration file that applies.
     pub(crate) configuration: String,
 }
@@ -76,7 +76,7 @@ impl Toolchain {
                 &config.build.rustc_workspace_wrapper,
             ),
             runner: config.runner(&*triple).map_err(unusable)?.map(words).unwrap_or_default(),
-            path_variables: cargo_config::relative_variables(&files),
+            path_settings: cargo_config::path_settings(&files),
             configuration: files.iter().map(|file| &*file.text).collect(),
             is_cross: triple != host,
             rustc,

@@ -71,7 +71,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     } else {
         report.notes.push(format!("{path} was not written, as the run gave no full answer."));
     }
-    output::publish(&report, &args.printing, &trial.out(), Some(workspace.root()))?;
+    output::publish(&report, &args.printing, Some(&workspace.project))?;
     Ok(exit)
 }
 
@@ -104,8 +104,8 @@ fn survey(
     let selection = Selection::new(workspace, catalog, trial.scope, Reach::WholeWorkspace)?;
     let (mut report, _) = trial.judge(catalog, &selection, Study::Verdicts)?;
     compare(&mut report);
-    viability::acquit(trial, catalog, &selection, &mut report)?;
-    trial.seal(&mut report);
+    viability::recheck(trial, catalog, &selection, &mut report)?;
+    trial.complete(&mut report);
     let project = &workspace.project;
     History::update(History::read(project), project, &report, selection.extent)?;
     Ok((report, selection.extent))

@@ -75,7 +75,7 @@ fn check_tree(trial: &Trial, given: Option<Named>) -> anyhow::Result<(Report, Ex
         report.recall_scores(&previous, &is_gone);
         report.gate.against = Some(name);
     }
-    viability::acquit(trial, &catalog, &selection, &mut report)?;
+    viability::recheck(trial, &catalog, &selection, &mut report)?;
     let history = History::read(&workspace.project);
     if let Some(history) = history.as_ref().filter(|_| report.gate.previous_score.is_none()) {
         history.add_background(&mut report, &is_gone);
@@ -109,7 +109,7 @@ fn check_change(
     report.gate.against = Some(previous.as_ref().map_or(change.label(), |(_, name)| name.clone()));
     let is_gone = workspace::gone_from(&catalog, &workspace.config);
     since::compare(trial, &base, previous.map(|(state, _)| state), &mut report, &is_gone)?;
-    viability::acquit(trial, &catalog, &selection, &mut report)?;
+    viability::recheck(trial, &catalog, &selection, &mut report)?;
 
     let gate = &mut report.gate;
     gate.loosening_allowed = allows_loosening || base.config.loosening == Some(Loosening::Report);

@@ -11,7 +11,7 @@ pub fn run(common: &Common) -> anyhow::Result<Exit> {
     }
     runner::Session::start(&state, None, move |event| progress.draw(event))?.remove_state()?;
     // In a build folder that projects share, it lies outside this project's state.
-    let _ = std::fs::remove_dir_all(output::default_folder(&project));
+    let _ = std::fs::remove_dir_all(output::common_folder(&project));
     output::print(&format!("Removed {state}\n"))?;
     Ok(Exit::Passed)
 }

@@ -74,13 +74,6 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     report.conclude(floors.min_score, floors.min_file_score);
 
     let project = workspace::find_project(&args.common).ok();
-    let default = || project.as_ref().map_or("target/mutate/report".into(), output::default_folder);
-    let root = project.as_ref().map(|project| project.root.as_path());
-    output::publish(
-        &report,
-        &args.printing,
-        &args.printing.out.clone().unwrap_or_else(default),
-        root,
-    )?;
+    output::publish(&report, &args.printing, project.as_ref())?;
     Ok(exit_of(&report, !report.run.options.contains_key(PARTIAL)))
 }

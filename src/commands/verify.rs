@@ -77,7 +77,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         ..Selection::new(&trial.workspace, &catalog, &scope, reach)?
     };
     let (mut rebuilt, _) = trial.judge(&catalog, &selection, Study::Verdicts)?;
-    trial.seal(&mut rebuilt);
+    trial.complete(&mut rebuilt);
 
     let (mut text, mut all) = (String::new(), Vec::new());
     for truth in &rebuilt.mutants {

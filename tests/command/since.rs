@@ -106,22 +106,16 @@ fn a_change_that_mends_the_merge_base_is_not_blamed_for_it() {
 #[test]
 fn changed_lines_are_judged_first() {
     let project = shop();
-    let log = project.root.join("target/caught.txt");
-    let tests = format!(
-        r#"use std::io::Write;
-        fn expect(holds: bool, name: &str) {{
-            let mut log = std::fs::File::options().append(true).open({log:?}).unwrap();
-            assert!(holds, "{{:?}}", writeln!(log, "{{name}}"));
-        }}
-        #[test] fn old() {{ expect(shop::fee::is_free(101), "old"); }}
-        #[test] fn new() {{ expect(shop::fee::is_odd(1), "new"); }}"#
-    );
     let project = project.branched();
     project.append("src/fee.rs", UNTESTED);
-    project.write("tests/order.rs", &tests);
-    project.write("target/caught.txt", "");
-    project.premerge(&["-j", "1", "--operators", "body", "--", "--exact", "old", "new"]).exits(2);
-    let mut order: Vec<_> = project.read("target/caught.txt").lines().map(String::from).collect();
-    order.dedup();
-    assert_eq!(order, ["new", "old"]);
+    project.write("tests/odd.rs", "#[test] fn odd() { assert!(shop::fee::is_odd(1)); }");
+    let run = project.premerge(&["-v", "-j", "1", "--operators", "body"]).exits(2);
+    let judged_at = |mutant: &serde_json::Value| {
+        let logged = format!("{} is ", mutant["id"].as_str().unwrap());
+        (run.stderr.find(&logged).unwrap(), mutant["function"].as_str().unwrap().to_owned())
+    };
+    let mut order: Vec<_> = run.mutants().iter().map(judged_at).collect();
+    order.sort();
+    let functions: Vec<&str> = order.iter().map(|(_, function)| &**function).collect();
+    assert_eq!(functions, ["fee::is_odd", "fee::is_odd", "fee::is_free", "fee::is_free"]);
 }

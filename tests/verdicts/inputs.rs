@@ -36,7 +36,7 @@ fn follows(case: &Case, set: impl Fn(u32)) {
     for engine in ENGINES {
         for (number, status) in [(7, "killed"), (2, "survived")] {
             set(number);
-            let run = case.run(case.tool(&[engine, "-F", r"`\+` with `\*` in `sum`"])).exits(0);
+            let run = case.run(case.tool(&[engine, "-F", r"`\+` with `\*` in `a"])).exits(0);
             assert_eq!(each(&run, "mutants", "status"), [status], "{engine}");
         }
     }
@@ -106,9 +106,9 @@ fn data_in_a_patched_dependency() {
     patch.project.write("Cargo.toml", &manifest("numbers", "2021"));
     patch.project.write("src/lib.rs", r#"pub const N: &str = include_str!("../n.txt");"#);
     let path = patch.project.root.display();
-    let tables = format!(
-        "[dependencies]\nnumbers.git = 'file:///numbers'\n[patch.'file:///numbers']\nnumbers.path = '{path}'"
-    );
+    let tables =
+        format!("[dependencies]\nnumbers = '0.1'\n[patch.crates-io]\nnumbers.path = '{path}'");
+    case.project.write(".cargo/config.toml", "net.offline = true");
     case.project.write("Cargo.toml", &(manifest("shop", "2021") + &tables));
     follows(&case, writing(patch.project.root.join("n.txt")));
 }

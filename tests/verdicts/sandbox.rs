@@ -113,7 +113,12 @@ fn harms_nothing(machine: Machine) {
     assert_eq!(each(&run, "mutants", "status"), ["survived"; 9], "{}", run.stdout);
     assert_eq!(run.report["run"]["sandbox"], machine.level());
     assert_eq!(run.stderr.contains("allow user namespaces"), machine.level() == "confined");
-    case.run(case.tool(&["verify"])).exits(0).says("9 agree");
+    // Under `cargo test`, the doctest is compiled after its sources have been removed.
+    let run = case.run(case.tool(&["--workspace", "--re", "with `true`", "--engine=rebuild"]));
+    let (survived, killed) = ("survived", "killed");
+    let expected =
+        [survived, killed, survived, survived, killed, survived, survived, survived, survived];
+    assert_eq!(each(&run.exits(0), "mutants", "status"), expected);
     assert!(bystander.try_wait().unwrap().is_none(), "a mutant ended a process outside its run");
 }
 
@@ -137,7 +142,7 @@ fn what_one_mutant_leaves_or_removes_changes_no_other_verdict() {
             let sum = shop::sum(2, std::fs::read("three").unwrap().len() as u32);
             if is_kept { std::fs::write("kept", "").unwrap() }
             if is_gone { std::fs::remove_file("three").unwrap() }
-            print!("{}", sum * 1); // expect survived: `*` to `/`; expect killed: `*` to `+`
+            if sum > 3 { print!("{sum}") } // expect survived: `>` to `>=`; expect killed: `>` to `<=`
         }"#;
     let test = r#"#[test] fn prints_five() {
         let output = std::process::Command::new(env!("CARGO_BIN_EXE_shop")).output().unwrap();

@@ -1,6 +1,9 @@
 //! Where the tool cannot see what `cargo test` would do, it says so, and gives no verdict.
 
-use crate::{case::Case, support::manifest};
+use crate::{
+    case::{Case, ENGINES},
+    support::manifest,
+};
 
 #[test]
 fn tests_that_run_without_the_mutants_give_no_answer() {
@@ -16,18 +19,18 @@ fn tests_that_run_without_the_mutants_give_no_answer() {
 
 #[test]
 fn a_member_that_is_built_from_the_users_own_folder_gives_no_answer() {
-    let workspace = manifest("shop", "2021")
-        + "[dependencies]\nsums.git = 'file:///sums'\n[workspace]\nmembers = ['sums']";
     let case = Case::with(&[
-        ("Cargo.toml", &workspace),
         ("src/lib.rs", "#[test] fn counts() { assert_eq!(sums::next(1), 2) }"),
         ("sums/Cargo.toml", &manifest("sums", "2021")),
         ("sums/src/lib.rs", "pub fn next(n: u8) -> u8 { n + 1 }"),
-        (".cargo/config.toml", "patch.'file:///sums'.sums.path = 'sums'"),
     ]);
-    let run = case.run(case.tool(&["--workspace"]));
-    assert!(matches!(run.code, Some(3 | 4)), "{}", run.stderr);
-    assert!(run.stderr.contains("sums") && !run.stdout.contains("unreached"));
+    let absolute = case.project.root.join("sums");
+    let tables = format!("[dependencies]\nsums.path = '{}'\n[workspace]\n", absolute.display());
+    case.project.write("Cargo.toml", &(manifest("shop", "2021") + &tables + "members = ['sums']"));
+    for engine in ENGINES {
+        let run = case.run(case.tool(&[engine, "--workspace"]));
+        run.exits(3).says("cargo takes `sums` from its own folder");
+    }
 }
 
 #[test]

@@ -81,3 +81,14 @@ fn a_member_may_have_the_name_of_a_dependency() {
         assert_eq!(each(&run, "mutants", "file"), ["sums/src/lib.rs"]);
     }
 }
+
+#[test]
+fn a_patch_in_cargos_configuration_leads_to_the_mutated_member() {
+    let (source, test) = NEXT.split_once("#[test]").unwrap();
+    let user = format!("use sums::next;\n#[test]{test}");
+    let case =
+        workspace("", &[("sums", "", source), ("app", "[dependencies]\nsums = '0.1'", &user)]);
+    case.project
+        .write(".cargo/config.toml", "net.offline = true\npatch.crates-io.sums.path = 'sums'");
+    case.meets_marks_on_both_engines(&[]).iter().for_each(needs_no_fallback);
+}

@@ -74,11 +74,15 @@ impl Built {
 
     /// Fails if a member was built from the user's own folder, where there is no mutant.
     pub fn check_is_of_the_copy(&self, project: &Project) -> Result<(), Error> {
-        match self.artifacts.iter().find_map(|it| project.member_with(&it.manifest_path)) {
+        let built = self.artifacts.iter().find_map(|it| project.member_with(&it.manifest_path));
+        // Cargo refuses where it is asked for both the member and its copy.
+        let collision = self.finished.output.split_once("collision in the lockfile: packages ");
+        let refused = collision.and_then(|(_, rest)| rest.split(' ').next());
+        match built.or(refused.filter(|name| project.members().iter().any(|it| it == name))) {
             None => Ok(()),
             Some(member) => Err(Error::SelfCheck(format!(
-                "cargo built `{member}` from its own folder, and not from the mutated copy. Name it \
-                 by a relative `path` in a manifest, and not in cargo's configuration"
+                "cargo takes `{member}` from its own folder, and not from the mutated copy. Name it \
+                 by a relative `path`"
             ))),
         }
     }

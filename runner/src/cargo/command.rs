@@ -5,7 +5,7 @@ use std::{
     process::Command,
 };
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::artifacts::Built;
 use crate::{
@@ -46,7 +46,17 @@ pub(super) fn selecting(task: Task, tree: &Tree, subcommand: &str) -> Command {
             cargo.env(name, tree.target());
         }
     }
+    for (key, real) in &task.job.toolchain.path_settings {
+        let place = in_the_copy(task, tree, real).map(|it| toml::Value::from(it.as_str()));
+        cargo.args(place.map(|place| format!("--config={key}={place}")));
+    }
     cargo
+}
+
+/// `None` for a path outside the workspace.
+fn in_the_copy(task: Task, tree: &Tree, real: &Utf8Path) -> Option<Utf8PathBuf> {
+    let place = tree.place_of(real).filter(|_| real.starts_with(&task.job.project.root))?;
+    Some(if real.as_str().ends_with('/') { place.join("") } else { place })
 }
 
 /// For a plain build.
@@ -94,18 +104,9 @@ pub(crate) fn test_command(task: Task, tree: &Tree, orders: &Orders) -> Command 
     set("build.rustdoc", session.shim(Role::Rustdoc).as_str().into());
     let wrapper = job.toolchain.wrapper.as_ref().map(|_| session.shim(Role::Wrapper));
     set("build.rustc-wrapper", wrapper.unwrap_or_default().as_str().into());
-    let in_the_copy = |real: &Utf8Path| {
-        let place = tree.place_of(real).filter(|_| real.starts_with(&job.project.root))?;
-        Some(if real.as_str().ends_with('/') { place.join("") } else { place })
-    };
-    for (name, real) in &job.toolchain.path_variables {
-        if let Some(place) = in_the_copy(real) {
-            set(&format!("env.{name}.value"), place.as_str().into());
-        }
-    }
     let here =
         std::env::var("PWD").ok().and_then(|here| Utf8Path::new(&here).canonicalize_utf8().ok());
-    cargo.envs(here.as_deref().and_then(in_the_copy).map(|place| ("PWD", place)));
+    cargo.envs(here.and_then(|here| in_the_copy(task, tree, &here)).map(|place| ("PWD", place)));
     // The first three would override a setting above. In a git hook, the others would lead a
     // test's git to the user's repository.
     let wrappers = ["RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER", "RUSTDOC"];

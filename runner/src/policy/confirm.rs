@@ -65,6 +65,7 @@ pub(crate) fn confirm_kill(
     for failures in 1..wanted {
         match runner.run(&[test], Subject::Mutant, failures)?.failure_of(test) {
             Some(again) if again.kind == FailureKind::CannotVouch => return Ok(Some(again)),
+            // Its output is then that of this test alone.
             Some(again) if failures == 1 && !was_alone => failure = again,
             Some(_) => {}
             None => return settle_doubt(runner, health, failure, failures),

@@ -62,6 +62,8 @@ pub(super) struct RebuildRunner<'r, 'a> {
     has_run: bool,
     /// Tests that this mutant fails only among the others.
     only_together: Vec<TestId>,
+    /// Tests that came to their end among the others, though with a failure.
+    ended_together: Vec<TestId>,
 }
 
 impl<'r, 'a> RebuildRunner<'r, 'a> {
@@ -92,6 +94,7 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
             built,
             has_run,
             only_together,
+            ended_together: Vec::new(),
         }
     }
 
@@ -133,6 +136,8 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         let run = self.cargo_test(to_the_end.as_slice(), &arguments)?;
         let has_stopped_early = to_the_end.is_none() && !run.finished.succeeded();
         let run = self.account_for(run);
+        let ended = run.failures.iter().filter(|failure| failure.kind == FailureKind::Failed);
+        self.ended_together.extend(ended.map(|failure| failure.test));
         Ok(Run { is_cut_short: run.is_cut_short || has_stopped_early, ..run })
     }
 
@@ -154,7 +159,10 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         }
         let has_failed = run.failures.iter().any(|failure| failure.test == test);
         let has_passed_before = known.is_some() || self.health.is_recorded(test);
+        let may_wait_for_another =
+            run.is_cut_short && !has_passed_before && self.ended_together.contains(&test);
         match (subject, has_failed) {
+            (Subject::Mutant, true) if may_wait_for_another => self.only_together.push(test),
             (Subject::Mutant, false) => self.only_together.push(test),
             (Subject::Unmutated, true) if !has_passed_before => {
                 locked(&self.tests.alone).insert(test, Alone::NeedsTheOthers);

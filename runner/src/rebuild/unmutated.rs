@@ -64,15 +64,14 @@ pub(super) fn prove(
         &TreeRestorer::of_own(&slot.tree),
         |access| {
             let run = test(slot, access, &arguments)?;
-            let always = always_failing.get_or_insert_with(|| run.failed.clone());
+            let mut always = always_failing.clone().unwrap_or_else(|| run.failed.clone());
             always.retain(|name| run.failed.contains(name));
+            let has_passed = always.is_empty();
+            if !has_passed {
+                always_failing = Some(always);
+            }
             let is_dear = run.finished.elapsed > DEAR || has_hung(&run);
-            Ok(Attempt {
-                has_passed: always.is_empty(),
-                is_dear,
-                seen: run.finished.seen.clone(),
-                result: run,
-            })
+            Ok(Attempt { has_passed, is_dear, seen: run.finished.seen.clone(), result: run })
         },
     )?;
     let (access, mut runs, mut needing_the_access) = (fit.access, fit.failed, Vec::new());

@@ -77,7 +77,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     report.gate.new.clear();
     report.conclude(None, None);
     if is_a_question {
-        trial.seal(&mut report);
+        trial.complete(&mut report);
         // An answer to one question does not take the place of the last run's report.
         args.printing.out.as_ref().map(|out| output::save(&report, out)).transpose()?;
         output::print(&answer(&trial, &catalog, &selection, &report, findings))?;
