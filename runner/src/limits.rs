@@ -12,6 +12,7 @@ pub(crate) struct Limits {
     /// Time spent waiting for a processor does not count, so load does not shorten it.
     pub clock: Option<Duration>,
     pub memory: Option<u64>,
+    pub kernel_time: Option<Duration>,
     /// For a run of many tests, each of which prints a line when it ends: the clock starts again
     /// with any output, and stands while the compiler runs.
     pub is_clock_for_each: bool,
@@ -23,7 +24,7 @@ impl Limits {
         Limits {
             clock: Some(clock),
             memory: Some((1 << 30) + 4 * usual_memory),
-            is_clock_for_each: false,
+            ..Limits::default()
         }
     }
 }
@@ -35,4 +36,5 @@ pub(crate) enum Overrun {
     Deadlock,
     /// With the limit, in bytes.
     Memory(u64),
+    KernelTime,
 }

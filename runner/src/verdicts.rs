@@ -15,7 +15,9 @@ pub(crate) fn detected(engine: Engine, killer: String, kind: FailureKind, output
     let (status, reason) = match kind {
         FailureKind::Failed | FailureKind::CannotVouch => (Status::Killed, "failed".to_owned()),
         FailureKind::Crashed(signal) => (Status::Killed, format!("crashed with signal {signal}")),
-        FailureKind::OverBudget => (Status::Timeout, "passed its step budget".to_owned()),
+        FailureKind::OverBudget | FailureKind::Overran(Overrun::KernelTime) => {
+            (Status::Timeout, "passed its step budget".to_owned())
+        }
         FailureKind::Overran(Overrun::Memory(limit)) => {
             (Status::Killed, format!("passed its memory limit of {} MiB", limit >> 20))
         }

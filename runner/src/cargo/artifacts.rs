@@ -40,6 +40,11 @@ impl Built {
         self.errors.iter().any(|error| !error.spans.is_empty())
     }
 
+    /// An error with a code is the compiler's own, and not that of a macro which the sandbox hinders.
+    pub fn has_only_coded_errors(&self) -> bool {
+        self.errors.iter().all(|error| error.code.is_some() || error.spans.is_empty())
+    }
+
     /// The compiler's errors and cargo's own, as they would be shown.
     pub fn complaint(&self) -> String {
         let mut seen = HashSet::new();

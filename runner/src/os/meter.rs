@@ -21,6 +21,8 @@ pub(super) struct Meter {
     unchanged: Duration,
     blocked: Duration,
     charged: Duration,
+    /// Since the first sample, which can hold the earlier runs of a server.
+    kernel_time: Duration,
     pub peak_memory: u64,
 }
 
@@ -48,6 +50,9 @@ impl Meter {
         if now.is_compiling {
             self.note_output();
         }
+        if !self.elapsed.is_zero() {
+            self.kernel_time += now.kernel_time.saturating_sub(self.last.kernel_time);
+        }
         self.elapsed += passed;
         let lasting =
             |is_same, time: Duration| if is_same { time + passed } else { Duration::ZERO };
@@ -58,6 +63,9 @@ impl Meter {
         self.last = now;
         match (self.limits.memory, self.limits.clock) {
             (Some(limit), _) if self.peak_memory > limit => Some(Overrun::Memory(limit)),
+            _ if self.limits.kernel_time.is_some_and(|limit| self.kernel_time > limit) => {
+                Some(Overrun::KernelTime)
+            }
             (_, Some(limit)) if self.charged > limit => Some(Overrun::Clock(limit)),
             (_, Some(limit)) if self.outlasts(limit - self.charged) => Some(Overrun::Deadlock),
             _ => None,
@@ -130,6 +138,15 @@ mod tests {
             end(false, |nth| blocked(Blocked { wakings: nth.into(), ..WAITING })),
             by_the_clock
         );
+    }
+
+    #[test]
+    fn only_the_runs_own_time_in_the_kernel_counts() {
+        let mut meter =
+            Meter::new(Limits { kernel_time: Some(3 * STEP), ..Limits::default() }, false);
+        let sample = |nth| Sample { kernel_time: CLOCK + STEP * nth, ..Sample::default() };
+        let end = (1..).find_map(|nth| Some((meter.read(sample(nth), STEP)?, nth)));
+        assert_eq!(end, Some((Overrun::KernelTime, 5)));
     }
 
     #[test]

@@ -5,6 +5,8 @@ use std::time::Duration;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sample {
     pub processor_time: Duration,
+    /// The part of that which went on system calls.
+    pub kernel_time: Duration,
     /// Of all but the compiler's processes.
     pub resident_bytes: u64,
     /// Some thread is running, or waits only for a processor or a disk.

@@ -125,7 +125,9 @@ impl<'a> Slot<'a> {
             self.tree.rewrite(&file.path, mutant.edit.apply(&file.text), false)?;
             let built = self.build_in_sandbox(&access, limits, false, permit)?;
             let has_overrun = matches!(built.finished.end, End::Overran(_));
-            if built.compiled || has_overrun || (is_proven && built.blames_the_code()) {
+            let is_the_edits =
+                built.blames_the_code() && (is_proven || built.has_only_coded_errors());
+            if built.compiled || has_overrun || is_the_edits {
                 return Ok(built);
             }
             // The sandbox or the machine may be at fault, and not the edit.

@@ -41,7 +41,7 @@ pub(super) fn prove(
 ) -> Result<UnmutatedRun, Error> {
     let programs = slot.programs(&slot.build_unmutated()?);
     let clock = task.job.settings.timeout.unwrap_or(PATIENCE);
-    let limits = Limits { clock: Some(clock), memory: None, is_clock_for_each: true };
+    let limits = Limits { clock: Some(clock), is_clock_for_each: true, ..Limits::default() };
     let arguments = test_args::for_running(&task.job.settings.test_args);
     let test = |slot: &Slot, access: &Access, arguments: &[String]| {
         let arguments = (&["--no-fail-fast".to_owned()][..], arguments);

@@ -11,7 +11,7 @@ use crate::{
     cache::store::Digest,
     cargo::transcript::{failed_tests, last_started},
     error::Error,
-    limits::Limits,
+    limits::{Limits, Overrun},
     os::map::Setup,
     policy::runs::{Failure, FailureKind, Run, Subject, TestId, TestRunner, Traits},
     schedule::Permit,
@@ -20,6 +20,10 @@ use crate::{
 
 /// The least step budget. A mutant that is slower but right gets this far, whatever it skipped.
 const BUDGET_FLOOR: u64 = 10_000_000;
+/// A loop of system calls takes few steps, and would wait out its clock with a processor busy. So
+/// this floor holds for a run that has also spent too long in the kernel.
+const BUDGET_FLOOR_IN_KERNEL: u64 = 10_000;
+const KERNEL_FLOOR: Duration = Duration::from_millis(400);
 const BUDGET_FACTOR: u64 = 10;
 const CLOCK_FLOOR: Duration = Duration::from_secs(4);
 const CLOCK_FACTOR: u32 = 8;
@@ -44,21 +48,21 @@ pub(super) struct SwitchRunner<'r, 'a> {
 impl TestRunner for SwitchRunner<'_, '_> {
     fn run(&mut self, tests: &[TestId], subject: Subject, seed: u32) -> Result<Run, Error> {
         let recorded: Vec<&Recorded> = tests.iter().map(|test| self.coverage.test(*test)).collect();
-        let budget = BUDGET_FLOOR + BUDGET_FACTOR * recorded.iter().map(|it| it.steps).sum::<u64>();
+        let allowance = BUDGET_FACTOR * recorded.iter().map(|it| it.steps).sum::<u64>();
         let mutant = (subject == Subject::Mutant).then_some(self.mutant);
         let order = Order {
             tests: &recorded.iter().map(|it| &it.test).collect::<Vec<_>>(),
-            setup: Setup { mutant, budget, observing: false, seed },
+            setup: Setup { mutant, budget: BUDGET_FLOOR + allowance, observing: false, seed },
             limits: limits(&recorded, self.task.job.settings.timeout),
             permit: self.permit,
         };
-        let ended = match &recorded[0].access {
-            Some(access) => self.worker.run_in_sandbox(order, access)?,
-            None => match self.worker.run_sealed(order)? {
-                Some(ended) => ended,
-                None => self.worker.run_in_sandbox(order, &self.task.sandbox.strongest())?,
-            },
-        };
+        let mut ended = self.start(order, recorded[0])?;
+        if ended.failure == Some(FailureKind::Overran(Overrun::KernelTime))
+            && self.worker.map.steps() <= BUDGET_FLOOR_IN_KERNEL + allowance
+        {
+            let limits = Limits { kernel_time: None, ..order.limits };
+            ended = self.start(Order { limits, ..order }, recorded[0])?;
+        }
         if subject == Subject::Mutant {
             self.detours.extend(self.coverage.detours(&self.worker.map, tests));
             self.passed.extend(tests.iter().filter(|_| ended.failure.is_none()));
@@ -95,6 +99,16 @@ impl TestRunner for SwitchRunner<'_, '_> {
 }
 
 impl SwitchRunner<'_, '_> {
+    fn start(&mut self, order: Order, first: &Recorded) -> Result<Ended, Error> {
+        match &first.access {
+            Some(access) => self.worker.run_in_sandbox(order, access),
+            None => match self.worker.run_sealed(order)? {
+                Some(ended) => Ok(ended),
+                None => self.worker.run_in_sandbox(order, &self.task.sandbox.strongest()),
+            },
+        }
+    }
+
     fn account_for(&self, tests: &[TestId], Ended { failure, finished }: Ended) -> Run {
         let mut run = Run { elapsed: finished.elapsed, ..Run::default() };
         let Some(kind) = failure else { return run };
@@ -128,7 +142,11 @@ fn limits(tests: &[&Recorded], timeout: Option<Duration>) -> Limits {
         Some(each) => each,
         None => CLOCK_FLOOR + CLOCK_FACTOR * usual,
     };
-    Limits::for_test(clock, tests.iter().map(|test| test.peak_memory).max().unwrap_or(0))
+    let busy: Duration = tests.iter().map(|test| test.processor_time).sum();
+    Limits {
+        kernel_time: timeout.is_none().then_some(KERNEL_FLOOR + CLOCK_FACTOR * busy),
+        ..Limits::for_test(clock, tests.iter().map(|test| test.peak_memory).max().unwrap_or(0))
+    }
 }
 
 /// Whether it seems to sleep, and so may check how long something takes.

@@ -43,7 +43,12 @@ pub(super) fn is_own_group(group: i32) -> bool {
 
 /// Of a supervisor and all below it. The first `depth` processes are the supervisor's own.
 pub(crate) fn sample(supervisor: u32, depth: usize) -> Sample {
-    let (mut sample, mut ticks, mut asleep) = (Sample::default(), 0, Vec::new());
+    let (mut sample, mut asleep) = (Sample::default(), Vec::new());
+    let time = |own: u64, of_children: i64| {
+        Duration::from_millis(
+            1000 * (own + of_children.unsigned_abs()) / procfs::ticks_per_second(),
+        )
+    };
     let mut waiting = vec![(supervisor, 0)];
     while let Some((id, level)) = waiting.pop() {
         let Ok((process, stat)) = Process::new(id as i32).and_then(|p| p.stat().map(|s| (p, s)))
@@ -52,7 +57,8 @@ pub(crate) fn sample(supervisor: u32, depth: usize) -> Sample {
             sample.is_busy = true;
             continue;
         };
-        ticks += stat.utime + stat.stime + (stat.cutime + stat.cstime).unsigned_abs();
+        sample.kernel_time += time(stat.stime, stat.cstime);
+        sample.processor_time += time(stat.utime + stat.stime, stat.cutime + stat.cstime);
         if level >= depth && !is_compiler(&stat.comm) {
             sample.resident_bytes += stat.rss * procfs::page_size();
         }
@@ -70,7 +76,6 @@ pub(crate) fn sample(supervisor: u32, depth: usize) -> Sample {
             }
         }
     }
-    sample.processor_time = Duration::from_millis(1000 * ticks / procfs::ticks_per_second());
     sample.blocked = if sample.is_busy { None } else { blocked(&asleep) };
     sample
 }
