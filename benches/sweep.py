@@ -1,58 +1,118 @@
 #!/usr/bin/env python3
-"""Runs cargo-mutate on published crates of many kinds, and has plain rebuilds check a sample."""
+"""Runs cargo-mutate on published crates of many kinds, and checks verdicts of every status by making
+the edit and asking plain `cargo test`. That runs inside bubblewrap, and not in the tool's sandbox."""
 
-import re
+import json
+import math
+import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 sys.dont_write_bytecode = True
-from common import fetch, heading, measure, options, report_in, row, scored, tool
+from common import DETECTED, Measured, fetch, heading, measure, options, report_in, row, tool
 
 KINDS = {
-    "fnv@1.0.7": "edition 2015",
-    "heck@0.5.0": "no_std, tests made by macros",
-    "adler2@2.0.1": "no_std, arithmetic",
-    "itoa@1.0.15": "no_std, unsafe, macro-heavy",
-    "smallvec@1.15.1": "unsafe-heavy",
-    "take_mut@0.2.2": "unsafe, aborts",
-    "scopeguard@1.2.0": "macros, unwinding",
-    "either@1.15.0": "macro-heavy",
-    "pollster@0.4.0": "async executor",
-    "rustc-hash@2.1.5": "constants",
-    "hex-literal@0.3.4": "proc-macro",
-    "pico-args@0.5.0": "command lines",
-    "lexopt@0.3.2": "command lines",
-    "rustfilt@0.2.2": "a program, edition 2024",
-    "version_check@0.9.5": "child processes",
-    "hashlink@0.12.3": "edition 2024, unsafe-heavy",
+    "kibi@0.2.2": "Program: an editor",
+    "tempfile@3.14.0": "Files",
+    "diffr@0.1.5": "Program: colours a diff",
+    "tiny_http@0.12.0": "Sockets, threads",
+    "wait-timeout@0.2.0": "Programs that its tests start",
+    "dotenvy@0.15.7": "Environment, working directory",
+    "hexyl@0.14.0": "Program: a hex viewer",
+    "threadpool@1.8.1": "Threads",
+    "names@0.14.0": "Program with a build script",
+    "fs2@0.4.3": "File locks, edition 2015",
+    "tuc@1.2.0": "Program: cuts lines",
+    "async-channel@2.3.1": "Async",
+    "hx@0.4.2": "Program: a hex viewer",
+    "glob@0.3.1": "Reads the machine's folders",
+    "rargs@0.3.0": "Program: starts others",
+    "slab@0.4.9": "Build script",
+    "b3sum@1.5.0": "Program: hashes files",
+    "filetime@0.2.25": "Code for other systems",
+    "toml-cli@0.2.3": "Program: edits files",
+    "shell-words@1.1.0": "Parser",
+    "diskus@0.7.0": "Program: walks folders in threads",
+    "arrayvec@0.7.6": "Unsafe, constants",
+    "fastmod@0.4.4": "Program: rewrites files",
+    "os_pipe@1.2.1": "Tests that run cargo",
+    "choose@1.3.4": "Program: cuts fields",
+    "minifier@0.2.3": "Program and library",
 }
+PLAINLY = {"killed": "fails", "timeout": "fails", "survived": "passes", "unreached": "passes",
+           "unviable": "does not build", "not_compiled": "passes"}
+
+
+class Plain:
+    """`cargo test` with lints capped, which can write only to the crate's own folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, built = folder, folder / "target/plain"
+        # The dependencies are the same, so they need not be built twice.
+        for ours in folder.glob("target/mutate/target/package/head-switch/*/target"):
+            subprocess.run(["cp", "-a", ours, built], check=True)
+        wrapper = folder.parent / "cap-lints"
+        wrapper.write_text('#!/bin/sh\nexec "$@" --cap-lints=allow\n')
+        wrapper.chmod(0o755)
+        self.variables = {"RUSTC_WORKSPACE_WRAPPER": str(wrapper), "CARGO_PROFILE_DEV_DEBUG": "false"}
+        self.command = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid",
+                        "--die-with-parent", "--tmpfs", "/tmp", "--bind", folder.parent, folder.parent,
+                        "prlimit", f"--data={4 << 30}", "cargo", "test", "--offline", "--target-dir", built]
+
+    def run(self, limit: float, *arguments: str) -> Measured:
+        return measure([*self.command, *arguments], self.folder, limit, **self.variables)
+
+    def outcome(self, mutant: dict, limit: float) -> str:
+        path = self.folder / mutant["file"]
+        source = path.read_bytes()
+        path.write_bytes(source[:mutant["start"]] + mutant["replacement"].encode() + source[mutant["end"]:])
+        try:
+            if self.run(600, "--no-run").code != 0:
+                return "does not build"
+            return "passes" if self.run(limit).code == 0 else "fails"
+        finally:
+            path.write_bytes(source)
+
+
+def sample(mutants: list[dict], size: int) -> list[dict]:
+    """The first of each status by id, which is a hash. A hang costs a whole clock, so one will do."""
+    of = lambda status: sorted((m for m in mutants if m["status"] == status), key=lambda m: m["id"])
+    return [mutant for status in PLAINLY for mutant in of(status)[:1 if status == "timeout" else size]]
 
 
 def main() -> int:
     parser = options(__doc__, list(KINDS))
-    parser.add_argument("--sample", type=int, default=40, help="mutants to verify; 0 for none")
-    parser.add_argument("--limit", type=float, default=900, help="seconds for each step")
+    parser.add_argument("--sample", type=int, default=2, help="mutants of each status to check")
+    parser.add_argument("--most", type=int, default=80, help="about how many mutants to judge, as one shard")
     given = parser.parse_args()
     mutate, failures = tool(given), []
-    heading("Crate", "Kind", "Scored", "Rebuilt", "Score", "Time", "Verified", "Disagree")
+    heading("Crate", "Kind", "Judged", "Sandbox", "Checked", "Disagree")
     for crate in given.crates:
-        folder = fetch(crate, given.work)
-        run = measure(mutate, folder, given.limit)
-        if run.code != 0:
-            row(crate, KINDS.get(crate, ""), f"exit {run.code}", "", "", f"{run.seconds:.0f} s", "", "")
-            failures.append((crate, run.output))
+        folder, title = fetch(crate, given.work), (crate.replace("@", " "), KINDS.get(crate, ""))
+        listed = subprocess.run([*mutate, "list", "--json"], cwd=folder, capture_output=True).stdout
+        shards = max(1, math.ceil(len(json.loads(listed or "[]")) / given.most))
+        run = measure([*mutate, f"--shard=0/{shards}"], folder, 900)
+        plain = Plain(folder)
+        plain.run(900, "--no-run")
+        usual = plain.run(900)
+        if run.code != 0 or usual.code != 0:
+            row(*title, f"exit {run.code}", f"plain `cargo test`: exit {usual.code}", "", "")
+            failures.append(f"{crate}:\n{(run if run.code else usual).output[-2500:]}")
             continue
-        report, counts = report_in(folder), ("", "")
-        if given.sample:
-            check = measure([*mutate, "verify", "--sample", str(given.sample)], folder, given.limit)
-            found = re.search(r"Rebuilt (\d+) mutants?: \d+ agree, (\d+) disagree", check.output)
-            counts = found.groups() if found else (f"exit {check.code}", "")
-            if check.code != 0:
-                failures.append((crate, check.output))
-        rebuilt = sum(mutant["engine"] == "rebuild" for mutant in report["mutants"])
-        row(crate, KINDS.get(crate, ""), scored(report), rebuilt,
-            f"{report['summary']['score']:.0f}%", f"{run.seconds:.0f} s", *counts)
-    for crate, output in failures:
-        print(f"\n{crate}:\n{output[-2500:]}", file=sys.stderr)
+        report, wrong = report_in(folder), []
+        checked = sample(report["mutants"], given.sample)
+        for mutant in checked:
+            limit = 3 + 3 * usual.seconds if mutant["status"] in DETECTED else 60 + 10 * usual.seconds
+            if (outcome := plain.outcome(mutant, limit)) != PLAINLY[mutant["status"]]:
+                wrong.append(f"{crate}: {mutant['id']} is {mutant['status']}, and {outcome}: "
+                             f"{mutant['file']}:{mutant['line']}: {mutant['description']} ({mutant['reason']})")
+        row(*title, len(report["mutants"]), report["run"]["sandbox"], len(checked), len(wrong))
+        print(*wrong, *report["notes"], sep="\n", end="\n" if wrong or report["notes"] else "", file=sys.stderr, flush=True)
+        failures += wrong
+        if not wrong:
+            shutil.rmtree(folder / "target/plain")
+    print(*failures, sep="\n\n", file=sys.stderr)
     return 1 if failures else 0
 
 
