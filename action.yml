@@ -164,7 +164,11 @@ runs:
           merge)
             # A lone artifact is unpacked with no directory of its own.
             command=(merge "$SCRATCH"/shards/*.json "$SCRATCH"/shards/*/report.json)
-            if [ -d "$SCRATCH/previous" ]; then command+=(--baseline "$SCRATCH/previous/report.json"); fi
+            if [ -d "$SCRATCH/previous" ]; then
+              command+=(--baseline "$SCRATCH/previous/report.json")
+              accepted=.cargo/mutate-baseline.json
+              if [ -f "$accepted" ]; then command+=(--baseline "$accepted"); fi
+            fi
             ;;
         esac
         read -r -a args <<<"${ARGS//$'\n'/ }"

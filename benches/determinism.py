@@ -1,26 +1,28 @@
 #!/usr/bin/env python3
-"""Judges each crate five times, at several widths and beside a busy process, and compares."""
+"""Judges each crate at `-j1`, at the default and beside a busy process, and compares the verdicts."""
 
 import subprocess
 import sys
 
 sys.dont_write_bytecode = True
-from common import LIBRARIES, fetch, heading, measure, options, report_in, row, tool
+from common import APPLICATIONS, DETECTED, LIBRARIES, fetch, heading, measure, options, report_in, row, tool
 
-# The number of jobs, and of processes that hog a processor meanwhile.
-SETTINGS = [(2, 0), (1, 0), (8, 0), (2, 1), (8, 1)]
+# The tool's options, and the number of processes that hog a processor meanwhile.
+SETTINGS = [([], 0), (["-j1"], 0), ([], 1)]
 
 
 def main() -> int:
-    given = options(__doc__, LIBRARIES).parse_args()
+    parser = options(__doc__, LIBRARIES + APPLICATIONS)
+    parser.add_argument("--shard", default="0/1", metavar="K/N", help="judge only this part of the mutants")
+    given = parser.parse_args()
     mutate, has_differed = tool(given), False
-    heading("Crate", "Mutants", "Runs", "Differ in status", "Differ in killer")
+    heading("Crate", "Mutants", "Runs", "Differ in being detected", "Differ in killer")
     for crate in given.crates:
         folder, runs = fetch(crate, given.work), []
-        for jobs, hog_count in SETTINGS:
+        for more, hog_count in SETTINGS:
             hogs = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(hog_count)]
             try:
-                run = measure([*mutate, "--fresh", f"-j{jobs}"], folder)
+                run = measure([*mutate, "--fresh", "--shard", given.shard, *more], folder)
             finally:
                 for hog in hogs:
                     hog.kill()
@@ -28,9 +30,10 @@ def main() -> int:
             if run.code != 0:
                 sys.exit(run.output)
             runs.append(report_in(folder)["mutants"])
-        differing = lambda key: [same for same in zip(*runs) if len({m[key] for m in same}) > 1]
-        row(crate, len(runs[0]), len(runs), len(differing("status")), len(differing("killed_by")))
-        for same in differing("status"):
+        differing = lambda fact: [same for same in zip(*runs) if len(set(map(fact, same))) > 1]
+        detected, killers = differing(lambda m: m["status"] in DETECTED), differing(lambda m: m["killed_by"])
+        row(crate, len(runs[0]), len(runs), len(detected), len(killers))
+        for same in detected:
             has_differed = True
             print(same[0]["id"], same[0]["description"], [m["status"] for m in same], file=sys.stderr)
     return int(has_differed)

@@ -23,13 +23,6 @@ pub struct Repository {
     pub prefix: String,
 }
 
-/// A path that differs between the merge base and the working tree.
-pub struct Change {
-    /// From the top of the repository.
-    pub path: String,
-    pub is_new: bool,
-}
-
 impl Repository {
     pub fn find(root: &Utf8Path) -> anyhow::Result<Repository> {
         let top = root.ancestors().find(|folder| folder.join(".git").exists());
@@ -83,8 +76,8 @@ impl Repository {
         Ok(base)
     }
 
-    /// Uncommitted and untracked files count. A rename is a deletion and an addition.
-    pub fn changes_since(&self, base: &str) -> anyhow::Result<Vec<Change>> {
+    /// From the top. Uncommitted and untracked files count. A rename is a deletion and an addition.
+    pub fn changes_since(&self, base: &str) -> anyhow::Result<Vec<String>> {
         // `git diff` refreshes the index that it is given.
         let folder = tempfile::tempdir()?;
         let (real, index) = (
@@ -97,22 +90,19 @@ impl Repository {
         }
         let mut diff = self.git(&[
             "diff",
-            "--name-status",
+            "--name-only",
             "-z",
             "--no-renames",
             "--no-ext-diff",
             "--no-color",
             "--no-relative",
+            "--ignore-submodules=none",
             base,
             "--",
         ]);
         let listed = answer(diff.env("GIT_INDEX_FILE", index))?;
-        let fields: Vec<&str> = listed.split_terminator('\0').collect();
-        let tracked = fields
-            .chunks_exact(2)
-            .map(|pair| Change { path: pair[1].to_owned(), is_new: pair[0] == "A" });
         let untracked = self.files(&["--others", "--exclude-standard"])?;
-        Ok(tracked.chain(untracked.into_iter().map(|path| Change { path, is_new: true })).collect())
+        Ok(listed.split_terminator('\0').map(str::to_owned).chain(untracked).collect())
     }
 
     pub fn files(&self, which: &[&str]) -> anyhow::Result<Vec<String>> {
@@ -121,10 +111,18 @@ impl Repository {
     }
 
     /// Whether any Rust file of the working tree holds one of these texts.
-    pub fn sources_mention(&self, texts: &[&str]) -> bool {
+    pub fn sources_mention(&self, texts: &[String]) -> bool {
         let mut grep = self.git(&["grep", "--quiet", "--fixed-strings", "--untracked"]);
-        grep.args(texts.iter().flat_map(|text| ["-e", text])).args(["--", "*.rs"]);
+        grep.args(texts.iter().flat_map(|text| ["-e", text.as_str()])).args(["--", "*.rs"]);
         grep.status().ok().and_then(|status| status.code()) != Some(1)
+    }
+
+    /// The path and the commit of each submodule that a commit has.
+    pub fn submodules(&self, commit: &str) -> anyhow::Result<Vec<(String, String)>> {
+        let listed = self.ask(&["ls-tree", "-r", "-z", commit])?;
+        let entries =
+            listed.split('\0').filter_map(|it| it.strip_prefix("160000 commit ")?.split_once('\t'));
+        Ok(entries.map(|(commit, path)| (path.to_owned(), commit.to_owned())).collect())
     }
 
     /// Checks a commit out into an empty folder, as a repository that borrows this one's objects.
@@ -139,6 +137,11 @@ impl Repository {
         answer(checkout.env("GIT_INDEX_FILE", own.join("index")).env("GIT_WORK_TREE", folder))
             .map(drop)
     }
+}
+
+/// Whether the repository of the current directory has such a branch or commit.
+pub fn is_known_here(name: &str) -> bool {
+    answer(Command::new("git").args(["rev-parse", "--verify", "--quiet", name])).is_ok()
 }
 
 fn answer(git: &mut Command) -> anyhow::Result<String> {

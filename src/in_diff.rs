@@ -12,7 +12,7 @@ use diffy::{
     Hunk, Line,
     patch_set::{FileOperation, ParseOptions, PatchSet},
 };
-use mutator::{Catalog, MutantKey};
+use mutator::{Catalog, MutantKey, SourceFile, Span};
 
 /// By file, from the workspace root. A deletion touches the lines on both sides of it.
 #[derive(Default)]
@@ -25,8 +25,15 @@ impl ChangedLines {
 
     pub fn touches(&self, catalog: &Catalog, key: MutantKey) -> bool {
         let (file, mutant) = catalog.get(key);
-        let lines = file.line_of(mutant.edit.span.start)..=file.line_of(mutant.edit.span.end);
-        self.0.get(&file.name).is_some_and(|changed| changed.range(lines).next().is_some())
+        self.within(file, &mutant.edit.span).is_some()
+    }
+
+    /// The first and the last changed line of a span.
+    pub fn within(&self, file: &SourceFile, span: &Span) -> Option<(usize, usize)> {
+        let mut lines =
+            self.0.get(&file.name)?.range(file.line_of(span.start)..=file.line_of(span.end));
+        let first = *lines.next()?;
+        Some((first, lines.next_back().map_or(first, |last| *last)))
     }
 
     pub fn add(&mut self, name: &str, old: &str, new: &str) {

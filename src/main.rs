@@ -1,6 +1,5 @@
 //! `cargo mutate`: the command line, the settings, git, and what is printed.
 
-mod cli;
 mod commands;
 mod config;
 mod exit;
@@ -9,12 +8,15 @@ mod history;
 mod in_diff;
 mod log;
 mod name;
+mod options;
 mod output;
+mod paths;
 mod progress;
 mod selection;
 mod since;
+mod stages;
 mod stored;
-mod trial;
+mod tester;
 mod viability;
 mod workspace;
 
@@ -26,7 +28,7 @@ fn main() -> ExitCode {
     if let Some(code) = runner::act_as_shim() {
         return code;
     }
-    let outcome = std::panic::catch_unwind(|| match cli::parse() {
+    let outcome = std::panic::catch_unwind(|| match commands::parse() {
         Ok(command) => {
             commands::dispatch(command).unwrap_or_else(|error| exit::report(&error).into())
         }

@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use report::{Format, Report, View};
 use runner::{Project, write_atomically};
 
-use crate::{cli::Printing, log, workspace};
+use crate::{log, options::Printing, paths};
 
 pub const REPORT_FILE: &str = "report.json";
 const PAGE_FILE: &str = "report.html";
@@ -76,9 +76,9 @@ pub fn publish(
             save(report, &default_folder(project))?
         }
     };
-    let here = workspace::current_directory()?;
+    let here = paths::current_directory()?;
     let view = View {
-        path_prefix: project.map(|it| workspace::path_prefix(&it.root)).unwrap_or_default(),
+        path_prefix: project.map(|it| paths::path_prefix(&it.root)).unwrap_or_default(),
         full_report: Some(page.strip_prefix(here).unwrap_or(&page).to_string()),
         all: printing.all,
     };

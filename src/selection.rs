@@ -8,7 +8,7 @@ use mutator::{Catalog, MutantKey, Problem};
 use regex::RegexSet;
 use report::Shard;
 
-use crate::{cli::Scope, config::Config, in_diff, name::Name, workspace::Workspace};
+use crate::{config::Config, in_diff, name::Name, options::Scope, workspace::Workspace};
 
 /// What to take when the user names no package.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +17,7 @@ pub enum Reach {
     WholeWorkspace,
 }
 
+#[derive(Clone)]
 pub struct Selection {
     pub packages: Vec<String>,
     pub mutants: Vec<MutantKey>,
@@ -25,6 +26,9 @@ pub struct Selection {
     pub extent: Extent,
     /// Whether it would be less than everything even with all of its shards.
     pub is_partial: bool,
+    pub shard: Option<Shard>,
+    /// It names mutants, lines or a shard, so the rest is another run's to judge.
+    pub is_one_of_several: bool,
     pub notes: Vec<String>,
 }
 
@@ -118,6 +122,8 @@ impl Selection {
             notes: idle_markers(catalog, &taken),
             extent: if is_narrowed { Extent::SomeFiles } else { Extent::Everything },
             is_partial: is_narrowed,
+            shard: None,
+            is_one_of_several: false,
             packages,
         })
     }
@@ -186,6 +192,9 @@ impl Selection {
             self.retain(|key| changed.touches(catalog, *key));
             self.unparsed.retain(|(name, _)| changed.has_file(name));
         }
+        self.shard = scope.shard;
+        self.is_one_of_several =
+            scope.shard.is_some() || scope.in_diff.is_some() || !scope.id.is_empty();
         if let Some(shard) = scope.shard {
             self.mutants.retain(|key| is_in(shard, &catalog.get(*key).1.id));
             self.extent = Extent::SomeMutants;
@@ -276,4 +285,11 @@ fn idle_markers(catalog: &Catalog, taken: &[bool]) -> Vec<String> {
     let idle =
         files.flat_map(|file| file.markers.iter().filter(|m| !m.used).map(move |m| (file, m.line)));
     idle.map(|(file, line)| format!("The marker at {}:{line} skips nothing.", file.name)).collect()
+}
+
+#[test]
+fn globs_are_as_in_gitignore() {
+    let matches = |pattern: &str, name| globs(&[pattern.to_owned()]).unwrap().is_match(name);
+    assert!(matches("fee.rs", "shop/src/fee.rs") && matches("src/gen", "src/gen/a/b.rs"));
+    assert!(!matches("src/*.rs", "shop/src/fee.rs") && !matches("src/*.rs", "src/gen/a.rs"));
 }

@@ -20,8 +20,27 @@ pub fn report(path: &Utf8Path) -> anyhow::Result<Report> {
     Report::parse(&text).map_err(|error| unusable(path.as_str(), &error))
 }
 
+/// The previous states of a gate, and how to name them if there are any.
+#[derive(Default)]
+pub struct States {
+    pub all: Vec<Previous>,
+    pub name: Option<String>,
+}
+
+impl States {
+    pub fn of(baseline: Option<Baseline>, name: String) -> States {
+        baseline.map(|it| States { all: vec![it.into()], name: Some(name) }).unwrap_or_default()
+    }
+}
+
+pub fn states(paths: &[Utf8PathBuf]) -> anyhow::Result<States> {
+    let all = paths.iter().map(|path| previous(path)).collect::<anyhow::Result<_>>()?;
+    let names: Vec<&str> = paths.iter().map(|path| path.as_str()).collect();
+    Ok(States { all, name: names.first().map(|_| names.join(" and ")) })
+}
+
 /// A baseline or a report.
-pub fn previous(path: &Utf8Path) -> anyhow::Result<Previous> {
+fn previous(path: &Utf8Path) -> anyhow::Result<Previous> {
     let path = file_at(path);
     let text = fs::read_to_string(&path).with_context(|| format!("could not read {path}"))?;
     Previous::parse(&text).map_err(|error| unusable(path.as_str(), &error))

@@ -5,21 +5,23 @@
 use std::collections::{HashMap, HashSet};
 
 use mutator::{Catalog, MutantKey};
-use report::{Engine, Report, Status};
+use report::{Engine, Gate, Report, Status};
 use runner::Study;
 
-use crate::{selection::Selection, trial::Trial};
+use crate::{selection::Selection, tester::Tester};
 
 /// With more doubts than this, and a survivor beyond doubt, builds would only delay the failure.
 const MOST_DOUBTS: usize = 4;
 
-/// Builds plainly each new survivor that may not compile, and corrects the report.
-pub fn recheck(
-    trial: &Trial,
+/// Gives the report its gate, once each new survivor that may not compile has been built plainly.
+pub fn gated(
+    tester: &Tester,
     catalog: &Catalog,
     selection: &Selection,
-    report: &mut Report,
-) -> anyhow::Result<()> {
+    mut report: Report,
+    decide: impl Fn(&Report) -> Gate,
+) -> anyhow::Result<Report> {
+    report.gate = decide(&report);
     let new: HashSet<&String> = report.gate.new.iter().collect();
     let switched = report.mutants.iter().filter(|m| m.verdict.engine == Some(Engine::Switch));
     let suspects: HashSet<&String> =
@@ -30,20 +32,19 @@ pub fn recheck(
     };
     let doubtful: Vec<MutantKey> = selection.mutants.iter().copied().filter(is_doubtful).collect();
     let fails_anyway = doubtful.len() > MOST_DOUBTS && doubtful.len() < new.len();
-    if doubtful.is_empty() || fails_anyway || trial.has_stopped() {
-        return Ok(());
+    if doubtful.is_empty() || fails_anyway || tester.stop().is_some() {
+        return Ok(report);
     }
-    let outcome =
-        trial.study(trial.working_tree(catalog, selection), &doubtful, Study::Viability)?;
+    let version = tester.working_tree(catalog, &selection.packages);
+    let outcome = tester.study(version, &doubtful, Study::Viability)?;
     let verdicts = doubtful.iter().map(|key| &catalog.get(*key).1.id).zip(outcome.verdicts);
     let mut unviable: HashMap<_, _> =
         verdicts.filter(|(_, verdict)| verdict.status == Status::Unviable).collect();
-    report.gate.new.retain(|id| !unviable.contains_key(id));
     for mutant in &mut report.mutants {
         if let Some(verdict) = unviable.remove(&mutant.id) {
             mutant.verdict = verdict;
         }
     }
     report.rescore();
-    Ok(())
+    Ok(Report { gate: decide(&report), ..report })
 }

@@ -1,6 +1,6 @@
 //! The project in hand: cargo's view of it, its settings, and its mutants.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Instant};
 
 use anyhow::{Context, bail};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -8,7 +8,12 @@ use mutator::{Catalog, Filters, MutantKey, Problem};
 use report::{Known, Verdict};
 use runner::Project;
 
-use crate::{cli::Common, config::Config, output};
+use crate::{
+    config::Config,
+    options::Common,
+    output,
+    paths::{current_directory, path_prefix},
+};
 
 pub struct Workspace {
     /// Where the user stands.
@@ -18,11 +23,7 @@ pub struct Workspace {
     pub stored: Config,
     /// With the command line's options.
     pub config: Config,
-}
-
-pub fn current_directory() -> anyhow::Result<Utf8PathBuf> {
-    let directory = std::env::current_dir().context("could not find the current directory")?;
-    Utf8PathBuf::try_from(directory).context("cargo needs a directory whose path is UTF-8")
+    pub opened: Instant,
 }
 
 pub fn find_project(common: &Common) -> anyhow::Result<Project> {
@@ -36,11 +37,11 @@ pub fn find_project(common: &Common) -> anyhow::Result<Project> {
 
 impl Workspace {
     pub fn open(common: &Common, options: &Config) -> anyhow::Result<Workspace> {
-        let project = find_project(common)?;
+        let (opened, project) = (Instant::now(), find_project(common)?);
         let (stored, notice) = Config::read(&project.root)?;
         notice.inspect(|notice| output::complain("note", notice));
         let config = stored.overridden_by(options)?;
-        Ok(Workspace { directory: current_directory()?, project, stored, config })
+        Ok(Workspace { directory: current_directory()?, project, stored, config, opened })
     }
 
     pub fn root(&self) -> &Utf8Path {
@@ -63,16 +64,6 @@ impl Workspace {
     }
 }
 
-pub fn path_prefix(root: &Utf8Path) -> String {
-    let here =
-        current_directory().ok().and_then(|here| here.canonicalize_utf8().ok()).unwrap_or_default();
-    match (here.strip_prefix(root), root.strip_prefix(&here)) {
-        (Ok(below), _) => "../".repeat(below.iter().count()),
-        (_, Ok(down)) => format!("{down}/"),
-        _ => format!("{root}/"),
-    }
-}
-
 pub fn discover(project: &Project, config: &Config) -> anyhow::Result<Catalog> {
     let filters = Filters { off: config.filters_off() };
     let options =
@@ -88,6 +79,7 @@ pub fn describe(catalog: &Catalog, key: MutantKey, verdict: Verdict) -> report::
     report::Mutant {
         id: mutant.id.clone(),
         fingerprint: mutant.fingerprint.clone(),
+        shape: mutant.shape.clone(),
         package: file.package.clone(),
         file: file.name.clone(),
         function: file.units[mutant.unit].name.clone(),

@@ -75,6 +75,8 @@ fn in_circles(source: &str) -> Vec<String> {
 }
 
 #[test]
-fn the_runner_has_no_circle() {
-    assert_eq!(in_circles("runner/src"), [""; 0]);
+fn the_runner_and_the_command_have_no_circle() {
+    for source in ["runner/src", "src"] {
+        assert_eq!(in_circles(source), [""; 0], "in {source}");
+    }
 }

@@ -27,8 +27,23 @@ fn arguments(meta: &Meta) -> Vec<Meta> {
     parsed.map(Vec::from_iter).unwrap_or_default()
 }
 
-/// `#[test]`, `#[tokio::test]` and their like.
+/// `#[test]`, `#[tokio::test]` and their like, also inside `cfg_attr`.
 pub(crate) fn is_test(attributes: &[Attribute]) -> bool {
+    unfolded(attributes).iter().any(|(meta, _)| makes_a_test(meta))
+}
+
+/// Where a `cfg_attr` does not hold, its function is in the product. So that has to look like a
+/// test too.
+pub(crate) fn is_only_a_test(function: &syn::ItemFn) -> bool {
+    let looks_so = function.sig.inputs.is_empty()
+        && matches!(function.vis, syn::Visibility::Inherited)
+        && (matches!(function.sig.output, syn::ReturnType::Default)
+            || mentions(&function.sig.output, &["Result"]));
+    let mut attributes = unfolded(&function.attrs).into_iter();
+    attributes.any(|(meta, is_conditional)| makes_a_test(&meta) && (looks_so || !is_conditional))
+}
+
+fn makes_a_test(attribute: &Meta) -> bool {
     const NAMES: [&str; 8] = [
         "test",
         "bench",
@@ -39,7 +54,7 @@ pub(crate) fn is_test(attributes: &[Attribute]) -> bool {
         "proptest",
         "wasm_bindgen_test",
     ];
-    unfolded(attributes).iter().any(|(meta, _)| NAMES.contains(&last_name(meta.path()).as_str()))
+    NAMES.contains(&last_name(attribute.path()).as_str())
 }
 
 /// Whether a `cfg` keeps the code out of every build but a test's.

@@ -10,6 +10,7 @@ use crate::{
     identity::digest,
     limits::STACK_BYTES,
     mutant::Placement,
+    shape::Fields,
     walk::{self, Findings, Module},
 };
 
@@ -151,6 +152,7 @@ impl<'a> Search<'a> {
         self.mark_compile_time_files(roots);
         self.keep_const_fns();
         self.drop_impossible_defaults();
+        self.finish_shapes();
         let mut files: Vec<SourceFile> = self.found.into_iter().map(|found| found.file).collect();
         number_twins(&mut files);
         Catalog { files, problems: self.problems }
@@ -182,6 +184,22 @@ impl<'a> Search<'a> {
             }
             for (_, unit) in file.units.iter_mut().enumerate().filter(|(at, _)| is_early(*at)) {
                 (unit.entry, unit.self_contained) = (None, false);
+            }
+        }
+    }
+
+    fn finish_shapes(&mut self) {
+        let take =
+            |found: &mut Findings| (found.file.package.clone(), std::mem::take(&mut found.records));
+        let (records, mut fields): (Vec<_>, _) =
+            (self.found.iter_mut().map(take).collect(), Fields::default());
+        for (at, (package, records)) in records.iter().enumerate() {
+            records.iter().for_each(|record| fields.add(package, at, record));
+        }
+        for (at, Findings { file, .. }) in self.found.iter_mut().enumerate() {
+            for mutant in &mut file.mutants {
+                mutant.shape =
+                    mutant.draft.take().unwrap_or_default().finish(&fields, &file.package, at);
             }
         }
     }

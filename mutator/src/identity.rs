@@ -1,6 +1,6 @@
 //! Ids and fingerprints. Baselines store both, so how they are made must never change.
 
-use std::fmt::Write;
+use std::{fmt::Write, rc::Rc};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -14,13 +14,28 @@ pub(crate) struct Context {
     pub exact: String,
     /// Without the names of functions and modules, which a rename or a move changes.
     pub nameless: String,
+    /// The same with a blank for each of `names`.
+    pub blanked: String,
+    /// The words that may be variables or fields, in order.
+    pub names: Rc<Vec<Name>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Name {
+    /// After a dot.
+    Field(String),
+    /// Before a colon: a variable that is given a type, or else a field.
+    Label(String),
+    Other(String),
 }
 
 impl Context {
     pub fn of(node: impl ToTokens) -> Context {
         let mut spelled = Context::default();
         spelled.spell(node.into_token_stream());
-        Context { exact: digest(&[&spelled.exact]), nameless: digest(&[&spelled.nameless]) }
+        let [exact, nameless, blanked] =
+            [&spelled.exact, &spelled.nameless, &spelled.blanked].map(|text| digest(&[text]));
+        Context { exact, nameless, blanked, ..spelled }
     }
 
     fn spell(&mut self, tokens: TokenStream) {
@@ -44,23 +59,57 @@ impl Context {
                     let qualifies = is_punct(next, ':') && is_punct(tokens.get(at + 2), ':');
                     let word = word.to_string();
                     let is_name = qualifies || (called && !word.starts_with(char::is_uppercase));
+                    let blanked = self.blanked.len();
                     self.push(&word, !is_name);
+                    if !is_name && !word.starts_with(char::is_uppercase) {
+                        let dots =
+                            tokens[..at].iter().rev().take_while(|it| is_punct(Some(it), '.'));
+                        self.blanked.truncate(blanked);
+                        self.blank(match dots.count() {
+                            1 => Name::Field(word),
+                            _ if is_punct(next, ':') => Name::Label(word),
+                            _ => Name::Other(word),
+                        });
+                    }
                 }
                 TokenTree::Punct(punct) => {
                     self.push(punct.as_char().encode_utf8(&mut [0; 4]), punct.as_char() != ':');
                 }
                 TokenTree::Literal(literal) => {
-                    self.push(&literal.to_string().replace("\r\n", "\n"), true);
+                    let text = literal.to_string().replace("\r\n", "\n");
+                    let blanked = self.blanked.len();
+                    self.push(&text, true);
+                    self.blanked.truncate(blanked);
+                    // A format string names its variables after a brace.
+                    for (nth, piece) in text.split('{').enumerate() {
+                        let rest =
+                            piece.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+                        let (name, rest) = if nth == 0 {
+                            ("", piece)
+                        } else {
+                            piece.split_at(piece.len() - rest.len())
+                        };
+                        if nth > 0 {
+                            self.blank(Name::Other(name.to_owned()));
+                        }
+                        self.blanked.extend([rest, " "]);
+                    }
                 }
             }
         }
     }
 
     fn push(&mut self, token: &str, is_nameless: bool) {
-        let _ = write!(self.exact, "{token} ");
+        self.exact.extend([token, " "]);
         if is_nameless {
-            let _ = write!(self.nameless, "{token} ");
+            self.nameless.extend([token, " "]);
+            self.blanked.extend([token, " "]);
         }
+    }
+
+    fn blank(&mut self, name: Name) {
+        self.blanked.push_str("$ ");
+        Rc::make_mut(&mut self.names).push(name);
     }
 }
 

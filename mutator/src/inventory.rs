@@ -25,6 +25,9 @@ pub struct TestItem {
     /// Changes with any edit but a test's new name or place, formatting and comments.
     pub digest: String,
     pub checks: Checks,
+    pub is_ignored: bool,
+    /// The names that it may bring into scope, with `*` for any.
+    pub defines: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,6 +146,8 @@ pub(crate) fn items_of(
         line,
         digest,
         checks,
+        defines: defined_by(item, name),
+        is_ignored: crate::attributes::has(crate::attributes::of_item(item), "ignore"),
     };
     let is_public = matches!(
         item.to_token_stream().into_iter().find(|token| matches!(token, TokenTree::Ident(_))),
@@ -164,7 +169,9 @@ pub(crate) fn items_of(
             let should_panic = crate::attributes::has(&function.attrs, "should_panic");
             checks.count += usize::from(returns_result || should_panic);
             let (attributes, block) = (&function.attrs, &function.block);
-            let digest = strict_digest(inherited, quote::quote!(#(#attributes)* #block));
+            let (inputs, output) = (&function.sig.inputs, &function.sig.output);
+            let digest =
+                strict_digest(inherited, quote::quote!(#(#attributes)* #inputs #output #block));
             vec![entry(TestKind::Test, &name, digest, checks)]
         }
         // One item for each name, so that importing one more changes none.
@@ -182,6 +189,19 @@ pub(crate) fn items_of(
             let name = name.unwrap_or_default();
             let digest = strict_digest(inherited, item);
             vec![entry(helper_named(&name), &name, digest, Checks::guess(item))]
+        }
+    }
+}
+
+fn defined_by(item: &syn::Item, name: &str) -> Vec<String> {
+    const KEYWORDS: [&str; 7] = ["fn", "macro_rules", "const", "static", "struct", "enum", "type"];
+    match item {
+        _ if !name.is_empty() => vec![name.to_owned()],
+        syn::Item::Use(_) => vec!["*".to_owned()],
+        _ => {
+            let words = words(item);
+            let named = words.windows(2).filter(|pair| KEYWORDS.contains(&&*pair[0]));
+            named.map(|pair| pair[1].clone()).collect()
         }
     }
 }
@@ -227,6 +247,8 @@ fn doc_example(line: usize, code: &str) -> TestItem {
     let count = count + code.matches('?').count();
     TestItem {
         kind: TestKind::DocExample,
+        defines: Vec::new(),
+        is_ignored: false,
         name: String::new(),
         line,
         digest: digest(&[&code.split_whitespace().collect::<String>()]),

@@ -14,6 +14,7 @@ mod markers;
 mod mutant;
 mod operators;
 mod parse;
+mod shape;
 mod source;
 mod switch;
 mod syntax;

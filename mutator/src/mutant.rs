@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Family, Span};
+use crate::{Family, Span, shape::Draft};
 
 #[derive(Clone, Debug)]
 pub struct Mutant {
@@ -10,6 +10,8 @@ pub struct Mutant {
     pub id: String,
     /// The same for this edit of these tokens wherever they stand, whatever they call.
     pub fingerprint: String,
+    /// Like the fingerprint, but also the same when variables or fields are renamed.
+    pub shape: String,
     pub family: Family,
     pub edit: Edit,
     pub description: String,
@@ -27,6 +29,7 @@ pub struct Mutant {
     pub(crate) presence: usize,
     /// The type whose `Default` the edit calls for.
     pub(crate) needs_default: Option<String>,
+    pub(crate) draft: Option<Box<Draft>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

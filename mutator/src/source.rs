@@ -1,5 +1,7 @@
 //! A source file, with everything that was found in it.
 
+use std::collections::BTreeSet;
+
 use camino::Utf8PathBuf;
 
 use crate::{Marker, Mutant, Span, TestItem};
@@ -20,6 +22,10 @@ pub struct SourceFile {
     pub tests: Vec<TestItem>,
     /// Files named by `include_str!` or `include_bytes!` in test code or documentation.
     pub test_data: Vec<Utf8PathBuf>,
+    /// Those of them that documentation names.
+    pub documents: Vec<Utf8PathBuf>,
+    /// Macros that hold logic, and in which nothing could be mutated.
+    pub unmutated: Vec<Span>,
     /// It has a `static` that tests could change, and so share when they run in one process.
     pub has_global_state: bool,
     pub(crate) edition_2015: bool,
@@ -39,6 +45,20 @@ impl SourceFile {
 
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    /// The text with an edit of no meaning wherever a mutant could make one, and in every function.
+    pub fn with_edits_of_no_meaning(&self) -> String {
+        let spans = self.mutants.iter().map(|mutant| &mutant.edit.span);
+        let comments = spans.flat_map(|span| [span.start, span.end]).map(|at| (at, " /* */ "));
+        let functions = self.mutants.iter().filter_map(|it| self.units[it.unit].function.as_ref());
+        let statements = functions.map(|function| (function.opening, "();"));
+        let (mut text, mut from) = (String::new(), 0);
+        for (at, addition) in comments.chain(statements).collect::<BTreeSet<_>>() {
+            text.extend([&self.text[from..at], addition]);
+            from = at;
+        }
+        text + &self.text[from..]
     }
 
     /// How many places in this file can report to the runtime.
@@ -67,6 +87,8 @@ pub struct Unit {
     pub entry: Option<usize>,
     /// Editing the body changes nothing for a test that does not enter it.
     pub self_contained: bool,
+    /// Its `cfg` names `test`, though other builds can have it too.
+    pub serves_tests: bool,
     pub(crate) function: Option<Function>,
     /// For a constant that is a whole number, a `bool` or a `char`: that type.
     pub(crate) exact_type: Option<String>,

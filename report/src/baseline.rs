@@ -8,7 +8,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Known, ReadError, Report, Status, model::parse_versioned, pair};
+use crate::{
+    model::{ReadError, Report, Status, parse_versioned},
+    pairing::{Known, pair},
+};
 
 const FORMAT: u32 = 1;
 
@@ -27,6 +30,8 @@ struct Entry {
     operator: String,
     id: String,
     fingerprint: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    shape: String,
 }
 
 pub struct Tightened {
@@ -48,6 +53,7 @@ impl Baseline {
                 all.extend(entries.iter().cloned().map(|entry| Known {
                     id: entry.id,
                     fingerprint: entry.fingerprint,
+                    shape: entry.shape,
                     file: file.clone(),
                     function: function.clone(),
                     operator: entry.operator,
@@ -105,11 +111,11 @@ impl Baseline {
             operators: operators.into_iter().collect(),
             survivors: self.headings(report, is_whole),
         };
-        for Known { id, fingerprint, file, function, operator, edit, accepted, .. } in
+        for Known { id, fingerprint, shape, file, function, operator, edit, accepted, .. } in
             now.into_iter().chain(kept)
         {
             let entries = baseline.survivors.entry(file).or_default().entry(function).or_default();
-            entries.push(Entry { edit, accepted, operator, id, fingerprint });
+            entries.push(Entry { edit, accepted, operator, id, fingerprint, shape });
         }
         baseline
             .survivors

@@ -6,16 +6,20 @@
 mod baseline;
 mod findings;
 mod formats;
+mod gate;
 mod merge;
 mod model;
+mod pairing;
 mod patch;
-mod ratchet;
+mod previous;
 mod score;
 
 pub use baseline::{Baseline, Tightened};
 pub use formats::{Format, UnknownFormat, View, diff, explain, render};
+pub use gate::{BaselineChange, Change, Rules, decide};
 pub use merge::{MergeError, merge};
 pub use model::*;
+pub use pairing::{Known, Pairing, pair};
 pub use patch::patch;
-pub use ratchet::{Known, Pairing, Previous, pair};
+pub use previous::Previous;
 pub use score::{Counts, Summary};

@@ -54,6 +54,9 @@ pub struct Mutant {
     /// Like the id, but free of paths and names, so that it outlives a move or a rename.
     #[serde(default)]
     pub fingerprint: String,
+    /// Like the fingerprint, but it also outlives a rename of variables and fields.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub shape: String,
     #[serde(default)]
     pub package: String,
     pub file: String,
@@ -83,6 +86,9 @@ pub struct Verdict {
     #[serde(default)]
     pub cause: Option<Cause>,
     pub killed_by: Option<String>,
+    /// It is a `timeout` by the step budget, and so might have ended.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub over_budget: bool,
     /// `None` for a mutant that no engine looked at.
     pub engine: Option<Engine>,
     /// How many tests reach the mutant. `None` where that was not measured.
@@ -170,7 +176,7 @@ pub enum Engine {
 pub struct Gate {
     /// Whether the exit code followed from it, as under `check`. A plain run only compares.
     pub enforced: bool,
-    /// No new survivor, no floor missed, and no loosening but what was allowed.
+    /// No new survivor, no floor missed, and no loosening or unjudged code but what was allowed.
     /// An incomplete run can have this set and still give no answer: see [`Report::complete`].
     pub passed: bool,
     /// The previous state in words, such as "the merge base 1a2b3c4". `None` if there was none.
@@ -183,15 +189,28 @@ pub struct Gate {
     pub fixed: Vec<String>,
     /// Ids of survivors that the baseline lacks, but that survive at the merge base too.
     pub inherited: Vec<String>,
+    /// Ids of survivors that may be old or new, since the merge base gave no verdict on them.
+    pub undecided: Vec<String>,
     /// Ids of survivors of an operator that the baseline predates. They fail nothing.
     pub unbaselined: Vec<String>,
     /// One sentence for each goalpost that the change moved.
     pub loosened: Vec<String>,
     pub loosening_allowed: bool,
+    /// Changed code that no mutant judged.
+    pub unjudged: Vec<Unjudged>,
+    pub fails_on_unjudged: bool,
     /// One sentence for each floor that a score is under.
     pub below_floor: Vec<String>,
     /// For a new survivor's id, the test that caught it in the previous state.
     pub caught_before: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Unjudged {
+    pub file: String,
+    pub line: usize,
+    pub end_line: usize,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -328,6 +347,14 @@ impl Report {
         report
     }
 
+    /// With only some of its mutants. It has to have no gate yet.
+    pub fn keeping(mut self, keeps: impl FnMut(&Mutant) -> bool) -> Report {
+        self.mutants.retain(keeps);
+        self.files.retain(|file| self.mutants.iter().any(|mutant| mutant.file == file.path));
+        self.rescore();
+        self
+    }
+
     /// Brings the scores up to the mutants' verdicts.
     pub fn rescore(&mut self) {
         let summary_of = |mutants: &[Mutant]| mutants.iter().map(|m| m.verdict.status).collect();
@@ -340,7 +367,13 @@ impl Report {
     }
 
     pub fn parse(text: &str) -> Result<Report, ReadError> {
-        parse_versioned(text, FORMAT)
+        let mut report: Report = parse_versioned(text, FORMAT)?;
+        // Before there was a field for it, only these words told.
+        for Mutant { verdict, .. } in &mut report.mutants {
+            verdict.over_budget |=
+                verdict.reason.as_deref() == Some("the test passed its step budget");
+        }
+        Ok(report)
     }
 
     pub fn file(&self, path: &str) -> Option<&FileReport> {

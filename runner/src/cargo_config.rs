@@ -12,16 +12,21 @@ use crate::error::{At, Error};
 const DEEPEST_INCLUDE: usize = 16;
 
 pub(crate) struct ConfigFile {
+    pub path: Utf8PathBuf,
     pub text: String,
     table: Table,
     /// What its relative paths start from.
     base: Utf8PathBuf,
 }
 
-/// The one that counts most comes first.
-pub(crate) fn files_for(directory: &Utf8Path) -> Vec<ConfigFile> {
+/// The files that cargo finds by itself. Here and below, the one that counts most comes first.
+pub(crate) fn found_from(directory: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> {
+    cargo_config2::Walk::new(directory.as_std_path()).flat_map(Utf8PathBuf::try_from)
+}
+
+pub(crate) fn files_for(directory: &Utf8Path, given: &[Utf8PathBuf]) -> Vec<ConfigFile> {
     let mut files = Vec::new();
-    for path in cargo_config2::Walk::new(directory.as_std_path()).flat_map(Utf8PathBuf::try_from) {
+    for path in given.iter().cloned().chain(found_from(directory)) {
         add_with_includes(&path, DEEPEST_INCLUDE, &mut files);
     }
     files
@@ -34,7 +39,12 @@ fn add_with_includes(path: &Utf8Path, depth: usize, files: &mut Vec<ConfigFile>)
     let included: Vec<Utf8PathBuf> = listed
         .filter_map(|entry| Some(folder.join(entry.get("path").unwrap_or(entry).as_str()?)))
         .collect();
-    files.push(ConfigFile { text, table, base: folder.parent().unwrap_or(folder).to_owned() });
+    files.push(ConfigFile {
+        path: path.to_owned(),
+        text,
+        table,
+        base: folder.parent().unwrap_or(folder).to_owned(),
+    });
     for path in included.iter().rev().filter(|_| depth > 0) {
         add_with_includes(path, depth - 1, files);
     }
@@ -42,7 +52,7 @@ fn add_with_includes(path: &Utf8Path, depth: usize, files: &mut Vec<ConfigFile>)
 
 /// What the files and the environment come to.
 pub(crate) fn resolve(directory: &Utf8Path, files: &[ConfigFile]) -> Result<Config, Error> {
-    if files.iter().all(|file| !file.table.contains_key("include")) {
+    if found_from(directory).eq(files.iter().map(|file| file.path.clone())) {
         return Config::load_with_cwd(directory).map_err(unusable);
     }
     // The crate knows no `include`, so each file gets a folder of its own, in a chain.

@@ -30,14 +30,16 @@ pub fn judge(session: &Session, job: &Job) -> Result<Outcome, Error> {
     };
     let verdicts: Vec<Verdict> = job.mutants.iter().map(before_any_run).collect();
     let gives_verdicts = !matches!(job.study, Study::Reach | Study::Viability);
-    if gives_verdicts && verdicts.iter().all(|verdict| verdict.status != Status::Pending) {
+    let has_work = verdicts.iter().any(|verdict| verdict.status == Status::Pending);
+    if gives_verdicts && !has_work && !job.study.needs_every_test() {
         return Ok(Outcome { verdicts, ..Outcome::default() });
     }
 
     let snapshot = Snapshot::take(job.project, &job.settings.own_files);
     let packages = Packages::of(job);
     let cache = Cache::open(session, job, &snapshot, &packages);
-    let may_recall = job.study == Study::Verdicts && !job.settings.fresh;
+    let may_recall =
+        matches!(job.study, Study::Verdicts | Study::Behaviour(_)) && !job.settings.fresh;
     if let Some(outcome) = may_recall.then(|| results::recall(&cache, job, &verdicts)).flatten() {
         tracing::debug!("nothing that the last run read has changed, so its verdicts stand");
         return Ok(outcome);

@@ -7,7 +7,7 @@ use mutator::{Catalog, MutantKey};
 use report::{Engine, Phase, SandboxLevel, Status, Test, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::{error::Error, project::Project, toolchain::Toolchain};
+use crate::{behaviour::Behaviour, error::Error, project::Project, toolchain::Toolchain};
 
 #[derive(Clone)]
 pub struct Job<'a> {
@@ -78,6 +78,8 @@ pub enum Study {
     Verdicts,
     /// Only which of the mutants do not compile. The others stay pending.
     Viability,
+    /// Verdicts, and what the tests do with no mutant to the code in these files of the catalog.
+    Behaviour(Vec<usize>),
     /// Which functions each test enters.
     Reach,
     /// Verdicts, and whether a mutant makes one of each test's own checks fail. Given a list of
@@ -87,6 +89,13 @@ pub enum Study {
     Killers,
     /// Verdicts, and the mutants that only this test detects.
     OnlyKilledBy(String),
+}
+
+impl Study {
+    /// Whether it is about all of the tests, and so has work to do with no mutant.
+    pub fn needs_every_test(&self) -> bool {
+        matches!(self, Study::Reach | Study::Behaviour(_))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -108,6 +117,7 @@ pub struct Outcome {
 pub enum Findings {
     #[default]
     None,
+    Behaviour(Box<Behaviour>),
     Reach(Vec<TestReach>),
     Audit(Vec<TestAudit>),
     Killers(Vec<Vec<usize>>),

@@ -113,6 +113,9 @@ impl<'a> Ledger<'a> {
         self.retract();
         let mut state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
         state.enter(None);
+        state.outcome.notes.extend(self.health.pinning_text().iter().map(|name| {
+            format!("`{name}` was set aside: it also fails on an edit of no meaning, so it detects nothing.")
+        }));
         Outcome { tests: self.health.listed(), stopped, ..state.outcome }
     }
 }

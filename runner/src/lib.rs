@@ -6,6 +6,7 @@
 #[cfg(not(unix))]
 compile_error!("cargo-mutate runs on Unix only; on Windows, use WSL");
 
+mod behaviour;
 mod cache;
 mod cargo;
 mod cargo_config;
@@ -31,6 +32,7 @@ mod toolchain;
 mod tree;
 mod verdicts;
 
+pub use behaviour::{Behaviour, Crate, ProgramInputs, TestBehaviour, Witnesses};
 pub use engine::judge;
 pub use error::Error;
 pub use files::write_atomically;

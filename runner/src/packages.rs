@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use report::Engine;
 
-use crate::job::{Job, Study};
+use crate::job::Job;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Packages {
@@ -32,7 +32,7 @@ impl Packages {
         // Any test can start a program that has been built.
         let has_program =
             tested.iter().any(|package| project.programs_of(package).next().is_some());
-        if has_program || job.study == Study::Reach || job.settings.engine == Engine::Rebuild {
+        if has_program || job.study.needs_every_test() || job.settings.engine == Engine::Rebuild {
             tested = built.clone();
         }
         tested.retain(|it| built.contains(it) && (named.is_empty() || named.contains(it)));

@@ -127,21 +127,31 @@ impl Project {
 
     /// The given members, and those whose code or tests depend on one of them.
     pub fn with_dependents(&self, packages: impl IntoIterator<Item = String>) -> BTreeSet<String> {
-        let mut found: BTreeSet<String> = packages.into_iter().collect();
-        let uses = |package: &Package, found: &BTreeSet<String>, in_tests: bool| {
-            let counts = |kind| in_tests || kind != DependencyKind::Development;
-            package.dependencies.iter().any(|d| counts(d.kind) && found.contains(&d.name))
-        };
-        let is_new = |p: &&Package, found: &BTreeSet<String>| !found.contains(p.name.as_str());
-        while let Some(user) =
-            self.members.iter().find(|p| is_new(p, &found) && uses(p, &found, false))
-        {
-            found.insert(user.name.to_string());
-        }
-        let testers = self.members.iter().filter(|package| uses(package, &found, true));
-        let testers: Vec<String> = testers.map(|package| package.name.to_string()).collect();
+        let mut found = self.with_users(packages);
+        let uses_one = |it: &&Package| it.dependencies.iter().any(|d| found.contains(&d.name));
+        let testers: Vec<String> =
+            self.members.iter().filter(uses_one).map(|it| it.name.to_string()).collect();
         found.extend(testers);
         found
+    }
+
+    /// The same without those that only have one as a dev-dependency.
+    fn with_users(&self, packages: impl IntoIterator<Item = String>) -> BTreeSet<String> {
+        let mut found: BTreeSet<String> = packages.into_iter().collect();
+        let is_new_user = |it: &Package, found: &BTreeSet<String>| {
+            let mut used = it.dependencies.iter().filter(|d| d.kind != DependencyKind::Development);
+            !found.contains(it.name.as_str()) && used.any(|d| found.contains(&d.name))
+        };
+        while let Some(user) = self.members.iter().find(|it| is_new_user(it, &found)) {
+            found.insert(user.name.to_string());
+        }
+        found
+    }
+
+    /// The members that use this one in their tests, and in no other code.
+    pub fn using_only_in_tests(&self, package: &str) -> BTreeSet<String> {
+        let users = self.with_users([package.to_owned()]);
+        &self.with_dependents(users.clone()) - &users
     }
 
     /// Proc-macros, build dependencies, and the members that those depend on.

@@ -13,6 +13,7 @@ use crate::{
 /// The oldest Rust whose doctests can be captured.
 const OLDEST_MINOR_VERSION: u32 = 78;
 
+#[derive(Clone)]
 pub struct Toolchain {
     /// What `rustc -vV` prints.
     pub(crate) version: String,
@@ -34,11 +35,35 @@ pub struct Toolchain {
     pub(crate) path_settings: Vec<(String, Utf8PathBuf)>,
     /// The text of every configuration file that applies.
     pub(crate) configuration: String,
+    configuration_files: Vec<Utf8PathBuf>,
+    /// Those that cargo would not find by itself. The one that counts most comes first.
+    pub(crate) given_files: Vec<Utf8PathBuf>,
 }
 
 impl Toolchain {
     pub fn find(directory: &Utf8Path) -> Result<Toolchain, Error> {
-        let files = cargo_config::files_for(directory);
+        Toolchain::configured(directory, Vec::new())
+    }
+
+    /// For another checkout of the repository at `top`, with that one's configuration. It lies
+    /// inside the user's, so cargo has to start from above both and be given its files.
+    pub fn for_checkout(&self, top: &Utf8Path, checkout: &Utf8Path) -> Result<Toolchain, Error> {
+        let directory = self.directory.canonicalize_utf8().at(&self.directory)?;
+        let (Ok(below), Some(above)) = (directory.strip_prefix(top), top.parent()) else {
+            return Toolchain::find(&directory);
+        };
+        let there = checkout.join(below);
+        let own = cargo_config::found_from(&there).filter(|path| path.starts_with(checkout));
+        Toolchain::configured(above, own.collect())
+    }
+
+    /// Every configuration file that applies.
+    pub fn configuration_files(&self) -> &[Utf8PathBuf] {
+        &self.configuration_files
+    }
+
+    fn configured(directory: &Utf8Path, given_files: Vec<Utf8PathBuf>) -> Result<Toolchain, Error> {
+        let files = cargo_config::files_for(directory, &given_files);
         let config = cargo_config::resolve(directory, &files)?;
         let rustc = config.build.rustc.clone().unwrap_or_else(|| "rustc".into());
         let output = Command::new(&rustc).arg("-vV").current_dir(directory).output().at(&rustc)?;
@@ -78,6 +103,8 @@ impl Toolchain {
             runner: config.runner(&*triple).map_err(unusable)?.map(words).unwrap_or_default(),
             path_settings: cargo_config::path_settings(&files),
             configuration: files.iter().map(|file| &*file.text).collect(),
+            configuration_files: files.into_iter().map(|file| file.path).collect(),
+            given_files,
             is_cross: triple != host,
             rustc,
             triple,

@@ -30,6 +30,10 @@ pub(crate) fn detected(engine: Engine, killer: String, kind: FailureKind, output
     };
     Verdict {
         killed_by: Some(killer),
+        over_budget: matches!(
+            kind,
+            FailureKind::OverBudget | FailureKind::Overran(Overrun::KernelTime)
+        ),
         output: excerpt(output).filter(|_| status == Status::Killed),
         ..verdict(status, engine, format!("the test {reason}"))
     }

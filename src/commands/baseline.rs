@@ -1,21 +1,23 @@
 //! `cargo mutate baseline`: writes down today's survivors. By itself the list only ever shrinks.
 
 use anyhow::bail;
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use mutator::Catalog;
-use report::{Baseline, Report, Tightened};
+use report::{Baseline, Report, Rules, Tightened, decide};
 use runner::{Study, write_atomically};
 
 use crate::{
-    cli::{Printing, Scope},
     config::BASELINE,
     exit::Exit,
-    history::History,
+    history,
+    options::{Printing, Scope},
     output::{self, count},
     selection::{Extent, Reach, Selection},
-    stored,
-    trial::{PARTIAL, Trial},
-    viability, workspace,
+    stages::{self, PARTIAL},
+    stored::{self, States},
+    tester::Tester,
+    viability,
+    workspace::{self, Workspace},
 };
 
 #[derive(clap::Args)]
@@ -39,11 +41,11 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     if args.accept.as_ref().is_some_and(|reason| reason.trim().is_empty()) {
         bail!("`--accept` needs a reason, which reviewers will read");
     }
-    let trial = Trial::new(&args.scope, &args.printing)?;
-    let workspace = &trial.workspace;
+    let workspace = &Workspace::open(&args.scope.common, &args.scope.config)?;
+    let tester = &Tester::new(workspace, &args.scope, &args.printing)?;
     let old = stored::baseline(workspace.root(), BASELINE)?;
-    let catalog = trial.discover()?;
-    let (mut report, extent) = survey(&trial, &catalog, args.from.as_deref(), old.as_ref())?;
+    let catalog = tester.discover()?;
+    let (mut report, extent) = survey(tester, &catalog, args, old.clone())?;
     let Tightened { baseline, gained, dropped } = old.clone().unwrap_or_default().tighten(
         &report,
         extent == Extent::Everything,
@@ -52,8 +54,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     );
     let is_refused = old.is_some() && !gained.is_empty() && args.accept.is_none();
     report.gate.enforced = is_refused;
-    report.conclude(None, None);
-    let exit = trial.exit(&report, extent);
+    let exit = stages::exit(tester, &report, extent);
     let path = format!("{}{BASELINE}", workspace.path_prefix());
     if exit == Exit::Passed {
         write_atomically(&workspace.root().join(BASELINE), baseline.render().as_bytes())?;
@@ -77,36 +78,31 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
 
 /// Today's verdicts, from a run or from a saved report, compared with the `old` baseline.
 fn survey(
-    trial: &Trial,
+    tester: &Tester,
     catalog: &Catalog,
-    saved: Option<&Utf8Path>,
-    old: Option<&Baseline>,
+    args: &Args,
+    old: Option<Baseline>,
 ) -> anyhow::Result<(Report, Extent)> {
-    let workspace = &trial.workspace;
-    let compare = |report: &mut Report| {
-        report.gate = Default::default();
-        if let Some(old) = old {
-            report.compare(&old.clone().into(), workspace::gone_from(catalog, &workspace.config));
-            report.gate.against = Some("the baseline".to_owned());
-        }
-    };
-    if let Some(path) = saved {
+    let (workspace, previous) = (tester.workspace, States::of(old, "the baseline".to_owned()));
+    let rules = Rules { against: previous.name, ..Rules::default() };
+    let is_gone = workspace::gone_from(catalog, &workspace.config);
+    let gate_of = |report: &Report| decide(&previous.all, report, None, &rules, &is_gone);
+    if let Some(path) = &args.from {
         let mut report = stored::report(path)?;
         // What an earlier `baseline` said of the file would be said twice, or no longer hold.
         report.notes.retain(|note| !note.contains(BASELINE));
         if report.run.sources != workspace::digest_of_sources(catalog) {
             report.notes.push(format!("The sources have changed since {path} was made."));
         }
-        compare(&mut report);
         let is_partial = report.run.options.contains_key(PARTIAL) || report.run.shard.is_some();
-        return Ok((report, if is_partial { Extent::SomeMutants } else { Extent::Everything }));
+        let extent = if is_partial { Extent::SomeMutants } else { Extent::Everything };
+        return Ok((Report { gate: gate_of(&report), ..report }, extent));
     }
-    let selection = Selection::new(workspace, catalog, trial.scope, Reach::WholeWorkspace)?;
-    let (mut report, _) = trial.judge(catalog, &selection, Study::Verdicts)?;
-    compare(&mut report);
-    viability::recheck(trial, catalog, &selection, &mut report)?;
-    trial.complete(&mut report);
+    let selection = Selection::new(workspace, catalog, &args.scope, Reach::WholeWorkspace)?;
+    let (report, _) = stages::judge(tester, catalog, &selection, Study::Verdicts)?;
+    let report =
+        stages::completed(tester, viability::gated(tester, catalog, &selection, report, gate_of)?);
     let project = &workspace.project;
-    History::update(History::read(project), project, &report, selection.extent)?;
+    history::update(project, history::read(project), &report, selection.extent)?;
     Ok((report, selection.extent))
 }

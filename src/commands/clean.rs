@@ -1,6 +1,6 @@
 //! `cargo mutate clean`: removes all that the tool keeps below `target`.
 
-use crate::{cli::Common, exit::Exit, output, progress::Progress, workspace};
+use crate::{exit::Exit, options::Common, output, progress::Progress, workspace};
 
 pub fn run(common: &Common) -> anyhow::Result<Exit> {
     let project = workspace::find_project(common)?;

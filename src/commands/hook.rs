@@ -9,6 +9,8 @@ use std::process::{Command, ExitCode, Stdio};
 use anyhow::Context;
 use serde::Deserialize;
 
+use crate::git;
+
 const GATE_FAILED: u8 = 2;
 
 const INSTRUCTION: &str = "\
@@ -80,9 +82,8 @@ fn read_event() -> anyhow::Result<StopEvent> {
 
 /// The branch that work is merged into, so that what the agent has committed is judged too.
 fn trunk() -> &'static str {
-    let exists = |name: &&str| {
-        let git = Command::new("git").args(["rev-parse", "--verify", "--quiet", name]).output();
-        git.is_ok_and(|git| git.status.success())
-    };
-    ["origin/HEAD", "main", "master"].into_iter().find(exists).unwrap_or("HEAD")
+    ["origin/HEAD", "main", "master"]
+        .into_iter()
+        .find(|name| git::is_known_here(name))
+        .unwrap_or("HEAD")
 }

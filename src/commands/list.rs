@@ -4,8 +4,8 @@ use anstyle::Style;
 use report::{Status, Verdict};
 
 use crate::{
-    cli::Scope,
     exit::Exit,
+    options::Scope,
     output,
     selection::{Reach, Selection, name_of},
     workspace::{self, Workspace},

@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 
 use camino::Utf8PathBuf;
-use report::Known;
+use report::{Known, Previous, Rules, decide};
 
 use crate::{
-    cli::{Common, Printing},
     config::Config,
     exit::{Exit, NoFullAnswer},
-    output, stored,
-    trial::{PARTIAL, exit_of},
-    workspace,
+    options::{Common, Printing},
+    output,
+    stages::{PARTIAL, exit_of},
+    stored, workspace,
 };
 
 #[derive(clap::Args)]
@@ -21,9 +21,9 @@ pub struct Args {
     #[arg(value_name = "REPORT")]
     reports: Vec<Utf8PathBuf>,
 
-    /// Fail on a survivor that this baseline or report.json lacks
+    /// Fail on a survivor that this baseline or report.json lacks; one that any of several has is old
     #[arg(long, value_name = "FILE")]
-    baseline: Option<Utf8PathBuf>,
+    baseline: Vec<Utf8PathBuf>,
 
     /// Fail if the score is under this [default: what the shards ran with]
     #[arg(long, value_name = "PERCENT")]
@@ -40,7 +40,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let previous = args.baseline.as_deref().map(stored::previous).transpose()?;
+    let previous = stored::states(&args.baseline)?.all;
     if let Some(missing) = args.reports.iter().find(|path| !stored::file_at(path).exists()) {
         return Err(NoFullAnswer(format!("there is no {missing}; run that shard again")).into());
     }
@@ -51,7 +51,12 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     })?;
 
     let stored_floor = |key: &str| {
-        report.run.options.get(key).and_then(|floor| floor.as_f64()).filter(|_| previous.is_some())
+        report
+            .run
+            .options
+            .get(key)
+            .and_then(|floor| floor.as_f64())
+            .filter(|_| !previous.is_empty())
     };
     let floors = Config {
         min_score: stored_floor("min-score"),
@@ -63,15 +68,18 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         min_file_score: args.min_file_score,
         ..Config::default()
     })?;
-    report.gate.enforced = previous.is_some() || args.min_score.or(args.min_file_score).is_some();
-    if let Some(previous) = &previous {
-        let ids: HashSet<String> = report.mutants.iter().map(|mutant| mutant.id.clone()).collect();
-        let is_gone = |known: &Known| !ids.contains(&known.id);
-        report.compare(previous, is_gone);
-        report.recall_scores(previous, is_gone);
-        report.gate.against = Some("the previous report".to_owned());
-    }
-    report.conclude(floors.min_score, floors.min_file_score);
+    let rules = Rules {
+        enforced: !previous.is_empty() || args.min_score.or(args.min_file_score).is_some(),
+        against: previous.first().map(|_| "the previous report".to_owned()),
+        ..floors.rules()
+    };
+    let ids: HashSet<String> = report.mutants.iter().map(|mutant| mutant.id.clone()).collect();
+    let is_gone = |known: &Known| !ids.contains(&known.id);
+    // With nothing to compare with, only the floors count.
+    let of_no_file = [Previous { only: Some([].into()), ..Previous::default() }];
+    let states = if previous.is_empty() { &of_no_file[..] } else { &previous };
+    report.gate = decide(states, &report, None, &rules, is_gone);
+    previous.iter().rev().for_each(|state| report.recall_scores(state, is_gone));
 
     let project = workspace::find_project(&args.common).ok();
     output::publish(&report, &args.printing, project.as_ref())?;

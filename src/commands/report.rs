@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 use report::{Format, Report, View};
 
-use crate::{cli::Common, exit::Exit, output, stored, workspace};
+use crate::{exit::Exit, options::Common, output, paths, stored, workspace};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -38,10 +38,8 @@ impl Saved {
     /// The report at `path`, or else the last run's, with how to show it from here.
     pub fn open(&self, path: Option<&Utf8PathBuf>) -> anyhow::Result<(Report, View)> {
         let project = workspace::find_project(&self.common);
-        let path_prefix = project
-            .as_ref()
-            .map(|project| workspace::path_prefix(&project.root))
-            .unwrap_or_default();
+        let path_prefix =
+            project.as_ref().map(|project| paths::path_prefix(&project.root)).unwrap_or_default();
         let path = match (path, &self.out) {
             (Some(path), _) => path.clone(),
             (None, Some(folder)) => folder.join(output::REPORT_FILE),

@@ -2,16 +2,18 @@
 
 use std::fs;
 
+use report::{Rules, decide};
 use runner::{Study, write_atomically};
 
 use crate::{
-    cli::{Printing, Scope},
     exit::Exit,
-    history::History,
+    history,
+    options::{Printing, Scope},
     output::{BEFORE_REPLAY, REPORT_FILE},
     selection::{Reach, Selection},
-    trial::Trial,
-    workspace,
+    stages,
+    tester::Tester,
+    workspace::{self, Workspace},
 };
 
 #[derive(clap::Args)]
@@ -24,24 +26,30 @@ pub struct Args {
 }
 
 pub fn run(Args { scope, printing }: &Args) -> anyhow::Result<Exit> {
-    let trial = Trial::new(scope, printing)?;
-    let (workspace, catalog) = (&trial.workspace, trial.discover()?);
+    let workspace = &Workspace::open(&scope.common, &scope.config)?;
+    let tester = &Tester::new(workspace, scope, printing)?;
+    let catalog = tester.discover()?;
     // A mutant's name is enough to find it, in whichever package it is.
     let reach = if scope.id.is_empty() { Reach::AsCargoTest } else { Reach::WholeWorkspace };
     let selection = Selection::new(workspace, &catalog, scope, reach)?;
-    let (mut report, _) = trial.judge(&catalog, &selection, Study::Verdicts)?;
+    let (mut report, _) = stages::judge(tester, &catalog, &selection, Study::Verdicts)?;
 
-    let history = History::read(&workspace.project);
-    if let Some(history) = history.as_ref().filter(|_| scope.shard.is_none()) {
-        history.compare(&mut report, &workspace::gone_from(&catalog, &workspace.config));
-    }
-    History::update(history, &workspace.project, &report, selection.extent)?;
+    let (last_run, is_gone) =
+        (history::read(&workspace.project), workspace::gone_from(&catalog, &workspace.config));
+    let previous = if scope.shard.is_none() { last_run.as_slice() } else { &[] };
     // The stored floors are for `check`. One on this command line is meant for this run.
-    report.conclude(scope.config.min_score, scope.config.min_file_score);
+    let rules = Rules {
+        against: previous.first().map(|_| "the last run here".to_owned()),
+        ..scope.config.rules()
+    };
+    report.gate = decide(previous, &report, None, &rules, &is_gone);
+    previous.iter().for_each(|state| report.recall_scores(state, &is_gone));
+    history::update(&workspace.project, last_run, &report, selection.extent)?;
+
     let is_under_floor = !report.gate.below_floor.is_empty();
-    let (kept, last) = (trial.out().join(BEFORE_REPLAY), trial.out().join(REPORT_FILE));
+    let (kept, last) = (tester.out.join(BEFORE_REPLAY), tester.out.join(REPORT_FILE));
     let displaced = (!scope.id.is_empty()).then(|| fs::read(&kept).or_else(|_| fs::read(last)));
-    let exit = trial.finish(report, selection.extent)?;
+    let exit = stages::finish(tester, report, printing, selection.extent)?;
     if let Some(Ok(displaced)) = displaced {
         write_atomically(&kept, &displaced)?;
     }

@@ -12,13 +12,14 @@ use runner::{SandboxMode, Study};
 
 use super::report::Saved;
 use crate::{
-    cli::{Printing, Scope},
     config::{Config, keyword},
     exit::Exit,
+    options::{Printing, Scope},
     output::{self, count},
     selection::{Extent, Reach, Selection},
-    trial::{PARTIAL, Trial},
-    workspace,
+    stages::{self, PARTIAL},
+    tester::Tester,
+    workspace::{self, Workspace},
 };
 
 #[derive(clap::Args)]
@@ -43,7 +44,7 @@ pub struct Args {
 /// The last run's verdicts, by id.
 type Claims<'r> = HashMap<&'r str, &'r Mutant>;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Agreement {
     Agrees,
     Disagrees,
@@ -59,25 +60,26 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let scope =
         Scope { config, fresh: true, common: args.saved.common.clone(), ..Scope::default() };
     let printing = Printing { out: args.saved.out.clone(), ..Printing::default() };
-    let mut trial = Trial::new(&scope, &printing)?;
-    trial.settings.tries_every_edit = true;
-    let catalog = trial.discover()?;
+    let workspace = &Workspace::open(&scope.common, &scope.config)?;
+    let mut tester = Tester::new(workspace, &scope, &printing)?;
+    tester.settings.tries_every_edit = true;
+    let catalog = tester.discover()?;
     let claims = sample(&report, args.sample);
     if !claims.is_empty() && workspace::digest_of_sources(&catalog) != report.run.sources {
         bail!("the sources have changed since the last run; run `cargo mutate` again first");
     }
 
-    let defaults = trial.workspace.project.default_members();
+    let defaults = workspace.project.default_members();
     let is_default = claims.values().all(|mutant| defaults.contains(&mutant.package));
     let reach = if is_default { Reach::AsCargoTest } else { Reach::WholeWorkspace };
     let is_claimed = |key: &MutantKey| claims.contains_key(&*catalog.get(*key).1.id);
     let selection = Selection {
         mutants: catalog.keys().filter(is_claimed).collect(),
         unparsed: Vec::new(),
-        ..Selection::new(&trial.workspace, &catalog, &scope, reach)?
+        ..Selection::new(workspace, &catalog, &scope, reach)?
     };
-    let (mut rebuilt, _) = trial.judge(&catalog, &selection, Study::Verdicts)?;
-    trial.complete(&mut rebuilt);
+    let (rebuilt, _) = stages::judge(&tester, &catalog, &selection, Study::Verdicts)?;
+    let rebuilt = stages::completed(&tester, rebuilt);
 
     let (mut text, mut all) = (String::new(), Vec::new());
     for truth in &rebuilt.mutants {
@@ -89,7 +91,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         all.push(agreement);
     }
     output::print(&(text + &tally(&all)))?;
-    Ok(match trial.exit(&rebuilt, Extent::SomeMutants) {
+    Ok(match stages::exit(&tester, &rebuilt, Extent::SomeMutants) {
         Exit::Passed | Exit::NoFullAnswer if all.contains(&Agreement::Disagrees) => {
             Exit::GateFailed
         }
@@ -118,12 +120,10 @@ fn sample(report: &Report, size: Option<NonZeroUsize>) -> Claims<'_> {
 
 fn agreement(claim: &Verdict, truth: Status) -> Agreement {
     let side = |status: Status| (status.is_detected(), status.is_survivor());
-    let is_by_budget = claim.status == Status::Timeout
-        && claim.reason.as_ref().is_some_and(|why| why.contains("step budget"));
     match truth {
         Status::Pending | Status::Flaky => Agreement::Unknown,
         _ if side(claim.status) == side(truth) => Agreement::Agrees,
-        _ if is_by_budget && truth.is_survivor() => Agreement::Slow,
+        _ if claim.over_budget && truth.is_survivor() => Agreement::Slow,
         _ => Agreement::Disagrees,
     }
 }
@@ -147,4 +147,22 @@ fn tally(all: &[Agreement]) -> String {
     text.extend((slow > 0).then(|| format!(", {slow} passed the step budget but end in time")));
     text.extend((unknown > 0).then(|| format!(", {unknown} got no verdict")));
     text + ".\n"
+}
+
+#[test]
+fn only_the_side_of_a_verdict_has_to_agree() {
+    use {Agreement::*, Status::*};
+    for (status, over_budget, truth, expected) in [
+        (Unreached, false, Survived, Agrees),
+        (Timeout, true, Killed, Agrees),
+        (Timeout, true, Survived, Slow),
+        (Timeout, false, Survived, Disagrees),
+        (Survived, false, Unviable, Disagrees),
+        (Killed, false, Flaky, Unknown),
+    ] {
+        assert_eq!(
+            agreement(&Verdict { status, over_budget, ..Verdict::default() }, truth),
+            expected
+        );
+    }
 }

@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, fs, io, time::Duration};
 use anyhow::{Context, bail};
 use camino::Utf8Path;
 use mutator::Family;
-use report::Engine;
+use report::{Engine, Rules};
 use runner::SandboxMode;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -92,6 +92,10 @@ pub struct Config {
     /// Fail if any file's score is under this
     #[arg(long, value_name = "PERCENT", help_heading = "Gate")]
     pub min_file_score: Option<f64>,
+    /// With `--since`, whether to `report` or `fail` on changed code that no mutant judged
+    /// [default: report]
+    #[arg(long, value_name = "WHAT", value_parser = keyword::<Response>, help_heading = "Gate")]
+    pub unjudged: Option<Response>,
 
     #[arg(skip)]
     pub test_data: Vec<String>,
@@ -100,7 +104,7 @@ pub struct Config {
     #[arg(skip)]
     pub widen: Option<bool>,
     #[arg(skip)]
-    pub loosening: Option<Loosening>,
+    pub loosening: Option<Response>,
     #[arg(skip)]
     pub skip_logging: Option<bool>,
     #[arg(skip)]
@@ -113,9 +117,10 @@ pub struct Config {
     pub skip_generated: Option<bool>,
 }
 
+/// What the gate does about something that it lists.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Loosening {
+pub enum Response {
     Fail,
     Report,
 }
@@ -212,6 +217,11 @@ impl Config {
 
     pub fn from_entries(entries: BTreeMap<String, Value>) -> serde_json::Result<Config> {
         serde_json::from_value(Value::Object(entries.into_iter().collect()))
+    }
+
+    /// With these floors.
+    pub fn rules(&self) -> Rules {
+        Rules { min_score: self.min_score, min_file_score: self.min_file_score, ..Rules::default() }
     }
 
     /// One to an entry, however they were parted.

@@ -1,14 +1,12 @@
-//! The goalposts that a change has moved: skips, settings and the baseline.
+//! The goalposts that a change has moved: skips and settings.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use mutator::{Catalog, Mutant, Skip, SourceFile};
-use report::{Baseline, Gate, Known, pair};
 
 use crate::{
-    config::{self, Config, Loosening},
+    config::{Config, Response},
     output::count,
-    workspace::Workspace,
 };
 
 /// One sentence for each marker, attribute or `@generated` that skips what was not skipped before.
@@ -70,10 +68,8 @@ fn function_skipped<'a>(file: &'a SourceFile, mutant: &Mutant) -> Option<&'a Str
 }
 
 /// One sentence for each stored setting that asks less than it did.
-pub fn settings(before: &Config, workspace: &Workspace) -> Vec<String> {
-    let (now, file) = (&workspace.stored, config::file_in_force(workspace.root()));
-    let all = [narrower_lists(before, now), lower_floors(before, now), switches(before, now)];
-    all.concat().into_iter().map(|what| format!("{file}: {what}")).collect()
+pub fn settings(before: &Config, now: &Config) -> Vec<String> {
+    [narrower_lists(before, now), lower_floors(before, now), switches(before, now)].concat()
 }
 
 fn beyond<'a>(one: &'a [String], other: &'a [String]) -> impl Iterator<Item = &'a String> {
@@ -138,8 +134,14 @@ fn switches(before: &Config, now: &Config) -> Vec<String> {
         ("`widen` is off", now.widen == Some(false) && before.widen != Some(false)),
         (
             "`loosening` only reports",
-            now.loosening == Some(Loosening::Report) && now.loosening != before.loosening,
+            now.loosening == Some(Response::Report) && now.loosening != before.loosening,
         ),
+        (
+            "`unjudged` only reports",
+            before.unjudged == Some(Response::Fail) && now.unjudged != before.unjudged,
+        ),
+        // The merge base is measured with today's, so the checks that this turns off would not show.
+        ("`profile` is another", now.profile != before.profile),
         // A short clock turns survivors into timeouts.
         (
             "`timeout` is shorter",
@@ -151,31 +153,24 @@ fn switches(before: &Config, now: &Config) -> Vec<String> {
     thrown.chain(filters.map(|key| format!("`{key}` is on again"))).collect()
 }
 
-/// Lists what the baseline has gained. Where loosening is allowed, those survivors are not new.
-pub fn baseline(
-    before: Option<&Baseline>,
-    now: &Baseline,
-    gate: &mut Gate,
-    is_gone: &impl Fn(&Known) -> bool,
-) {
-    let (entries, file) = (now.survivors(), config::BASELINE);
-    let (earlier, operators) =
-        before.map(|before| (before.survivors(), &before.operators[..])).unwrap_or_default();
-    // A first baseline, or the first with some operator, gains only what this change brought.
-    let new: HashSet<&String> = gate.new.iter().collect();
-    let is_gained = |(entry, paired): &(&Known, Option<usize>)| {
-        new.contains(&entry.id) || (paired.is_none() && operators.contains(&entry.operator))
+#[test]
+fn only_a_setting_that_asks_less_is_loosening() {
+    let of = |before: &str, now: &str| {
+        settings(&toml::from_str(before).unwrap(), &toml::from_str(now).unwrap())
     };
-    let pairs = entries.iter().zip(pair(&entries, &earlier, is_gone));
-    let gained: Vec<&Known> = pairs.filter(is_gained).map(|(entry, _)| entry).collect();
-    for Known { file: source, function, edit, accepted, .. } in &gained {
-        let reason = accepted.as_ref().map(|why| format!(" (accepted: {why})")).unwrap_or_default();
-        gate.loosened.push(format!("{file} gained {source}: {function}: {edit}{reason}"));
-    }
-    let lost = beyond(operators, &now.operators);
-    gate.loosened.extend(lost.map(|operator| format!("{file} lost the operator `{operator}`")));
-    if gate.loosening_allowed {
-        let accepted: HashSet<&String> = gained.iter().map(|entry| &entry.id).collect();
-        gate.new.retain(|id| !accepted.contains(id));
+    for (looser, stricter) in [
+        ("exclude = ['a']", ""),
+        ("file = ['a']", "file = ['a', 'b']"),
+        ("min-score = 70", "min-score = 80"),
+        ("", "unjudged = 'fail'"),
+        ("profile = 'release'", ""),
+        ("widen = false", ""),
+    ] {
+        assert_eq!(of(stricter, looser).len(), 1, "{looser}");
+        assert_eq!(
+            of(looser, stricter).len(),
+            usize::from(looser.starts_with("profile")),
+            "{stricter}"
+        );
     }
 }

@@ -5,7 +5,6 @@ use mutator::{SourceFile, TestItem, TestKind};
 /// Some of one package's tests. A test's name is its program's root file, `: `, and its path.
 #[derive(Debug)]
 pub enum TestSet {
-    Everything,
     Package(String),
     /// Those at or below a path, where an attribute or a macro makes several of one function.
     Path {
@@ -17,9 +16,6 @@ pub enum TestSet {
     Doctest {
         file: String,
         line: usize,
-    },
-    Doctests {
-        package: String,
     },
 }
 
@@ -46,13 +42,11 @@ impl TestSet {
         let (root, its_path) = name.split_once(": ").unwrap_or((name, ""));
         let is_doctest = its_path.ends_with(')') && its_path.contains("(line ");
         match self {
-            TestSet::Everything => true,
             TestSet::Package(package) => package == its_package,
             TestSet::Program(program) => root == program && !is_doctest,
             TestSet::Doctest { file, line } => {
                 root == file && its_path.ends_with(&format!("(line {line})"))
             }
-            TestSet::Doctests { package } => package == its_package && is_doctest,
             TestSet::Path { package, path, program } => {
                 let below = its_path.strip_prefix(path.as_str());
                 package == its_package

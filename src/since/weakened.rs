@@ -1,34 +1,32 @@
-//! Which of the merge base's tests a change may have weakened. Adding a test weakens none.
+//! The merge base's tests whose code a change has edited: their own, or a helper's in any crate.
+//! Adding a test edits none.
 
-use std::{
-    collections::{HashMap, HashSet},
-    fs,
-};
+use std::collections::{HashMap, HashSet};
 
-use camino::Utf8Path;
-use mutator::{Catalog, SourceFile, TestItem, TestKind, doc_examples};
-use runner::Project;
+use mutator::{Catalog, SourceFile, TestItem, TestKind};
+use runner::{Behaviour, Project, TestBehaviour};
 
-use super::{Base, manifest, test_set::TestSet};
-use crate::{selection::globs, trial::Trial};
+use super::test_set::TestSet;
 
+/// Something that went into some tests at the merge base, and is no longer the same.
 pub struct Weakening {
-    pub tests: TestSet,
+    /// Positions in the merge base's [`Behaviour`].
+    pub tests: Vec<usize>,
     /// The start of a sentence.
     pub why: String,
+    /// A package to which it is a change of the product, and not of a helper.
+    pub spares: Option<String>,
 }
 
-pub fn looks_like_test_data(name: &str) -> bool {
-    let folders = [
-        "tests",
-        "snapshots",
-        "testdata",
-        "test_data",
-        "test-data",
-        "fixtures",
-        "proptest-regressions",
-    ];
-    name.split('/').any(|part| folders.contains(&part)) || name.ends_with(".snap")
+impl Weakening {
+    pub fn of(
+        behaviour: &Behaviour,
+        why: String,
+        is_affected: impl Fn(&TestBehaviour) -> bool,
+    ) -> Weakening {
+        let tests = (0..behaviour.tests.len()).filter(|at| is_affected(&behaviour.tests[*at]));
+        Weakening { tests: tests.collect(), why, spares: None }
+    }
 }
 
 /// How far a test may have moved, and still count as the same.
@@ -64,117 +62,143 @@ pub fn unmatched<'c>(
     left
 }
 
-/// `files` are those of the change, each with whether it is new.
-pub fn find(
-    trial: &Trial,
-    base: &Base,
-    catalog: &Catalog,
-    files: &[(String, bool)],
-) -> anyhow::Result<Vec<Weakening>> {
-    let Some(version) = base.version() else { return Ok(Vec::new()) };
-    let roots: HashSet<_> =
-        version.project.crate_roots().into_iter().map(|root| root.path).collect();
-    let tests_of =
-        |file: &SourceFile, item: &TestItem| TestSet::of(file, item, roots.contains(&file.path));
+pub fn by_test_code(before: &Catalog, now: &Catalog, behaviour: &Behaviour) -> Vec<Weakening> {
     let mut found = Vec::new();
-    // In another file a test can mean something else, or be in a program that never runs.
-    for (file, item) in unmatched(&base.catalog, catalog, Within::File) {
-        let what = match item.kind {
-            TestKind::Test => format!("The test `{}`", item.name),
-            TestKind::DocExample => format!("The doctest at line {}", item.line),
-            _ => "Test code".to_owned(),
+    // In another file a test can mean something else. A doctest is known by its text anyway.
+    let edited = unmatched(before, now, Within::File).into_iter();
+    for (file, item) in edited.filter(|(_, item)| item.kind != TestKind::DocExample) {
+        let why = match item.kind {
+            TestKind::Test => format!("The test `{}` in {} changed or went", item.name, file.name),
+            _ => format!("Test code in {} changed or went", file.name),
         };
-        let why = format!("{what} in {} changed or went", file.name);
-        found.push(Weakening { tests: tests_of(file, item), why });
+        found.push(using(file, item, behaviour, why));
     }
-    found.extend(by_new_meanings(&base.catalog, catalog, &tests_of));
-    found.extend(by_other_files(trial, base, version.project, files)?);
-    Ok(found)
-}
-
-/// A new helper can take over a name that an old test uses.
-fn by_new_meanings(
-    before: &Catalog,
-    now: &Catalog,
-    tests_of: &impl Fn(&SourceFile, &TestItem) -> TestSet,
-) -> Vec<Weakening> {
-    fn last_part(path: &str) -> &str {
-        path.rsplit("::").next().unwrap_or_default()
-    }
-    let units = now.files.iter().flat_map(|file| &file.units).filter(|unit| unit.entry.is_some());
-    let callable: HashSet<&str> = units.map(|unit| last_part(&unit.name)).collect();
-    let mut found = Vec::new();
-    for (file, item) in unmatched(now, before, Within::Package) {
-        let (Some(old), name) = (before.file(&file.name), last_part(&item.name)) else { continue };
-        let uses_it = |test: &&TestItem| {
-            test.kind != TestKind::DocExample
-                && test.checks.mentions.iter().any(|word| word == name)
-        };
-        let sets = match item.kind {
-            TestKind::ShadowedAssertion => vec![TestSet::Package(file.package.clone())],
-            TestKind::PrivateHelper | TestKind::SharedHelper
-                if callable.contains(name) && !item.checks.mentions.is_empty() =>
-            {
-                old.tests.iter().filter(uses_it).map(|test| tests_of(old, test)).collect()
-            }
-            _ => continue,
-        };
-        let why = format!("`{name}` has a new meaning in {}", file.name);
-        found.extend(sets.into_iter().map(|tests| Weakening { tests, why: why.clone() }));
+    for (file, item) in unmatched(now, before, Within::File) {
+        let why = format!("A name has a new meaning in {}", file.name);
+        if item.kind == TestKind::ShadowedAssertion {
+            found.push(Weakening::of(behaviour, why, |test| test.package == file.package));
+        } else if let Some(old) = before.file(&file.name) {
+            let is_shared = item.kind == TestKind::SharedHelper;
+            let near = before
+                .files
+                .iter()
+                .filter(|it| it.name == old.name || (is_shared && it.package == old.package));
+            let users = near.flat_map(|file| file.tests.iter().map(move |user| (file, user)));
+            let users = users.filter(|(_, user)| takes_a_name_from(item, user));
+            found.extend(users.map(|(file, user)| using(file, user, behaviour, why.clone())));
+        }
     }
     found
 }
 
-/// Manifests, data, and documents whose examples are doctests.
-fn by_other_files(
-    trial: &Trial,
-    base: &Base,
+/// Whether a new item can have taken over a name that an old one uses.
+fn takes_a_name_from(new: &TestItem, old: &TestItem) -> bool {
+    let module = new.name.rsplit_once("::").map_or("", |(module, _)| module);
+    let is_used = |name: &String| {
+        old.checks.mentions.contains(name) || (name == "*" && old.name.starts_with(module))
+    };
+    new.kind != TestKind::Test
+        && old.kind != TestKind::DocExample
+        && new.defines.iter().any(is_used)
+}
+
+/// The tests that an item is, or that can use it.
+fn using(file: &SourceFile, item: &TestItem, behaviour: &Behaviour, why: String) -> Weakening {
+    let compiles_it = |test: &TestBehaviour| {
+        let inputs = behaviour.programs.get(&test.program).filter(|_| !test.is_doctest);
+        inputs.is_some_and(|inputs| inputs.compiled.contains(&file.name))
+    };
+    let own_name = item.name.rsplit("::").next().unwrap_or_default().to_owned();
+    let can_lead_out = |other: &TestItem| match item.kind {
+        TestKind::Test => other.kind != TestKind::Test && other.checks.mentions.contains(&own_name),
+        _ => other.kind == TestKind::SharedHelper,
+    };
+    let is_called = |other: &&TestItem| {
+        other.kind == TestKind::Test && other.checks.mentions.contains(&own_name)
+    };
+    let callers = file.tests.iter().filter(is_called).filter(|_| item.kind == TestKind::Test);
+    let sets: Vec<TestSet> = callers.chain([item]).map(|it| TestSet::of(file, it, false)).collect();
+    let named = Weakening::of(behaviour, why, |test| {
+        compiles_it(test) && sets.iter().any(|set| set.has(&test.package, &test.name))
+    });
+    // A macro or a `#[path]` can give a test another name. One that did not run needs none.
+    let has_not_run = item.kind == TestKind::Test && item.is_ignored;
+    if file.tests.iter().any(can_lead_out) || (named.tests.is_empty() && !has_not_run) {
+        return Weakening::of(behaviour, named.why, compiles_it);
+    }
+    named
+}
+
+/// Code that is mutated, and that also helps the tests of other code. `edited` has each file as it
+/// was, and its text now.
+pub fn by_helpers_in_the_product(
+    edited: &[(usize, &SourceFile, &str)],
+    behaviour: &Behaviour,
     project: &Project,
-    files: &[(String, bool)],
-) -> anyhow::Result<Vec<Weakening>> {
-    let data = globs(&[&trial.workspace.config.test_data[..], &base.config.test_data].concat())?;
-    let included = base.catalog.files.iter().flat_map(|file| &file.test_data);
-    let included: HashSet<_> = included.flat_map(|path| path.canonicalize_utf8()).collect();
-    let affected = |name: &str, is_new: bool| {
-        let (then, now) = (base.root.join(name), trial.workspace.root().join(name));
-        if manifest::is_cargos(name) && manifest::restricts_more(&then, &now) {
-            return Some(TestSet::Everything);
+) -> Vec<Weakening> {
+    let mut found = Vec::new();
+    for &(at, file, text) in edited {
+        let why = || format!("{} changed, which tests rely on", file.name);
+        let spares = (!file.mutants.is_empty()).then(|| file.package.clone());
+        let users = match (
+            file.compile_time,
+            file.units.iter().any(|it| it.entry.is_some()) || file.tests.is_empty(),
+        ) {
+            (true, _) => project.with_dependents([file.package.clone()]),
+            (false, true) => project.using_only_in_tests(&file.package),
+            (false, false) => [].into(),
+        };
+        let spares = if file.compile_time { spares } else { Some(file.package.clone()) };
+        found.push(Weakening {
+            spares,
+            ..Weakening::of(behaviour, why(), |test| users.contains(&test.package))
+        });
+
+        let (removed, added) = (lines_beyond(&file.text, text), lines_beyond(text, &file.text));
+        let checks = |line: &str| {
+            ["assert", "panic!"].iter().any(|it| line.contains(it)) && !line.starts_with("//")
+        };
+        let has_lost_a_check = |span: &mutator::Span| {
+            file.text[span.clone()]
+                .lines()
+                .any(|line| checks(line.trim()) && removed.contains(line.trim()))
+        };
+        for (unit, it) in file.units.iter().enumerate().filter(|(_, it)| it.entry.is_some()) {
+            if has_lost_a_check(&it.body)
+                || (it.serves_tests && !text.contains(&file.text[it.body.clone()]))
+            {
+                let enters = |test: &TestBehaviour| {
+                    test.units.as_ref().is_none_or(|all| all.contains(&(at, unit)))
+                };
+                found.push(Weakening::of(behaviour, why(), enters));
+            }
         }
-        let path = then.canonicalize_utf8().ok().filter(|_| !is_new)?;
-        let is_data = data.is_match(name)
-            || (looks_like_test_data(name)
-                && !name.starts_with("../")
-                && !is_member(project, &path));
-        if !(is_data || included.contains(&path))
-            || base.catalog.file(name).is_some()
-            || fs::read(&then).ok() == fs::read(&now).ok()
+        let is_edited_check = |span: &mutator::Span| {
+            let old = &file.text[span.clone()];
+            old.starts_with("macro_rules")
+                && old.lines().any(|line| checks(line.trim()))
+                && !text.contains(old)
+        };
+        if file.unmutated.iter().any(is_edited_check)
+            || added.iter().any(|it| it.contains("macro_rules! assert"))
         {
-            return None;
+            let users = project.with_dependents([file.package.clone()]);
+            found.push(Weakening::of(behaviour, why(), |test| users.contains(&test.package)));
         }
-        let package = project.member_at(&path).map(str::to_owned);
-        if is_data || !name.ends_with(".md") {
-            return Some(package.map_or(TestSet::Everything, TestSet::Package));
-        }
-        has_lost_an_example(&then, &now)
-            .then(|| package.map_or(TestSet::Everything, |package| TestSet::Doctests { package }))
-    };
-    let weakening = |(name, is_new): &(String, bool)| {
-        let why = format!("{name} changed, which tests depend on");
-        affected(name, *is_new).map(|tests| Weakening { tests, why })
-    };
-    Ok(files.iter().filter_map(weakening).collect())
+    }
+    found
 }
 
-/// Whether it is the manifest of a member, which may well lie under `tests/`.
-fn is_member(project: &Project, path: &Utf8Path) -> bool {
-    let above = path.ancestors().nth(2).and_then(|above| project.member_at(above));
-    path.ends_with("Cargo.toml") && project.member_at(path) != above
+/// The lines, trimmed, that `one` has more often than `other`.
+pub fn lines_beyond<'t>(one: &'t str, other: &str) -> HashSet<&'t str> {
+    let mut spare: HashMap<&str, usize> = HashMap::new();
+    other.lines().for_each(|line| *spare.entry(line.trim()).or_default() += 1);
+    let has_no_equal =
+        |line: &&str| spare.get_mut(*line).filter(|it| **it > 0).map(|it| *it -= 1).is_none();
+    one.lines().map(str::trim).filter(has_no_equal).collect()
 }
 
-fn has_lost_an_example(then: &Utf8Path, now: &Utf8Path) -> bool {
-    let digests = |path| -> HashSet<String> {
-        let text = fs::read_to_string(path).unwrap_or_default();
-        doc_examples(&text).into_iter().map(|example| example.digest).collect()
-    };
-    !digests(then).is_subset(&digests(now))
+#[test]
+fn a_line_that_moves_or_is_indented_is_not_lost() {
+    assert_eq!(lines_beyond("a\nb\nb\nc", "c\n  a\nb"), ["b"].into());
 }

@@ -1,96 +1,124 @@
-//! The code that weakened tests reached at the merge base, which the gate has to judge again.
+//! Compares what the tests did at the merge base with what they do now. A mutant keeps its verdict
+//! only while every test that could notice it still runs, is the same, and still could.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use mutator::Catalog;
-use runner::{Error, Findings, Outcome, Study};
+use mutator::{Catalog, MutantKey, TestKind};
+use runner::{Behaviour, TestBehaviour};
 
-use super::{Base, weakened::Weakening};
-use crate::{output::count, trial::Trial};
+use super::weakened::Weakening;
 
-/// How many reasons for a wider scope are spelled out.
-const MOST_NOTES: usize = 10;
+#[derive(Clone, Copy)]
+pub struct Side<'s> {
+    pub catalog: &'s Catalog,
+    pub behaviour: &'s Behaviour,
+}
 
-/// Positions of a file in today's catalog, and of a unit in it.
-type Units = HashSet<(usize, usize)>;
-
-/// What the weakened tests ran.
+/// Of today's mutants.
 #[derive(Default)]
-struct Reached<'b> {
-    /// By the names of the file and of the function.
-    functions: HashSet<(&'b str, &'b str)>,
-    /// Those of the tests.
-    packages: HashSet<&'b str>,
-    notes: Vec<String>,
+pub struct Comparison {
+    /// Those that may have lost their verdict, each with the start of a sentence that says why.
+    pub at_risk: BTreeMap<MutantKey, String>,
+    /// Those that a new or edited test could notice.
+    pub newly_tested: HashSet<MutantKey>,
+    /// Those at risk that the merge base's build had.
+    pub was_judged: HashSet<MutantKey>,
 }
 
-/// Says in `notes` why the scope grew, or why it did not.
-pub fn units(
-    trial: &Trial,
-    base: &Base,
-    catalog: &Catalog,
-    weakened: &[Weakening],
-    notes: &mut Vec<String>,
-) -> anyhow::Result<Units> {
-    let Some((version, Weakening { why, .. })) = base.version().zip(weakened.first()) else {
-        return Ok(Units::new());
-    };
-    if trial.workspace.config.widen == Some(false) {
-        notes.push(format!("{why}, but `widen = false` keeps the scope as it is."));
-        return Ok(Units::new());
-    }
-    let files = catalog.files.iter().enumerate();
-    let all = files.flat_map(|(at, file)| (0..file.units.len()).map(move |unit| (at, unit)));
-    let outcome = match trial.study(version, &[], Study::Reach) {
-        Err(Error::DoesNotBuild(_) | Error::Usage(_) | Error::Internal(_)) => {
-            let note =
-                format!("{why}, and the merge base does not build, so everything is in scope.");
-            notes.push(note);
-            return Ok(all.collect());
+/// `removed` are the words of the lines that the change took out. `can_run` tells whether the tests
+/// of one package can run the code of another.
+pub fn compare(
+    before: Side,
+    now: Side,
+    weakenings: &[Weakening],
+    removed: &HashSet<&str>,
+    can_run: impl Fn(&str, &str) -> bool,
+) -> Comparison {
+    let (old_tests, old_keys, new_keys) = (&before.behaviour.tests, keys(before), keys(now));
+    let steady = new_keys.iter().zip(&now.behaviour.tests).filter(|(_, test)| test.is_steady);
+    let running: HashSet<&String> = steady.map(|(key, _)| key).collect();
+    let mut causes: Vec<Vec<(String, Option<&String>)>> = vec![Vec::new(); old_tests.len()];
+    for Weakening { tests, why, spares } in weakenings {
+        for of_test in tests.iter().map(|at| (*at, spares.as_ref())) {
+            if causes[of_test.0].iter().all(|(_, spares)| *spares != of_test.1) {
+                causes[of_test.0].push((why.clone(), of_test.1));
+            }
         }
-        outcome => outcome?,
-    };
-    let reached = Reached::by(weakened, &outcome, &base.catalog);
-    notes.extend(reached.notes.iter().take(MOST_NOTES).cloned());
-    if let unsaid @ 1.. = reached.notes.len().saturating_sub(MOST_NOTES) {
-        notes.push(format!("{} to tests brought code into scope.", count(unsaid, "more change")));
     }
+    for at in (0..old_tests.len()).filter(|at| !running.contains(&old_keys[*at])) {
+        causes[at].push((format!("`{}` no longer runs as it did", old_tests[at].name), None));
+    }
+    let changed: Vec<usize> = (0..causes.len()).filter(|at| !causes[*at].is_empty()).collect();
+    let same: HashSet<&String> =
+        (0..causes.len()).filter(|at| causes[*at].is_empty()).map(|at| &old_keys[at]).collect();
+    let unrecorded: Vec<usize> =
+        changed.iter().copied().filter(|at| old_tests[*at].units.is_none()).collect();
 
-    // No record shows who uses a constant or a proc-macro, so those of the tests' packages come too.
-    let project = &trial.workspace.project;
-    let is_used = |package: &String| {
-        let users = project.with_dependents([package.clone()]);
-        users.iter().any(|user| reached.packages.contains(user.as_str()))
-    };
-    let used: HashSet<String> = project.members().into_iter().filter(is_used).collect();
-    let was_reached = |(file, unit): &(usize, usize)| {
-        let (file, unit) = (&catalog.files[*file], &catalog.files[*file].units[*unit]);
-        reached.functions.contains(&(&file.name, &unit.name))
-            || (unit.entry.is_none() && used.contains(&file.package))
-    };
-    Ok(all.filter(was_reached).collect())
-}
-
-impl<'b> Reached<'b> {
-    fn by(weakened: &[Weakening], outcome: &'b Outcome, base: &'b Catalog) -> Reached<'b> {
-        let mut all = Reached::default();
-        let Findings::Reach(tests) = &outcome.findings else { return all };
-        let names = |&(file, unit): &(usize, usize)| {
-            (base.files[file].name.as_str(), base.files[file].units[unit].name.as_str())
+    let mut comparison = Comparison::default();
+    for key in now.catalog.keys() {
+        let (file, mutant) = now.catalog.get(key);
+        let cause_of = |at: usize| {
+            let cause = causes[at].iter().find(|(_, spares)| *spares != Some(&file.package));
+            cause.filter(|_| old_tests[at].is_steady).map(|(why, _)| why.clone())
         };
-        for Weakening { tests: set, why } in weakened {
-            let mut functions = HashSet::new();
-            for test in tests.iter().filter(|t| set.has(&t.package, &outcome.tests[t.test].name)) {
-                all.packages.insert(&test.package);
-                functions.extend(test.units.iter().map(names));
+        let any_of = |tests: &[usize]| {
+            tests
+                .iter()
+                .filter(|at| can_run(&old_tests[**at].package, &file.package))
+                .find_map(|at| cause_of(*at))
+        };
+        let witnesses = now.behaviour.mutants.get(&mutant.id);
+        let noticing: HashSet<&String> =
+            witnesses.into_iter().flatten().flatten().map(|at| &new_keys[*at as usize]).collect();
+        let has_lost = |at: &usize| old_tests[*at].is_steady && !noticing.contains(&old_keys[*at]);
+        let why = match (before.behaviour.mutants.get(&mutant.id), witnesses) {
+            (None, None) => None,
+            (None, Some(_)) => Some("The build has code that it did not have".to_owned()),
+            (Some(_), None) => Some("The build leaves out code that it had".to_owned()),
+            (Some(Some(old)), Some(Some(_))) => {
+                let old = || old.iter().map(|at| *at as usize);
+                let lost = |at: usize| {
+                    format!("`{}` no longer reaches all that it did", old_tests[at].name)
+                };
+                old()
+                    .find_map(cause_of)
+                    .or_else(|| old().find(has_lost).map(lost))
+                    .or_else(|| any_of(&unrecorded))
             }
-            let number = count(functions.len(), "function");
-            let note = format!("{why}, so the {number} reached before came into scope.");
-            if !functions.is_empty() && !all.notes.contains(&note) {
-                all.notes.push(note);
-            }
-            all.functions.extend(functions);
+            // No record shows who uses a constant or a proc-macro.
+            _ => any_of(&changed).or_else(|| {
+                let name = file.units[mutant.unit].name.rsplit("::").next()?;
+                removed.contains(name).then(|| format!("A line that named `{name}` changed"))
+            }),
+        };
+        if why.is_some() && before.behaviour.mutants.contains_key(&mutant.id) {
+            comparison.was_judged.insert(key);
         }
-        all
+        comparison.at_risk.extend(why.map(|why| (key, why)));
+        comparison.newly_tested.extend(noticing.iter().any(|it| !same.contains(it)).then_some(key));
     }
+    comparison
+}
+
+/// What each test is known by. A doctest's name holds its line, so its text stands for it.
+fn keys(Side { catalog, behaviour }: Side) -> Vec<String> {
+    let of_doctest = |test: &TestBehaviour| {
+        let (name, line) = test.name.strip_suffix(')')?.rsplit_once("(line ")?;
+        let Some(file) = catalog.file(&test.program) else { return Some(name.to_owned()) };
+        let example = file
+            .tests
+            .iter()
+            .find(|it| it.kind == TestKind::DocExample && Ok(it.line) == line.parse());
+        Some(match example {
+            Some(example) => format!("{} {}", file.name, example.digest),
+            None if file.documents.is_empty() => {
+                format!("{name} {}", blake3::hash(file.text.as_bytes()))
+            }
+            None => name.to_owned(),
+        })
+    };
+    let key = |test: &TestBehaviour| {
+        test.is_doctest.then(|| of_doctest(test)).flatten().unwrap_or_else(|| test.name.clone())
+    };
+    behaviour.tests.iter().map(key).collect()
 }

@@ -17,5 +17,6 @@ mod run;
 mod setup;
 mod shards;
 mod shop;
+mod side_doors;
 mod since;
 mod weakened;

@@ -35,4 +35,10 @@ fn shards_add_up_to_a_single_run() {
     let gated = project.mutate(&["merge", zero, one, "--baseline", "target/last-night.json"]);
     assert_eq!(gated.report["run"]["options"]["partial"], true);
     assert_eq!(gated.exits(2).blamed(), ["fee::is_odd"]);
+
+    // A reviewer has accepted them since that night.
+    project.mutate(&["baseline", "--file", "fee.rs"]).exits(0);
+    let both = ["--baseline", "target/last-night.json", "--baseline", BASELINE];
+    project.mutate(&[&["merge", zero, one], &both[..]].concat()).exits(0);
+    project.mutate(&[&["check"], &both[..]].concat()).exits(0);
 }

@@ -10,7 +10,7 @@ fn a_change_to_no_code_passes_with_no_build() {
     let state: Vec<_> = project.root.join("target/mutate").read_dir().unwrap().collect();
     assert_eq!(state.len(), 1, "only the report: {state:?}");
 
-    project.append("tests/shop.rs", TAX_EDGE);
+    project.append("tests/shop.rs", "#[test]\nfn more() {\n    assert!(is_free(300));\n}\n");
     assert!(project.premerge(&[]).exits(0).mutants().is_empty(), "a new test widens nothing");
     project.write("src/stray.rs", UNTESTED);
     project.premerge(&[]).exits(0).says("src/stray.rs changed, and was not mutated");
@@ -105,8 +105,7 @@ fn a_change_that_mends_the_merge_base_is_not_blamed_for_it() {
 
 #[test]
 fn changed_lines_are_judged_first() {
-    let project = shop();
-    let project = project.branched();
+    let project = shop().branched();
     project.append("src/fee.rs", UNTESTED);
     project.write("tests/odd.rs", "#[test] fn odd() { assert!(shop::fee::is_odd(1)); }");
     let run = project.premerge(&["-v", "-j", "1", "--operators", "body"]).exits(2);

@@ -37,7 +37,6 @@ fn so_do_its_helper_and_its_data() {
     project.write("tests/common/mod.rs", helper);
     project.write("tests/shop.rs", &format!("mod common;\n{}", TESTS.replace(FEE_EDGE, from_file)));
     project.write("cases/fee.txt", "100 false\n101 true\n");
-    project.write(CONFIG, "test-data = [\"cases/**\"]\n");
     let project = project.branched();
     for edit in
         [("tests/common/mod.rs", "assert_eq!", "let _ = "), ("cases/fee.txt", "100 false\n", "")]

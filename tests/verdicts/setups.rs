@@ -101,10 +101,13 @@ fn the_timeout_holds_for_a_test_that_hangs_with_no_mutant() {
 #[test]
 fn the_advice_to_skip_a_test_can_be_followed() {
     let case = Case::fixture("tiny");
-    let most = case.project.read("src/lib.rs").len() + 9;
-    let check = format!(r#"assert!(std::fs::read("src/lib.rs").unwrap().len() < {most})"#);
-    case.project
-        .write("tests/text.rs", &format!("mod size {{ #[test] fn is_small() {{ {check} }} }}"));
+    let own = r#"std::fs::read(std::env::current_exe().unwrap()).unwrap()"#;
+    let has_runtime =
+        format!(r#"String::from_utf8_lossy(&{own}).contains(&"__MUTATE".to_lowercase())"#);
+    let test = format!(
+        "mod size {{ #[test] fn is_small() {{ tiny::dozens(1); assert!(!{has_runtime}) }} }}"
+    );
+    case.project.write("tests/program.rs", &test);
     case.meets_marks(&[]).says("`-- --skip size::is_small`");
     needs_no_fallback(&case.meets_marks(&["--", "--skip", "size::is_small"]));
 }

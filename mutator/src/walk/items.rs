@@ -10,6 +10,7 @@ use crate::{
     inventory,
     mutant::Placement,
     operators,
+    shape::Record,
     source::{Function, Returns, Shape},
     syntax::{block_span, expr_span, last_name, mentions, span_of, words},
 };
@@ -23,7 +24,16 @@ const EXACT_TYPES: [&str; 14] = [
 impl Walker<'_, '_> {
     pub(super) fn item(&mut self, item: &Item) {
         if let Item::Fn(function) = item {
-            self.scope.is_test |= attributes::is_test(&function.attrs);
+            self.scope.is_test |= attributes::is_only_a_test(function);
+        }
+        match item {
+            Item::Struct(it) => self.found.records.push(Record::of(&it.ident, &it.fields)),
+            Item::Enum(it) => {
+                self.found
+                    .records
+                    .extend(it.variants.iter().map(|it| Record::of(&it.ident, &it.fields)));
+            }
+            _ => {}
         }
         if let Item::Static(item) = item {
             let is_mutable = !matches!(item.mutability, syn::StaticMutability::None);
@@ -137,6 +147,7 @@ impl Walker<'_, '_> {
                 && returns == Returns::Named
                 && !has(&["impl", "fn", "macro_rules", "line", "Location", "mod"])
                 && !macros::may_make_items(block.to_token_stream()),
+            serves_tests: !self.scope.beyond_tests.is_empty(),
             function: Some(Function { opening, const_keyword, returns }),
             exact_type: None,
         });
@@ -187,6 +198,7 @@ impl Walker<'_, '_> {
             body,
             entry: None,
             self_contained: false,
+            serves_tests: !self.scope.beyond_tests.is_empty(),
             function: None,
             exact_type: None,
         });

@@ -23,8 +23,8 @@ pub(crate) enum Typing {
 #[derive(Default)]
 pub(crate) struct Locals {
     typings: HashMap<String, Typing>,
-    /// Where each name is first bound.
-    bindings: HashMap<String, usize>,
+    /// For each name: how many were bound before it, and the offset at which it first is.
+    bindings: HashMap<String, (usize, usize)>,
 }
 
 impl Locals {
@@ -47,7 +47,11 @@ impl Locals {
     }
 
     pub fn is_bound_before(&self, name: &str, offset: usize) -> bool {
-        name == "self" || self.bindings.get(name).is_some_and(|first| *first < offset)
+        name == "self" || self.bindings.get(name).is_some_and(|(_, first)| *first < offset)
+    }
+
+    pub fn position_of(&self, name: &str) -> Option<usize> {
+        self.bindings.get(name).map(|(position, _)| *position)
     }
 
     pub fn is_unsigned(&self, expr: &Expr) -> bool {
@@ -96,7 +100,8 @@ impl Visit<'_> for Locals {
 
     fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
         let name = &binding.ident;
-        self.bindings.entry(name.to_string()).or_insert(name.span().byte_range().start);
+        let binding_site = (self.bindings.len(), name.span().byte_range().start);
+        self.bindings.entry(name.to_string()).or_insert(binding_site);
         visit::visit_pat_ident(self, binding);
     }
 

@@ -13,7 +13,8 @@ use crate::{
     Skip, attributes,
     mutant::Placement,
     operators::condition,
-    syntax::{last_name, mentions},
+    parse::is_punct,
+    syntax::{last_name, mentions, span_of},
 };
 
 /// These evaluate their arguments, and do not print them.
@@ -85,6 +86,27 @@ pub(super) fn may_make_items(tokens: TokenStream) -> bool {
             mark.as_char() == '!' && is_unknown(&name.to_string())
         }
         [TokenTree::Group(group), ..] => may_make_items(group.stream()),
+        _ => false,
+    })
+}
+
+/// Whether some tokens have a branch or a binary operator.
+fn holds_logic(tokens: TokenStream) -> bool {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    (0..tokens.len()).any(|at| match &tokens[at..] {
+        [TokenTree::Group(group), ..] if holds_logic(group.stream()) => true,
+        [TokenTree::Ident(word), ..] if word == "if" || word == "match" || word == "while" => true,
+        [TokenTree::Punct(_), ..] | [] | [_] => false,
+        [_, TokenTree::Punct(first), rest @ ..] => match (first.as_char(), rest.first()) {
+            ('=' | '!', next) => is_punct(next, '='),
+            // `$(..)*` repeats, `->` returns, and `Vec<T>` is a type.
+            ('*' | '+', _) if at > 0 && is_punct(tokens.get(at - 1), '$') => {
+                !matches!(tokens[at], TokenTree::Group(_))
+            }
+            ('-', next) => !is_punct(next, '>'),
+            ('<' | '>', _) => !tokens[at].to_string().starts_with(char::is_uppercase),
+            (mark, _) => "+*/%&|^".contains(mark),
+        },
         _ => false,
     })
 }
@@ -219,8 +241,15 @@ impl Walker<'_, '_> {
         if self.scope.unit.is_none() || mentions(&call.tokens, &["const", "static"]) {
             self.note_evaluated(&call.tokens);
         }
+        if !self.scope.is_test
+            && self.scope.skips.is_empty()
+            && (call.path.is_ident("macro_rules") || holds_logic(call.tokens.clone()))
+        {
+            self.found.file.unmutated.push(span_of(call));
+        }
         if self.scope.is_test {
-            self.note_test_data(call);
+            let data = self.included_file(call);
+            self.found.file.test_data.extend(data);
             if mentions(&call.tokens, &["include_str", "include_bytes"]) {
                 self.scope.limit.get_or_insert(Placement::Copy);
                 arguments(call).iter().flatten().for_each(|argument| self.visit_expr(argument));

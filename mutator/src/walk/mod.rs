@@ -31,6 +31,7 @@ use crate::{
     markers::{self, Node},
     mutant::Placement,
     parse,
+    shape::{Draft, Record},
     source::{Presence, Shape, Site},
     syntax::{excerpt, span_of},
 };
@@ -44,6 +45,7 @@ pub(crate) struct Findings<'a> {
     pub const_use: ConstUse,
     /// Names of types, each with whether this file may give it a `Default`.
     pub types: Vec<(String, bool)>,
+    pub records: Vec<Record>,
 }
 
 pub(crate) fn read<'a>(
@@ -271,7 +273,9 @@ impl<'a, 'b> Walker<'a, 'b> {
                 value: syn::Expr::Macro(call), ..
             }) = &attribute.meta
             {
-                self.note_test_data(&call.mac);
+                let document = self.included_file(&call.mac);
+                self.found.file.documents.extend(document.clone());
+                self.found.file.test_data.extend(document);
             }
         }
     }
@@ -334,7 +338,12 @@ impl<'a, 'b> Walker<'a, 'b> {
         let (item, operator) = (&file.units[unit].name, family.name());
         let applies = |(only, _): &&(Option<Family>, Skip)| only.is_none_or(|only| only == family);
         let recaptured = self.scope.captures.iter().find(|it| it.are_changed_by(&edit));
+        let owner = self.scope.self_type.as_ref();
+        let draft =
+            Draft::new([operator, new_text], &context, owner, |it| self.locals.position_of(it));
         file.mutants.push(Mutant {
+            shape: String::new(),
+            draft: Some(draft.into()),
             id: digest(&[&file.package, program, item, operator, &context.exact, new_text]),
             fingerprint: digest(&[operator, &context.nameless, new_text]),
             family,

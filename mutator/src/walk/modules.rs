@@ -99,11 +99,9 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    pub(super) fn note_test_data(&mut self, call: &syn::Macro) {
-        if matches!(last_name(&call.path).as_str(), "include_str" | "include_bytes") {
-            let file = self.named_file(call).and_then(|file| file.canonicalize_utf8().ok());
-            self.found.file.test_data.extend(file);
-        }
+    pub(super) fn included_file(&self, call: &syn::Macro) -> Option<Utf8PathBuf> {
+        let includes = matches!(last_name(&call.path).as_str(), "include_str" | "include_bytes");
+        includes.then(|| self.named_file(call)?.canonicalize_utf8().ok()).flatten()
     }
 
     /// The file of `include!("x")`, or of `include!(concat!(env!("CARGO_MANIFEST_DIR"), "/x"))`.

@@ -119,3 +119,36 @@ fn types_attributes_and_naked_functions_are_left_alone() {
         #[unsafe(naked)] fn g() { h(); }";
     assert_eq!(file(text).mutants.len(), 0);
 }
+
+#[test]
+fn a_function_that_only_may_be_a_test_is_mutated_unless_it_looks_like_one() {
+    for (function, is_mutated) in [
+        ("fn f() { g(); }", false),
+        ("fn f() -> Result<(), E> { g() }", false),
+        ("pub fn f() { g(); }", true),
+        ("fn f(a: u8) { g(a); }", true),
+        ("fn f() -> u8 { 3 }", true),
+    ] {
+        let file = crate::support::file(&format!("#[cfg_attr(any(), test)] {function}"));
+        assert_eq!(!file.mutants.is_empty(), is_mutated, "{function}");
+    }
+}
+
+#[test]
+fn a_macro_that_holds_logic_and_is_not_read_is_listed() {
+    let text = "macro_rules! m { () => {} }
+        fn f() { m!(a > b); m!(if a {}); m!([a != b]); m!(a * 2); m!(a = b, Vec<T>, f() -> c, -1); vec![a + b]; }
+        #[test] fn t() { m!(a > b) }";
+    let file = crate::support::file(text);
+    let listed: Vec<&str> = file.unmutated.iter().map(|span| &text[span.clone()]).collect();
+    assert_eq!(
+        listed,
+        ["macro_rules! m { () => {} }", "m!(a > b)", "m!(if a {})", "m!([a != b])", "m!(a * 2)"]
+    );
+}
+
+#[test]
+fn edits_of_no_meaning_stand_wherever_a_mutant_would() {
+    let file = crate::support::file_of(cargo_mutate_mutator::Family::Arithmetic, "fn f() { a/b }");
+    assert_eq!(file.with_edits_of_no_meaning(), "fn f() {(); a /* */ / /* */ b }");
+}

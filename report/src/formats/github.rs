@@ -22,6 +22,14 @@ pub(super) fn render(report: &Report) -> String {
         let level = if gate.loosening_allowed { "warning" } else { fault };
         general.push((level, "This change loosened the mutation gate", lines(&gate.loosened)));
     }
+    if !gate.unjudged.is_empty() {
+        let level = if gate.fails_on_unjudged { fault } else { "warning" };
+        general.push((
+            level,
+            "No mutant judged some changed code",
+            lines(&wording::unjudged(report)),
+        ));
+    }
     if !gate.below_floor.is_empty() {
         general.push((fault, "A mutation score is under its floor", lines(&gate.below_floor)));
     }

@@ -20,5 +20,17 @@ pub(super) fn render(report: &Report) -> String {
             },
         })
     });
-    super::json(&entries.collect::<Vec<_>>())
+    let unjudged = report.gate.unjudged.iter().map(|place| {
+        json!({
+            "description": format!("No mutant judged this change: {}", place.reason),
+            "check_name": "mutate/unjudged",
+            "fingerprint": format!("unjudged {}:{} {}", place.file, place.line, place.reason),
+            "severity": if report.gate.fails_on_unjudged { "major" } else { "info" },
+            "location": {
+                "path": wording::repository_path(report, &place.file),
+                "lines": { "begin": place.line, "end": place.end_line },
+            },
+        })
+    });
+    super::json(&entries.chain(unjudged).collect::<Vec<_>>())
 }

@@ -7,17 +7,20 @@ use serde_json::{Value, json};
 use super::snippet::{self, Position};
 use super::wording::{self, count};
 use crate::findings::ranked_survivors;
-use crate::{Mutant, Report};
+use crate::{Mutant, Report, Unjudged};
 
 /// The identifier of the format's schema. Nothing fetches it.
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub refuses a run with more.
 const RESULTS: usize = 25_000;
+const UNJUDGED: &str = "mutate/unjudged";
 
 pub(super) fn render(report: &Report) -> String {
     let mut survivors = ranked_survivors(report);
-    let hidden = survivors.split_off(survivors.len().min(RESULTS)).len();
+    let hidden = survivors
+        .split_off(survivors.len().min(RESULTS.saturating_sub(report.gate.unjudged.len())))
+        .len();
     let operators: BTreeSet<&str> = survivors.iter().map(|(m, _)| m.operator.as_str()).collect();
 
     let mut notes = wording::notes(report);
@@ -25,6 +28,10 @@ pub(super) fn render(report: &Report) -> String {
         notes.push(format!("{} left out: the limit is {RESULTS}", count(hidden, "survivor")));
     }
     let notes = notes.iter().map(|note| json!({ "level": "note", "message": message(note) }));
+    let unjudged = &report.gate.unjudged;
+    let unjudged_rule = unjudged.first().map(|_| {
+        json!({ "id": UNJUDGED, "shortDescription": message("Changed code that no mutant judged") })
+    });
     let mut log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -32,7 +39,7 @@ pub(super) fn render(report: &Report) -> String {
             "tool": { "driver": {
                 "name": "cargo-mutate",
                 "version": report.run.tool.rsplit(' ').next(),
-                "rules": operators.into_iter().map(rule).collect::<Value>(),
+                "rules": operators.into_iter().map(rule).chain(unjudged_rule).collect::<Value>(),
             }},
             "invocations": [{
                 "executionSuccessful": report.complete,
@@ -42,8 +49,9 @@ pub(super) fn render(report: &Report) -> String {
         }],
     });
     // `json!` would copy them at each level of nesting.
+    let results = survivors.iter().map(|&(mutant, is_new)| result(report, mutant, is_new));
     log["runs"][0]["results"] =
-        survivors.iter().map(|&(mutant, is_new)| result(report, mutant, is_new)).collect();
+        results.chain(unjudged.iter().map(|it| unjudged_result(report, it))).collect();
     super::json(&log)
 }
 
@@ -85,6 +93,18 @@ fn result(report: &Report, mutant: &Mutant, is_new: bool) -> Value {
         result["baselineState"] = json!(if is_new { "new" } else { "unchanged" });
     }
     result
+}
+
+fn unjudged_result(report: &Report, place: &Unjudged) -> Value {
+    json!({
+        "ruleId": UNJUDGED,
+        "level": if report.gate.fails_on_unjudged { "error" } else { "warning" },
+        "message": message(&format!("No mutant judged this change: {}.", place.reason)),
+        "locations": [{ "physicalLocation": {
+            "artifactLocation": { "uri": uri(&wording::repository_path(report, &place.file)) },
+            "region": { "startLine": place.line, "endLine": place.end_line },
+        }}],
+    })
 }
 
 /// In a SARIF message, braces make placeholders and brackets make links.

@@ -18,6 +18,9 @@ struct Root<'a> {
     framework: Value,
     files: BTreeMap<&'a str, File<'a>>,
     test_files: BTreeMap<&'a str, TestFile>,
+    /// The schema leaves this to each tool, and has no other place for unjudged code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    config: Option<Value>,
 }
 
 #[derive(Serialize)]
@@ -85,6 +88,7 @@ pub(super) fn render(report: &Report) -> String {
         framework: json!({ "name": "cargo-mutate", "version": report.run.tool.rsplit(' ').next() }),
         files,
         test_files,
+        config: report.gate.unjudged.first().map(|_| json!({ "unjudged": report.gate.unjudged })),
     })
 }
 

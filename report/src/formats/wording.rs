@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use crate::findings::{Finding, Kind};
-use crate::{FileReport, Hollowness, Mutant, Report, Status};
+use crate::{FileReport, Hollowness, Mutant, Report, Status, Unjudged};
 
 /// What a report amounts to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -15,6 +15,8 @@ pub(super) enum Outcome {
     Failed,
     Incomplete,
     Passed,
+    /// Passed, though some of the changed code was not judged.
+    PassedInPart,
     /// A complete run with no gate.
     Advisory,
 }
@@ -24,6 +26,7 @@ impl Outcome {
         match (report.gate.enforced, report.gate.passed, report.complete) {
             (true, false, _) => Outcome::Failed,
             (_, _, false) => Outcome::Incomplete,
+            (true, true, true) if !report.gate.unjudged.is_empty() => Outcome::PassedInPart,
             (true, true, true) => Outcome::Passed,
             (false, _, true) => Outcome::Advisory,
         }
@@ -36,9 +39,11 @@ pub(super) fn headline(report: &Report) -> String {
     match Outcome::of(report) {
         Outcome::Failed => {
             let loosened = if gate.loosening_allowed { 0 } else { gate.loosened.len() };
+            let unjudged = if gate.fails_on_unjudged { gate.unjudged.len() } else { 0 };
             let faults = [
                 (gate.new.len(), count(gate.new.len(), "new survivor")),
                 (loosened, format!("loosened in {}", count(loosened, "place"))),
+                (unjudged, format!("{} unjudged", count(unjudged, "place"))),
                 (gate.below_floor.len(), count(gate.below_floor.len(), "floor") + " missed"),
             ];
             let faults: Vec<_> = faults.into_iter().filter(|f| f.0 > 0).map(|f| f.1).collect();
@@ -48,6 +53,12 @@ pub(super) fn headline(report: &Report) -> String {
             format!("Gate failed: {}", faults.join(", "))
         }
         Outcome::Incomplete => "No full answer: the run is incomplete".to_owned(),
+        Outcome::PassedInPart => {
+            format!(
+                "No new survivors, but changed code is unjudged in {}",
+                count(gate.unjudged.len(), "place")
+            )
+        }
         _ if report.mutants.is_empty() && gate.enforced => "Gate passed: nothing to mutate".into(),
         Outcome::Passed => "Gate passed: no new survivors".to_owned(),
         Outcome::Advisory => match (&report.audit, report.summary.counts.missed()) {
@@ -119,6 +130,15 @@ pub(super) fn notes(report: &Report) -> Vec<String> {
     incomplete.into_iter().chain(shard).chain(report.notes.iter().cloned()).collect()
 }
 
+/// One line for each place of changed code that no mutant judged.
+pub(super) fn unjudged(report: &Report) -> Vec<String> {
+    let line = |Unjudged { file, line, end_line, reason }: &Unjudged| match line == end_line {
+        true => format!("{file}:{line}: {reason}"),
+        false => format!("{file}:{line}-{end_line}: {reason}"),
+    };
+    report.gate.unjudged.iter().map(line).collect()
+}
+
 /// What to do about a failed gate. `id` stands for a new survivor.
 pub(super) fn next_steps(report: &Report, id: Option<&str>) -> Vec<String> {
     let gate = &report.gate;
@@ -136,6 +156,13 @@ pub(super) fn next_steps(report: &Report, id: Option<&str>) -> Vec<String> {
     if !gate.loosened.is_empty() && !gate.loosening_allowed {
         steps.push(
             "undo what was loosened, or have a reviewer let it through with `--allow-loosening`"
+                .to_owned(),
+        );
+    }
+    if gate.fails_on_unjudged && !gate.unjudged.is_empty() {
+        steps.push(
+            "run the check in a build that has the unjudged code, or have a reviewer let it through \
+             with `--unjudged report`"
                 .to_owned(),
         );
     }

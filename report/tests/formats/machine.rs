@@ -104,3 +104,31 @@ fn stryker_links_mutants_to_their_files_and_tests() {
     assert_eq!([&killed["coveredBy"], &killed["killedBy"]], [&json!(["1", "0"]), &json!(["0"])]);
     assert_eq!(stryker["files"]["src/tax.rs"]["mutants"][0]["id"], "u2");
 }
+
+#[test]
+fn no_format_shows_a_plain_pass_beside_unjudged_code() {
+    let mut report = crate::samples::passing(fee());
+    let (file, reason) = ("src/vat.rs".to_owned(), "nobody built it".to_owned());
+    report.gate.unjudged =
+        vec![cargo_mutate_report::Unjudged { file, line: 3, end_line: 9, reason }];
+    for format in Format::ALL {
+        let shown = rendered(&report, format);
+        assert!(shown.contains("nobody built it") && shown.contains("vat.rs"), "{format:?}");
+        assert!(!shown.contains("Gate passed") && !shown.contains('✅'), "{format:?}");
+    }
+    assert!(rendered(&report, Format::Text).contains("src/vat.rs:3-9: nobody built it"));
+    assert!(rendered(&report, Format::Text).contains("changed code is unjudged in 1 place"));
+    assert_eq!(
+        parsed(&report, Format::Sarif)["runs"][0]["tool"]["driver"]["rules"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap()["id"],
+        "mutate/unjudged"
+    );
+
+    (report.gate.fails_on_unjudged, report.gate.passed) = (true, false);
+    let text = rendered(&report, Format::Text);
+    assert!(text.contains("Gate failed: 1 place unjudged") && text.contains("--unjudged report"));
+    assert!(rendered(&report, Format::Github).contains("::error title=No mutant judged"));
+}

@@ -1,13 +1,11 @@
 //! Which survivors are new and which are fixed, and what passes.
 
-use cargo_mutate_report::{Gate, Previous, Report};
+use cargo_mutate_report::{Gate, Previous, Report, Rules, decide};
 
 use crate::samples::*;
 
-fn compared(before: &Report, mut now: Report) -> Gate {
-    now.compare(&Previous::from(before), gone_from(&now));
-    now.conclude(None, None);
-    now.gate
+fn compared(before: &Report, now: Report) -> Gate {
+    gate_against(before.into(), &now)
 }
 
 #[test]
@@ -34,7 +32,7 @@ fn a_survivor_that_is_still_in_the_sources_excuses_no_other() {
     assert_eq!(compared(&before, report(&["b/g/x"], &["a/f/x"])).new, ["b/g/x"]);
 
     let mut narrow = report(&["b/g/x"], &[]);
-    narrow.compare(&Previous::from(&before), |_| false);
+    narrow.gate = decide(&[Previous::from(&before)], &narrow, None, &Rules::default(), |_| false);
     assert_eq!(narrow.gate.new, ["b/g/x"]);
     assert!(narrow.gate.fixed.is_empty(), "what is out of scope is not fixed");
 }
@@ -55,6 +53,7 @@ fn an_operator_that_the_previous_state_predates_fails_nothing() {
 }
 
 #[test]
+#[expect(deprecated, reason = "the released names keep working")]
 fn a_score_fails_only_under_a_floor() {
     let before = report(&["a/f/x"], &["a/f/y", "a/f/z", "b/g/w"]);
     let mut now = report(&["a/f/x"], &["a/f/y", "b/g/w"]);
@@ -99,4 +98,26 @@ fn previous_scores_are_of_the_same_scope_and_a_baseline_has_none() {
     assert_eq!(narrow.gate.previous_score, None);
     narrow.recall_scores(&Previous::from(&before), |_| false);
     assert_eq!([narrow.gate.previous_score, narrow.files[0].previous_score], [Some(50.0); 2]);
+}
+
+#[test]
+fn a_survivor_whose_variables_are_renamed_is_old_by_its_shape() {
+    let shaped = |names: &[&str], shape: &str| {
+        let mut report = report(names, &[]);
+        report.mutants.iter_mut().for_each(|mutant| mutant.shape = shape.to_owned());
+        report
+    };
+    let before = shaped(&["a/f/total"], "first");
+    assert!(gate_against(baseline_of(&before).into(), &shaped(&["a/f/amount"], "first")).passed);
+    assert_eq!(compared(&before, shaped(&["a/f/limit"], "second")).new, ["a/f/limit"]);
+    assert_eq!(
+        compared(&before, shaped(&["a/f/amount", "a/f/total"], "first")).new,
+        ["a/f/amount"]
+    );
+}
+
+#[test]
+fn a_state_of_some_files_calls_nothing_new_in_the_others() {
+    let previous = Previous { only: Some(["a".to_owned()].into()), ..Previous::default() };
+    assert_eq!(gate_against(previous, &report(&["a/f/x", "b/f/y"], &[])).new, ["a/f/x"]);
 }

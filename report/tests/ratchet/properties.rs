@@ -8,7 +8,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use crate::samples::*;
 
 /// Few names, so that equal edits are common.
-fn any_report() -> impl Strategy<Value = Report> {
+pub fn any_report() -> impl Strategy<Value = Report> {
     let name = (0..3, 0..3, 0..3, 0..2);
     let status = prop::sample::select(&[Status::Killed, Status::Survived, Status::Unreached][..]);
     prop::collection::btree_map(name, status, 0..30).prop_map(|mutants| {
@@ -25,12 +25,12 @@ fn survivors_by_edit(report: &Report) -> BTreeMap<String, usize> {
     counts
 }
 
+pub fn seeded() -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn moves_and_renames_make_nothing_new(before in any_report(), moves in any::<[bool; 30]>()) {
@@ -39,13 +39,13 @@ proptest! {
             false => old.clone(),
         });
         let mut now = report_of(mutants.collect());
-        now.compare(&baseline_of(&before).into(), gone_from(&now));
+        now.gate = gate_against(baseline_of(&before).into(), &now);
         prop_assert!(now.gate.new.is_empty() && now.gate.fixed.is_empty(), "{:?}", now.gate);
     }
 
     #[test]
     fn an_old_survivor_excuses_one_at_most(before in any_report(), mut now in any_report()) {
-        now.compare(&Previous::from(&before), gone_from(&now));
+        now.gate = gate_against(Previous::from(&before), &now);
         let earlier = survivors_by_edit(&before);
         for (edit, count) in survivors_by_edit(&now) {
             let new = now.gate.new.iter().filter(|id| id.contains(&edit)).count();
@@ -60,7 +60,7 @@ proptest! {
     ) {
         let (old, is_gone) = (baseline_of(&before), gone_from(&now));
         let after = old.tighten(&now, true, &is_gone, Some("why"));
-        now.compare(&old.into(), &is_gone);
+        now.gate = gate_against(old.into(), &now);
         prop_assert_eq!(&after.gained, &now.gate.new);
 
         let text = after.baseline.render();

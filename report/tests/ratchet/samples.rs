@@ -1,6 +1,8 @@
 //! Mutants by their identity alone.
 
-use cargo_mutate_report::{Baseline, Known, Mutant, Report, Status, Verdict};
+use cargo_mutate_report::{
+    Baseline, Gate, Known, Mutant, Previous, Report, Rules, Status, Verdict, decide,
+};
 
 /// `name` is `file/function/edit`, and is the id. The edit, less any `#N`, is the fingerprint.
 pub fn mutant(name: &str, status: Status) -> Mutant {
@@ -32,6 +34,10 @@ pub fn report(survived: &[&str], killed: &[&str]) -> Report {
 pub fn gone_from(report: &Report) -> impl Fn(&Known) -> bool + use<> {
     let ids: Vec<String> = report.mutants.iter().map(|mutant| mutant.id.clone()).collect();
     move |known| !ids.contains(&known.id)
+}
+
+pub fn gate_against(previous: Previous, now: &Report) -> Gate {
+    decide(&[previous], now, None, &Rules::default(), gone_from(now))
 }
 
 pub fn baseline_of(report: &Report) -> Baseline {

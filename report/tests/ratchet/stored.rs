@@ -21,7 +21,7 @@ fn a_format_1_report_opens_and_passes_against_its_baseline() {
     assert_eq!(report.summary.counts.of(Status::Killed), 3);
     for previous in [BASELINE, REPORT] {
         report.gate.new = vec!["stale".to_owned()];
-        report.compare(&Previous::parse(previous).unwrap(), |_| false);
+        report.gate = crate::samples::gate_against(Previous::parse(previous).unwrap(), &report);
         assert!(report.gate.new.is_empty());
     }
 }
@@ -42,4 +42,12 @@ fn a_file_that_cannot_be_used_says_why() {
         assert!(matches!(Previous::parse(&conflicted), Err(ReadError::Conflicted)));
         assert!(matches!(Previous::parse(&text[..text.len() / 2]), Err(ReadError::Damaged(_))));
     }
+}
+
+#[test]
+fn a_timeout_by_the_step_budget_is_known_in_a_report_that_has_no_field_for_it() {
+    let mut stored: serde_json::Value = serde_json::from_str(REPORT).unwrap();
+    stored["mutants"][0]["reason"] = "the test passed its step budget".into();
+    let mutants = Report::parse(&stored.to_string()).unwrap().mutants;
+    assert!(mutants[0].verdict.over_budget && !mutants[1].verdict.over_budget);
 }

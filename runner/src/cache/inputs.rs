@@ -3,7 +3,7 @@
 //! An epoch lasts for as long as none of them changes, and is part of every key.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs::{self, Metadata},
     os::unix::fs::MetadataExt,
     sync::Mutex,
@@ -44,6 +44,8 @@ struct Lists {
     /// Never emptied, since cargo does not run again what it takes for fresh.
     of_builds: List,
     of_tests: List,
+    /// Every file near the project that a build has opened, those of the snapshot too.
+    read_by_builds: BTreeSet<Utf8PathBuf>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,12 +75,15 @@ impl Inputs {
     pub(super) fn load(path: Utf8PathBuf, left_out: Vec<Utf8PathBuf>) -> Inputs {
         let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
         let empty = || List { epoch: started, is_complete: true, files: BTreeMap::new() };
-        let mut lists =
-            load(&path).unwrap_or_else(|| Lists { of_builds: empty(), of_tests: empty() });
+        let mut lists = load(&path).unwrap_or_else(|| Lists {
+            of_builds: empty(),
+            of_tests: empty(),
+            read_by_builds: BTreeSet::new(),
+        });
         if lists.of_builds.has_changed() {
             let now = |(path, old): (Utf8PathBuf, State)| (path.clone(), State::of(&path, old.how));
             let files = lists.of_builds.files.into_iter().map(now).collect();
-            lists = Lists { of_builds: List { files, ..empty() }, of_tests: empty() };
+            lists = Lists { of_builds: List { files, ..empty() }, of_tests: empty(), ..lists };
         } else if lists.of_tests.has_changed() {
             lists.of_tests = empty();
         }
@@ -106,7 +111,7 @@ impl Inputs {
         let mut found = Vec::new();
         let mut add = |path: &Utf8PathBuf, how: Use, is_as_text: bool| match tree.origin_of(path) {
             Origin::Source(real) if is_as_text => found.push((real, how)),
-            Origin::Source(_) | Origin::Snapshot => {}
+            Origin::Source(_) | Origin::Snapshot(_) => {}
             Origin::Outside(paths) => {
                 found
                     .extend(paths.into_iter().filter(|path| is_kept(path)).map(|path| (path, how)));
@@ -119,7 +124,12 @@ impl Inputs {
         let looked_at = seen.looked_at.iter().filter(|path| !is_of_git(path));
         looked_at.for_each(|path| add(path, Use::LookedAt, false));
 
-        let Lists { of_builds, of_tests } = &mut *locked(&self.lists);
+        let Lists { of_builds, of_tests, read_by_builds } = &mut *locked(&self.lists);
+        if reader == Reader::Build {
+            let origins = seen.read.iter().chain(&seen.compiled).map(|path| tree.origin_of(path));
+            let opened = origins.flat_map(Origin::real_paths).filter(|real| tree.is_near(real));
+            read_by_builds.extend(opened.filter(|real| real.is_file()));
+        }
         let list = if reader == Reader::Build { of_builds } else { of_tests };
         list.is_complete &= seen.is_complete;
         for (path, how) in found {
@@ -130,6 +140,18 @@ impl Inputs {
                 list.files.insert(path, state);
             }
         }
+    }
+
+    pub fn read_by_builds(&self) -> BTreeSet<Utf8PathBuf> {
+        locked(&self.lists).read_by_builds.clone()
+    }
+
+    /// Whether a build or a test has read a source file other than to compile it, or may have.
+    pub fn has_read_as_text(&self, source: &Utf8Path) -> bool {
+        let Lists { of_builds, of_tests, .. } = &*locked(&self.lists);
+        [of_builds, of_tests]
+            .iter()
+            .any(|list| !list.is_complete || list.files.contains_key(source))
     }
 
     pub fn keep(&self) -> Result<(), Error> {

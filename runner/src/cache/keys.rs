@@ -70,7 +70,7 @@ impl Keys {
 }
 
 /// The compiler opens such a file as it opens any module, so only the text shows this.
-fn includes_source_text(text: &str) -> bool {
+pub(crate) fn includes_source_text(text: &str) -> bool {
     let calls =
         ["include_str!", "include_bytes!"].into_iter().flat_map(|name| text.split(name).skip(1));
     calls.filter_map(|rest| rest.split([';', '}']).next()).any(|call| call.contains(".rs\""))

@@ -4,7 +4,7 @@
 pub(crate) mod hints;
 pub(crate) mod inputs;
 pub(crate) mod journal;
-mod keys;
+pub(crate) mod keys;
 pub(crate) mod results;
 pub(crate) mod store;
 

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     error::Error,
-    job::{Job, Outcome},
+    job::{Findings, Job, Outcome, Study},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -29,16 +29,36 @@ fn current(cache: &Cache) -> Option<Results> {
 
 /// Answers all of `verdicts` that are pending, or none.
 pub(crate) fn recall(cache: &Cache, job: &Job, verdicts: &[Verdict]) -> Option<Outcome> {
+    let findings = match &job.study {
+        Study::Behaviour(files) => {
+            let (key, of_files, behaviour): (Digest, Vec<usize>, _) =
+                load(&cache.path("behaviour"))?;
+            (key == cache.keys.whole && of_files == *files)
+                .then_some(Findings::Behaviour(behaviour))?
+        }
+        _ => Findings::None,
+    };
+    if verdicts.is_empty() {
+        return Some(Outcome { findings, ..Outcome::default() });
+    }
     let Results { tests, notes, sandbox, verdicts: mut known, .. } = current(cache)?;
     let answer = |(key, verdict): (&mutator::MutantKey, &Verdict)| match verdict.status {
         Status::Pending => known.remove(&job.catalog.get(*key).1.id),
         _ => Some(verdict.clone()),
     };
     let verdicts = job.mutants.iter().zip(verdicts).map(answer).collect::<Option<_>>()?;
-    Some(Outcome { verdicts, tests, notes, sandbox, ..Outcome::default() })
+    Some(Outcome { verdicts, tests, notes, sandbox, findings, ..Outcome::default() })
 }
 
 pub(crate) fn keep(cache: &Cache, job: &Job, outcome: &Outcome) -> Result<(), Error> {
+    if let (Study::Behaviour(files), Findings::Behaviour(behaviour)) =
+        (&job.study, &outcome.findings)
+    {
+        store(&cache.path("behaviour"), &(cache.keys.whole, files, behaviour))?;
+    }
+    if job.mutants.is_empty() {
+        return Ok(());
+    }
     // Verdicts name tests by position, so earlier ones hold only beside the same list.
     let earlier =
         current(cache).filter(|it| it.tests == outcome.tests && it.sandbox == outcome.sandbox);

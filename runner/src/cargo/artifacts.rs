@@ -1,14 +1,16 @@
 //! What a build made.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use camino::Utf8Path;
 use cargo_metadata::{
-    Artifact, Message, Target,
+    Artifact, BuildScript, Message, PackageId, Target,
     diagnostic::{Diagnostic, DiagnosticLevel},
 };
 
-use crate::{error::Error, os::process::Finished, project::Project, tree::scratch::Tree};
+use crate::{
+    behaviour::Crate, error::Error, os::process::Finished, project::Project, tree::scratch::Tree,
+};
 
 pub(crate) struct Built {
     pub finished: Finished,
@@ -16,18 +18,25 @@ pub(crate) struct Built {
     pub compiled: bool,
     pub artifacts: Vec<Artifact>,
     pub errors: Vec<Diagnostic>,
+    scripts: Vec<BuildScript>,
 }
 
 impl Built {
     pub fn read(finished: Finished, messages: &str) -> Built {
-        let mut built =
-            Built { finished, compiled: false, artifacts: Vec::new(), errors: Vec::new() };
+        let mut built = Built {
+            finished,
+            compiled: false,
+            artifacts: Vec::new(),
+            errors: Vec::new(),
+            scripts: Vec::new(),
+        };
         for message in Message::parse_stream(messages.as_bytes()).flatten() {
             match message {
                 Message::CompilerArtifact(artifact) => built.artifacts.push(artifact),
                 Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
                     built.errors.push(said.message);
                 }
+                Message::BuildScriptExecuted(script) => built.scripts.push(script),
                 Message::BuildFinished(end) => built.compiled = end.success,
                 _ => {}
             }
@@ -75,6 +84,34 @@ impl Built {
                 target: &artifact.target,
             })
         })
+    }
+
+    /// How each crate was compiled, in words that do not depend on where the tree is.
+    pub fn crates(&self, tree: &Tree) -> Vec<(Crate, String)> {
+        let package = |id: &PackageId, manifest: &Utf8Path| match id.repr.starts_with("path+") {
+            true => manifest.strip_prefix(&tree.root).map_or("..".to_owned(), ToString::to_string),
+            false => id.repr.clone(),
+        };
+        let mut crates: BTreeMap<Crate, BTreeSet<String>> = BTreeMap::new();
+        for Artifact { package_id, manifest_path, target, profile, features, .. } in &self.artifacts
+        {
+            let scripts = self.scripts.iter().filter(|script| script.package_id == *package_id);
+            let said: BTreeSet<_> = scripts.map(|script| (&script.cfgs, &script.env)).collect();
+            let checks = (&profile.opt_level, profile.debug_assertions, profile.overflow_checks);
+            let how = format!("{features:?} {checks:?} {:?} {said:?}", target.edition);
+            let name = Crate {
+                name: format!(
+                    "{} {} {:?} {}",
+                    package(package_id, manifest_path),
+                    target.name,
+                    target.kind,
+                    profile.test
+                ),
+                is_dependency: !manifest_path.starts_with(&tree.root),
+            };
+            crates.entry(name).or_default().insert(how.replace(tree.root.as_str(), ""));
+        }
+        crates.into_iter().map(|(name, how)| (name, format!("{how:?}"))).collect()
     }
 
     /// Fails if a member was built from the user's own folder, where there is no mutant.

@@ -46,6 +46,7 @@ pub(super) fn selecting(task: Task, tree: &Tree, subcommand: &str) -> Command {
             cargo.env(name, tree.target());
         }
     }
+    cargo.args(task.job.toolchain.given_files.iter().rev().map(|file| format!("--config={file}")));
     for (key, real) in &task.job.toolchain.path_settings {
         let place = in_the_copy(task, tree, real).map(|it| toml::Value::from(it.as_str()));
         cargo.args(place.map(|place| format!("--config={key}={place}")));

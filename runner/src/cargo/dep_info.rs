@@ -7,6 +7,7 @@ use std::{
     time::SystemTime,
 };
 
+use camino::Utf8PathBuf;
 use cargo_metadata::Artifact;
 
 use crate::{error::Error, files::walk, tree::scratch::Tree};
@@ -14,6 +15,8 @@ use crate::{error::Error, files::walk, tree::scratch::Tree};
 pub(crate) struct DepInfo {
     /// The name of its file.
     pub name: String,
+    /// The root file of the crate, if it is a test program or an example.
+    pub test_root: Option<Utf8PathBuf>,
     /// With symbolic links resolved.
     pub files: Vec<PathBuf>,
     pub variables: Vec<String>,
@@ -38,11 +41,17 @@ pub(crate) fn read_all(tree: &Tree, artifacts: &[Artifact]) -> Result<Vec<DepInf
             .filter_map(|file| alike.get(&likeness(&file.metadata().ok()?)));
         let name = &artifact.target.name;
         let found = outputs.flatten().find_map(|output| list_beside(output, name));
-        lists.insert(found.ok_or_else(|| {
+        let test_root = (artifact.profile.test || artifact.target.is_example())
+            .then(|| artifact.target.src_path.clone());
+        let found = found.ok_or_else(|| {
             Error::SelfCheck(format!("the compiler's list of the files of `{name}` was not found"))
-        })?);
+        })?;
+        lists.insert((found, test_root));
     }
-    Ok(lists.into_iter().map(|(name, text)| parse(name, &text, tree)).collect())
+    Ok(lists
+        .into_iter()
+        .map(|((name, text), test_root)| DepInfo { test_root, ..parse(name, &text, tree) })
+        .collect())
 }
 
 /// Its name and text. Cargo writes lists too, but only the compiler's start with their own path.
@@ -64,6 +73,7 @@ fn parse(name: String, text: &str, tree: &Tree) -> DepInfo {
     let variables = text.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
     DepInfo {
         name,
+        test_root: None,
         files: files
             .flat_map(|file| tree.root.join(file.replace("\\ ", " ")).canonicalize())
             .collect(),

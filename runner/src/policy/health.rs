@@ -14,6 +14,8 @@ pub(crate) enum Stability {
     Unstable,
     /// With no mutant it always fails.
     Broken,
+    /// It also fails on an edit of no meaning, so its failing on a mutant says nothing.
+    PinsText,
 }
 
 #[derive(Default)]
@@ -89,10 +91,19 @@ impl Health {
     /// The recorded tests in the order of their ids, and then any other that was set aside.
     pub fn listed(&self) -> Vec<report::Test> {
         let test = |entry: &Entry| {
-            let flaky = entry.stability != Stability::Steady;
+            let flaky = !matches!(entry.stability, Stability::Steady | Stability::PinsText);
             (entry.is_recorded || flaky).then(|| report::Test { name: entry.name.clone(), flaky })
         };
         locked(&self.0).tests.iter().filter_map(test).collect()
+    }
+
+    pub fn pinning_text(&self) -> Vec<String> {
+        let tests = &locked(&self.0).tests;
+        tests
+            .iter()
+            .filter(|it| it.stability == Stability::PinsText)
+            .map(|it| it.name.clone())
+            .collect()
     }
 
     pub(super) fn passes(&self, test: TestId) -> Passes {

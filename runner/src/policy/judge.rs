@@ -76,7 +76,9 @@ pub(crate) fn judge(
     }
     set_aside.sort();
     set_aside.dedup();
-    for test in set_aside.into_iter().filter(|test| health.stability(*test) != Stability::Broken) {
+    set_aside
+        .retain(|it| !matches!(health.stability(*it), Stability::Broken | Stability::PinsText));
+    for test in set_aside {
         if always_fails(runner, test)? {
             return Ok(Judgement::OnlyUnstableFails(test));
         }

@@ -2,6 +2,7 @@
 
 mod failures;
 pub(crate) mod members;
+pub(crate) mod pins;
 mod runner;
 mod slot;
 pub(crate) mod unmutated;

@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use super::slot::{ONE_THREAD, Slot, TestOrder, TestRun};
+use super::{
+    pins,
+    slot::{ONE_THREAD, Slot, TestOrder, TestRun},
+};
 use crate::{
     cache::inputs::Reader,
     cargo::{test_args, transcript::announced_counts},
@@ -122,6 +125,7 @@ pub(super) fn prove(
         health.set_aside(health.named(name), stability);
     }
     runs.iter().for_each(|_| health.note_control(health.named(ALL_TESTS)));
+    pins::set_aside(task, health, slot, |slot| test(slot, &access, &arguments))?;
     if needing_the_access.is_empty() {
         needing_the_access.push(ALL_TESTS.to_owned());
     }

@@ -11,6 +11,7 @@ use std::{
     time::Duration,
 };
 
+use camino::Utf8PathBuf;
 use mutator::Switchboard;
 use rayon::prelude::*;
 
@@ -20,10 +21,18 @@ use super::{
     suite::Suite,
 };
 use crate::{
+    behaviour::Crate,
     cache::hints::Hints,
-    cargo::{artifacts::Built, command, dep_info, presence::Presence, test_args},
+    cargo::{
+        artifacts::Built,
+        command,
+        dep_info::{self, DepInfo},
+        presence::Presence,
+        test_args,
+    },
     error::{At, Error},
     files::{self, write_atomically},
+    job::Study,
     runtime,
     schedule::locked,
     shim::{
@@ -46,6 +55,9 @@ pub(super) struct Build<'a> {
     pub presence: Presence,
     pub suite: Suite,
     pub elapsed: Duration,
+    /// The files of each of the tree's crates, with its root file if it is a test program.
+    pub compiled: Vec<(Option<String>, Vec<Utf8PathBuf>)>,
+    pub crates: Vec<(Crate, String)>,
 }
 
 /// The first line of a failure that no mutant can be blamed for.
@@ -126,14 +138,32 @@ fn converge<'a>(
     let Converger { tree, boards, .. } =
         converger.into_inner().map_err(|_| Error::Internal("a thread panicked".into()))?;
     Hints::keep(task.cache, catalog, &boards)?;
+    let files_of = |info: &DepInfo| {
+        let root =
+            info.test_root.as_ref().map(|it| it.strip_prefix(&tree.root).unwrap_or(it).to_string());
+        (root, info.files.iter().cloned().flat_map(Utf8PathBuf::try_from).collect())
+    };
+    let (compiled, crates) = (dep_infos.iter().map(files_of).collect(), built.crates(&tree));
     let presence = Presence::of(task, &tree, dep_infos);
     let suite = gather(task, &tree, &built, &captures)?;
-    Ok(Ok(Build { tree, boards, first_sites, presence, suite, elapsed: built.finished.elapsed }))
+    Ok(Ok(Build {
+        tree,
+        boards,
+        first_sites,
+        presence,
+        suite,
+        elapsed: built.finished.elapsed,
+        compiled,
+        crates,
+    }))
 }
 
 fn switchboards<'a>(task: Task<'a>, first_sites: &[usize]) -> Vec<Switchboard<'a>> {
     let hints = if task.job.settings.fresh { Hints::default() } else { Hints::recall(task.cache) };
-    let wanted: HashSet<usize> = task.job.mutants.iter().map(|key| key.file).collect();
+    let mut wanted: HashSet<usize> = task.job.mutants.iter().map(|key| key.file).collect();
+    if let Study::Behaviour(files) = &task.job.study {
+        wanted.extend(files);
+    }
     let board = |(at, file): (usize, &'a mutator::SourceFile)| {
         let is_switched = wanted.contains(&at) || hints.switched.contains(&file.name);
         let mut board = Switchboard::new(file, first_sites[at], is_switched);

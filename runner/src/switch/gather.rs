@@ -128,7 +128,17 @@ fn program(task: Task, capture: Capture, package: &str, label: String, kind: Kin
         !is_for_capture(name) && std::env::var(name).ok().as_ref() != Some(value)
     });
     let (package, has_runtime) = (package.to_owned(), OnceLock::new());
-    Program { package, label, kind, path, arguments, directory, variables, has_runtime }
+    Program {
+        package,
+        label,
+        kind,
+        path,
+        arguments,
+        directory,
+        variables,
+        has_runtime,
+        seen: Default::default(),
+    }
 }
 
 /// The names of a program's tests. `None` if it is one test, or does not list them all.

@@ -1,6 +1,7 @@
 //! The switch engine: one build with every mutant in it, one record of what each test reaches,
 //! and for each mutant only the tests that could notice. What it cannot vouch for is rebuilt.
 
+mod behaviour;
 mod build;
 mod converge;
 mod coverage;
@@ -34,7 +35,8 @@ use crate::{
     error::Error,
     job::Study,
     ledger::Ledger,
-    rebuild::{self, Rebuilder, unmutated::UnmutatedRun},
+    policy::health::{Health, Stability},
+    rebuild::{self, Rebuilder, pins, unmutated::UnmutatedRun},
     sandbox::access::Access,
     schedule::Pool,
     task::Task,
@@ -70,10 +72,13 @@ pub(crate) fn judge_all(task: Task, ledger: &Ledger) -> Result<(), Error> {
 
 fn without_the_build(task: Task, ledger: &Ledger, why: &str) -> Result<(), Error> {
     let failure = format!("The build with every mutant failed ({why})");
-    if task.job.study != Study::Verdicts {
+    if !matches!(task.job.study, Study::Verdicts | Study::Behaviour(_)) {
         // Only the switch engine can make the study, but the fault may be the project's.
         Rebuilder::new(task, ledger).check_builds()?;
         return Err(Error::Internal(failure));
+    }
+    if task.job.mutants.is_empty() {
+        return Rebuilder::new(task, ledger).check_builds();
     }
     ledger.note(failure + ", so each was rebuilt.");
     rebuild::judge_all(task, ledger)
@@ -95,16 +100,17 @@ fn judge_recorded<'a>(
     task.announce(levels)?;
 
     let mut rebuilder = Rebuilder::new(task, ledger);
-    let note = plain_tree_note(&build.suite, record).filter(|_| !task.job.tolerates_failures);
+    let all_pass = record.failing.is_empty() && build.suite.broken.is_empty();
+    if !all_pass && !task.job.tolerates_failures {
+        rebuilder.prove_unmutated()?;
+    } else if all_pass && !pins::may_exist(task) {
+        rebuilder.rely_on(unmutated_run(task, build, tests));
+    }
+    let note =
+        plain_tree_note(&build.suite, record, health).filter(|_| !task.job.tolerates_failures);
     // Survivors are then held back, for the tests that cannot run in this build.
     let holds_survivors = note.is_some();
-    match note {
-        Some(note) => rebuilder.prove_unmutated().map(|()| ledger.note(note))?,
-        None if record.failing.is_empty() && build.suite.broken.is_empty() => {
-            rebuilder.rely_on(unmutated_run(task, build, tests));
-        }
-        None => {}
-    }
+    note.into_iter().for_each(|note| ledger.note(note));
 
     let switched = sort_out(task, ledger, build);
     let coverage = &Coverage::new(task, build, tests);
@@ -142,23 +148,27 @@ fn judge_recorded<'a>(
         Ok(())
     };
     ledger.settle(&mut round)?;
-    ledger.note_findings(Studies { judge, ledger, pool }.answer(&build.suite, &switched)?);
+    ledger.note_findings(Studies { judge, ledger, pool }.answer(build, record, &switched)?);
     // The study's runs may have set more tests aside.
     task.journal.add(None, health)?;
     ledger.settle(round)
 }
 
-/// `None` if every test passes in the build with the mutants.
-fn plain_tree_note(suite: &Suite, record: &Record) -> Option<String> {
-    let names: Vec<&String> =
-        record.failing.iter().map(|test| &test.name).chain(&suite.broken).collect();
+/// `None` if every test that counts passes in the build with the mutants.
+fn plain_tree_note(suite: &Suite, record: &Record, health: &Health) -> Option<String> {
+    let counts = |name: &String| health.stability(health.named(name)) != Stability::PinsText;
+    let failing: Vec<_> = record.failing.iter().filter(|test| counts(&test.name)).collect();
+    let names: Vec<&String> = failing
+        .iter()
+        .map(|test| &test.name)
+        .chain(suite.broken.iter().filter(|it| counts(it)))
+        .collect();
     let who = match names[..] {
         [] => return None,
         [only] => format!("`{only}` passes"),
         [first, ..] => format!("`{first}` and {} more pass", names.len() - 1),
     };
-    let way_out = match record.failing.first().map(|test| (suite.programs[test.program].kind, test))
-    {
+    let way_out = match failing.first().map(|test| (suite.programs[test.program].kind, test)) {
         Some((Kind::Harness, test)) => format!("with `-- --skip {}`", test.filters[0]),
         Some((Kind::Custom, _)) => "with `test = false` in its manifest".to_owned(),
         Some((Kind::Doctest { .. }, _)) | None => "with `--no-doctests`".to_owned(),

@@ -5,7 +5,14 @@ use std::collections::HashMap;
 use mutator::{Catalog, Family, Switch};
 use report::Status;
 
-use super::{judge::Judge, record::Recorded, suite::Suite, worker::Worker};
+use super::{
+    behaviour,
+    build::Build,
+    judge::Judge,
+    record::{Record, Recorded},
+    suite::Suite,
+    worker::Worker,
+};
 use crate::{
     error::Error,
     job::{Findings, Study, TestAudit, TestReach},
@@ -28,13 +35,22 @@ pub(super) struct Studies<'s, 'w> {
 }
 
 impl Studies<'_, '_> {
-    pub fn answer(&self, suite: &Suite, switched: &[Switched]) -> Result<Findings, Error> {
+    pub fn answer(
+        &self,
+        build: &Build,
+        record: &Record,
+        switched: &[Switched],
+    ) -> Result<Findings, Error> {
         let detected = || -> Vec<Switched> {
             let verdicts = self.ledger.verdicts();
             switched.iter().copied().filter(|(at, _)| verdicts[*at].status.is_detected()).collect()
         };
         match &self.judge.task.job.study {
-            Study::Reach => Ok(self.reach(suite)),
+            Study::Behaviour(_) => {
+                let Judge { task, coverage, health, .. } = *self.judge;
+                Ok(Findings::Behaviour(behaviour::of(task, build, record, coverage, health).into()))
+            }
+            Study::Reach => Ok(self.reach(&build.suite)),
             Study::Audit(only) => self.audit(switched, only.as_deref()),
             Study::Killers => self.killers(&detected()),
             Study::OnlyKilledBy(name) => self.only_killed_by(&detected(), name),

@@ -1,15 +1,19 @@
 //! The tests that `cargo test` would run, each in a form that can be run on its own.
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
     process::Command,
-    sync::OnceLock,
+    sync::{Mutex, OnceLock},
 };
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::{cargo::command::prepare_test, runtime::layout::MAP_VARIABLE, toolchain::Toolchain};
+use crate::{
+    cargo::command::prepare_test, os::plan::Observed, runtime::layout::MAP_VARIABLE,
+    schedule::locked, toolchain::Toolchain,
+};
 
 #[derive(Default)]
 pub(super) struct Suite {
@@ -31,6 +35,16 @@ pub(super) struct Program {
     /// Those that differ from the tool's own.
     pub variables: Vec<(String, String)>,
     pub has_runtime: OnceLock<bool>,
+    pub seen: Mutex<Seen>,
+}
+
+/// What a program's tests have read with no mutant, together.
+#[derive(Default)]
+pub(super) struct Seen {
+    pub read: BTreeSet<Utf8PathBuf>,
+    pub compiled: BTreeSet<Utf8PathBuf>,
+    pub looked_at: BTreeSet<Utf8PathBuf>,
+    pub is_partial: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,6 +87,14 @@ impl Program {
         command.args(words).current_dir(&self.directory).envs(self.variables.iter().cloned());
         prepare_test(&mut command, temporary);
         command
+    }
+
+    pub fn note_seen(&self, more: &Observed) {
+        let mut seen = locked(&self.seen);
+        seen.read.extend(more.read.iter().cloned());
+        seen.compiled.extend(more.compiled.iter().cloned());
+        seen.looked_at.extend(more.looked_at.iter().cloned());
+        seen.is_partial |= !more.is_complete;
     }
 
     pub fn has_runtime(&self) -> bool {

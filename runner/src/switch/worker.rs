@@ -141,6 +141,7 @@ impl<'a> Worker<'a> {
         let finished = self.task.sandbox.run(&self.enclosure, request)?;
         if setup.observing {
             self.task.cache.inputs.add(Reader::Test, self.tree.tree, &finished.seen);
+            program.note_seen(&finished.seen);
         }
         Ok(self.assess(program, finished))
     }
@@ -151,10 +152,11 @@ impl<'a> Worker<'a> {
         stopped.into_iter().for_each(|served| self.stop(served));
     }
 
-    fn stop(&self, Served { server, observes, .. }: Served) {
+    fn stop(&self, Served { server, observes, program }: Served) {
         let seen = server.stop();
         if observes {
             self.task.cache.inputs.add(Reader::Test, self.tree.tree, &seen);
+            self.suite.programs[program].note_seen(&seen);
         }
     }
 

@@ -35,12 +35,21 @@ pub(crate) struct Tree<'a> {
 }
 
 pub(crate) enum Origin {
-    /// The snapshot has it, or a build has made it.
-    Snapshot,
+    /// The snapshot has it, or a build has made it. With the user's own file, if there is one.
+    Snapshot(Utf8PathBuf),
     /// With the user's own file.
     Source(Utf8PathBuf),
     /// The real files that it stands for.
     Outside(Vec<Utf8PathBuf>),
+}
+
+impl Origin {
+    pub fn real_paths(self) -> Vec<Utf8PathBuf> {
+        match self {
+            Origin::Snapshot(real) | Origin::Source(real) => vec![real],
+            Origin::Outside(paths) => paths,
+        }
+    }
 }
 
 /// Where the scratch tree of this name lies. Cargo's search for a workspace root stops at
@@ -182,9 +191,14 @@ impl<'a> Tree<'a> {
                 Origin::Outside(folders.iter().map(|it| it.join(below)).collect())
             }
             None if self.texts.contains_key(path.as_std_path()) => Origin::Source(real),
-            None if path.starts_with(&self.root) => Origin::Snapshot,
+            None if path.starts_with(&self.root) => Origin::Snapshot(real),
             None => Origin::Outside(vec![real]),
         }
+    }
+
+    /// Whether one of the user's files is in the workspace or its repository.
+    pub fn is_near(&self, real: &Utf8Path) -> bool {
+        self.snapshot.name_of(real, self.real_root).is_some()
     }
 
     /// Replaces a source file's text. With `keep_time`, cargo does not see the change.

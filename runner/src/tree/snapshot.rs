@@ -43,6 +43,17 @@ pub(crate) enum Entry {
 }
 
 impl Snapshot {
+    /// From the workspace's `root`. `None` for a file that no commit could hold.
+    pub fn name_of(&self, real: &Utf8Path, root: &Utf8Path) -> Option<String> {
+        let top = self.repository.as_deref().unwrap_or(root);
+        let (below, prefix) = (real.strip_prefix(top).ok()?, root.strip_prefix(top).ok()?);
+        let name = match below.strip_prefix(prefix) {
+            Ok(name) => name.to_string(),
+            Err(_) => "../".repeat(prefix.iter().count()) + below.as_str(),
+        };
+        (!name.starts_with("target/") && !below.starts_with(".git")).then_some(name)
+    }
+
     /// `left_out` are files and folders that the tool itself writes.
     pub fn take(project: &Project, left_out: &[Utf8PathBuf]) -> Snapshot {
         let root = &project.root;

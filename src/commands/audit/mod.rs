@@ -10,16 +10,19 @@ use report::{Audit, Report};
 use runner::{Findings, Study};
 
 use crate::{
-    cli::{Printing, Scope},
     exit::Exit,
+    options::{Printing, Scope},
     output::{self, count},
     selection::{Reach, Selection, name_of},
     since::{
-        Change,
+        base::Base,
+        change::Change,
         test_set::TestSet,
         weakened::{self, Within},
     },
-    trial::Trial,
+    stages,
+    tester::Tester,
+    workspace::Workspace,
 };
 
 #[derive(clap::Args)]
@@ -55,33 +58,34 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             "an audit cannot be sharded: a test is hollow only if it catches nothing in any shard"
         );
     }
-    let trial = Trial::new(&scope, &args.printing)?;
-    let catalog = trial.discover()?;
+    let workspace = &Workspace::open(&scope.common, &scope.config)?;
+    let tester = &Tester::new(workspace, &scope, &args.printing)?;
+    let catalog = tester.discover()?;
     let reach = if args.since.is_some() || args.mutant.is_some() {
         Reach::WholeWorkspace
     } else {
         Reach::AsCargoTest
     };
-    let mut selection = Selection::new(&trial.workspace, &catalog, &scope, reach)?;
+    let mut selection = Selection::new(workspace, &catalog, &scope, reach)?;
     let is_narrowed = selection.is_partial;
     let study = match (&args.since, &args.mutant, &args.test) {
         (Some(reference), ..) => {
-            Study::Audit(Some(changed_tests(&trial, reference, &catalog, &mut selection)?))
+            Study::Audit(Some(changed_tests(tester, reference, &catalog, &mut selection)?))
         }
         (_, Some(_), _) => Study::Killers,
         (.., Some(test)) => Study::OnlyKilledBy(test.clone()),
         _ => Study::Audit(None),
     };
     let is_a_question = !matches!(study, Study::Audit(_));
-    let (mut report, findings) = trial.judge(&catalog, &selection, study)?;
-    report.gate.new.clear();
-    report.conclude(None, None);
+    let (mut report, findings) = stages::judge(tester, &catalog, &selection, study)?;
+    // An audit compares with nothing, and calls no survivor new.
+    report.gate.passed = true;
     if is_a_question {
-        trial.complete(&mut report);
+        let report = stages::completed(tester, report);
         // An answer to one question does not take the place of the last run's report.
         args.printing.out.as_ref().map(|out| output::save(&report, out)).transpose()?;
-        output::print(&answer(&trial, &catalog, &selection, &report, findings))?;
-        return Ok(trial.exit(&report, selection.extent));
+        output::print(&answer(workspace, &catalog, &selection, &report, findings))?;
+        return Ok(stages::exit(tester, &report, selection.extent));
     }
 
     let tests = if let Findings::Audit(tests) = findings { tests } else { Vec::new() };
@@ -92,20 +96,20 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let fails = args.gate && !hollow_tests.is_empty();
     report.gate.passed = !fails;
     report.audit = Some(Audit { hollow_tests, pseudo_tested: hollow::pseudo_tested(&report) });
-    let exit = trial.finish(report, selection.extent)?;
+    let exit = stages::finish(tester, report, &args.printing, selection.extent)?;
     Ok(if fails && exit != Exit::Interrupted { Exit::GateFailed } else { exit })
 }
 
 /// What to print for `--mutant` or `--test`.
 fn answer(
-    trial: &Trial,
+    workspace: &Workspace,
     catalog: &Catalog,
     selection: &Selection,
     report: &Report,
     findings: Findings,
 ) -> String {
     let id = |at: usize| &catalog.get(selection.mutants[at]).1.id;
-    let prefix = trial.workspace.path_prefix();
+    let prefix = workspace.path_prefix();
     let name = |at| format!("{prefix}{} [{}]", name_of(catalog, selection.mutants[at]), id(at));
     let of_mutant = |at, tests: &[usize]| killers_of(report, &name(at), id(at), tests);
     match findings {
@@ -118,7 +122,7 @@ fn answer(
             format!("Only `{test}` kills {number}.\n{lines}")
         }
         // No test was tried on its own, as with a mutant that is skipped.
-        _ if !trial.scope.id.is_empty() => {
+        _ if selection.is_one_of_several => {
             (0..selection.mutants.len()).map(|at| of_mutant(at, &[])).collect()
         }
         _ => "No mutant was tried against that test.\n".to_owned(),
@@ -148,14 +152,15 @@ fn killers_of(report: &Report, name: &str, id: &str, tests: &[usize]) -> String 
 
 /// Names the tests that the change added or edited, and narrows to the code that they reach.
 fn changed_tests(
-    trial: &Trial,
+    tester: &Tester,
     reference: &str,
     catalog: &Catalog,
     selection: &mut Selection,
 ) -> anyhow::Result<Vec<String>> {
-    let base = Change::since(trial, reference)?.open_base(trial, selection)?;
+    let base =
+        Base::open(tester, &Change::since(tester.workspace, reference)?, &selection.packages)?;
     let roots: HashSet<_> =
-        trial.workspace.project.crate_roots().into_iter().map(|root| root.path).collect();
+        tester.workspace.project.crate_roots().into_iter().map(|root| root.path).collect();
     let is_a_test = |kind| matches!(kind, TestKind::Test | TestKind::DocExample);
     // An edited helper changes the tests that use it. A new one is used by new tests.
     let added = weakened::unmatched(catalog, &base.catalog, Within::Package)
@@ -171,7 +176,8 @@ fn changed_tests(
         added.chain(edited).map(|(file, item)| TestSet::of(file, item, is_root(file))).collect();
     let (mut names, mut units) = (Vec::new(), HashSet::new());
     if !sets.is_empty() {
-        let outcome = trial.study(trial.working_tree(catalog, selection), &[], Study::Reach)?;
+        let outcome =
+            tester.study(tester.working_tree(catalog, &selection.packages), &[], Study::Reach)?;
         let tests = if let Findings::Reach(tests) = outcome.findings { tests } else { Vec::new() };
         for test in tests.into_iter().filter(|test| {
             sets.iter().any(|set| set.has(&test.package, &outcome.tests[test.test].name))

@@ -123,6 +123,8 @@ mutate-nightly:
       remark="There is no previous report to compare with."
       if [ -f "$SCRATCH/previous.json" ] && [ "${MUTATE_START_AFRESH:-}" != true ]; then
         args+=(--baseline "$SCRATCH/previous.json")
+        accepted=.cargo/mutate-baseline.json
+        if [ -f "$accepted" ]; then args+=(--baseline "$accepted"); fi
         remark=""
       fi
       code=0

@@ -127,12 +127,17 @@ fn lists(report: &Report) -> Vec<(&'static str, Vec<String>)> {
     let pseudo_tested = report.audit.iter().flat_map(|audit| &audit.pseudo_tested);
     let pseudo_tested = pseudo_tested.map(|f| format!("`{}` at {}:{}", f.name, f.file, f.line));
     let flaky = report.tests.iter().filter(|test| test.flaky).map(|test| test.name.clone());
-    vec![
+    let unjudged = gate
+        .unjudged
+        .first()
+        .map(|_| ("Changed, and judged by no mutant", wording::unjudged(report)));
+    let always = [
         (loosened, gate.loosened.clone()),
         ("Under a floor", gate.below_floor.clone()),
         ("Hollow tests", hollow.collect()),
         ("Pseudo-tested functions", pseudo_tested.collect()),
         ("Flaky tests, set aside", flaky.collect()),
         ("Notes", wording::notes(report)),
-    ]
+    ];
+    unjudged.into_iter().chain(always).collect()
 }

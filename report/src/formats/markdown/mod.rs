@@ -22,13 +22,16 @@ pub(super) fn render(report: &Report, view: &View) -> String {
     let mut page = Page { view, text: verdict(report) };
 
     // The shares add up to 100, so that a long section cannot crowd out a later one.
-    page.section("### New survivors\n", 36, new, |finding| finding_item(report, finding));
+    page.section("### New survivors\n", 32, new, |finding| finding_item(report, finding));
     page.section("### Fixed\n", 6, &fixed(report), |mutant| mutant_item(report, mutant));
     let loosened = match gate.loosening_allowed {
         true => "### Loosened, and allowed\n",
         false => "### Loosened\n",
     };
     page.section(loosened, 10, &gate.loosened, |sentence| bullet(sentence));
+    page.section("### Changed, and judged by no mutant\n", 4, &wording::unjudged(report), |it| {
+        bullet(it)
+    });
     page.section("### Under a floor\n", 4, &gate.below_floor, |sentence| bullet(sentence));
     if Outcome::of(report) == Outcome::Failed {
         let steps = wording::next_steps(report, new.first().map(|f| f.lead.id.as_str()));
@@ -91,7 +94,7 @@ impl Page<'_> {
 fn verdict(report: &Report) -> String {
     let mark = match Outcome::of(report) {
         Outcome::Failed => "❌ ",
-        Outcome::Incomplete => "⚠️ ",
+        Outcome::Incomplete | Outcome::PassedInPart => "⚠️ ",
         Outcome::Passed => "✅ ",
         Outcome::Advisory => "",
     };

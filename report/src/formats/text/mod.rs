@@ -68,6 +68,8 @@ fn write_lists(page: &mut Page, report: &Report) {
     };
     // A reviewer signs off on these, so none is left out.
     page.whole_list(style, heading, &gate.loosened);
+    let style = if gate.fails_on_unjudged { BAD } else { WARN };
+    page.list(style, "Changed, and judged by no mutant", wording::unjudged(report));
     page.list(BAD, "Under a floor", gate.below_floor.clone());
 }
 
@@ -75,7 +77,7 @@ fn write_verdict(page: &mut Page, report: &Report, top: Option<&Mutant>) {
     let outcome = Outcome::of(report);
     let style = match outcome {
         Outcome::Failed => BAD,
-        Outcome::Incomplete => WARN,
+        Outcome::Incomplete | Outcome::PassedInPart => WARN,
         Outcome::Passed => GOOD,
         Outcome::Advisory => STRONG,
     };

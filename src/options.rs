@@ -1,61 +1,10 @@
-//! The command line.
+//! The options that several commands share.
 
 use camino::Utf8PathBuf;
-use clap::{Args, Parser, Subcommand, builder::TypedValueParser};
+use clap::{Args, builder::TypedValueParser};
 use report::{Format, Shard};
 
-use crate::{commands, config::Config};
-
-const EXIT_CODES: &str = "\
-Exit codes: 0 finished, and any gate passed; 1 bad usage; 2 the gate failed; 3 no full answer;
-4 the project fails with no mutant; 70 internal error; 130 interrupted.";
-
-/// Plants small bugs in a Rust project, and shows those that no test notices
-#[derive(Parser)]
-#[command(name = "cargo-mutate", bin_name = "cargo mutate", version, after_help = EXIT_CODES)]
-#[command(args_conflicts_with_subcommands = true, max_term_width = 100)]
-pub struct Cli {
-    #[command(subcommand)]
-    command: Option<Command>,
-
-    #[command(flatten)]
-    run: commands::run::Args,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Test the mutants, and show the survivors (the default)
-    Run(commands::run::Args),
-    /// The same as a gate, which fails on a new survivor
-    Check(commands::check::Args),
-    /// Write today's survivors to .cargo/mutate-baseline.json, for `check` to accept
-    Baseline(commands::baseline::Args),
-    /// List the mutants, with no build
-    List(commands::list::Args),
-    /// Show one mutant of the last run: its diff, its tests, and why it lived or died
-    Explain(commands::explain::Args),
-    /// Judge the last run's mutants again by plain rebuilds, and compare
-    Verify(commands::verify::Args),
-    /// Find tests that catch nothing, and functions whose body can go unnoticed
-    Audit(commands::audit::Args),
-    /// Join the reports of shards into one
-    Merge(commands::merge::Args),
-    /// Print a saved report, with no run
-    Report(commands::report::Args),
-    /// Write a config file, CI jobs or a hook
-    Init {
-        #[command(flatten)]
-        args: commands::init::Args,
-        #[command(flatten)]
-        common: Common,
-    },
-    /// Run the gate as a coding agent's stop hook
-    Hook(commands::hook::Args),
-    /// Remove the scratch trees, builds and caches
-    Clean(Common),
-    /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
-}
+use crate::config::Config;
 
 /// What every command that looks at a project takes.
 #[derive(Args, Clone, Default)]
@@ -137,12 +86,4 @@ fn shard(text: &str) -> Result<Shard, String> {
     let (index, count) =
         parsed.filter(|(k, n)| k < n).ok_or("write K/N, with K from 0 to N - 1")?;
     Ok(Shard { index, count })
-}
-
-pub fn parse() -> Result<Command, clap::Error> {
-    // Cargo passes the subcommand's name on.
-    let arguments =
-        std::env::args_os().enumerate().filter(|(at, word)| *at != 1 || word != "mutate");
-    let Cli { command, run } = Cli::try_parse_from(arguments.map(|(_, word)| word))?;
-    Ok(command.unwrap_or(Command::Run(run)))
 }

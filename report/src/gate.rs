@@ -1,0 +1,243 @@
+//! The gate's one decision. The command gathers what it needs, and nothing here asks for more.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::{
+    baseline::Baseline,
+    model::{Gate, Report, Status, Unjudged},
+    pairing::{Known, pair},
+    previous::Previous,
+    score::Summary,
+};
+
+/// What a pre-merge check knows beyond the report.
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    /// The mutants that were tried at the merge base. They are pending if it gave no verdict.
+    pub merge_base: Vec<Known>,
+    /// Ids of the mutants on changed lines.
+    pub touched: HashSet<String>,
+    /// One sentence for each skip or setting that asks less than it did.
+    pub loosened: Vec<String>,
+    pub unjudged: Vec<Unjudged>,
+    /// The committed baseline, if the working tree has one.
+    pub baseline: Option<BaselineChange>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BaselineChange {
+    pub path: String,
+    pub before: Option<Baseline>,
+    pub now: Baseline,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// Whether the exit code follows from the gate.
+    pub enforced: bool,
+    /// The previous state in words.
+    pub against: Option<String>,
+    /// In percent.
+    pub min_score: Option<f64>,
+    pub min_file_score: Option<f64>,
+    pub allows_loosening: bool,
+    pub fails_on_unjudged: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Age {
+    New,
+    Old,
+    /// No previous state has it, but it survives at the merge base.
+    Inherited,
+    Undecided,
+    Unbaselined,
+}
+
+type IsGone<'a> = &'a dyn Fn(&Known) -> bool;
+
+/// A survivor is old if any of the `previous` states has it, unless the merge base detects it.
+/// `is_gone` tells whether an earlier mutant has left the sources.
+pub fn decide(
+    previous: &[Previous],
+    current: &Report,
+    change: Option<&Change>,
+    rules: &Rules,
+    is_gone: impl Fn(&Known) -> bool,
+) -> Gate {
+    let now = current.survivors();
+    let mut ages = vec![Age::New; now.len()];
+    // The earlier survivors that are one of today's, and those that are none.
+    let (mut spent, mut lost) = (HashSet::new(), HashSet::new());
+    for state in previous {
+        let earlier = state.survivors();
+        let pairing = pair(&now, &earlier, &is_gone);
+        for ((age, mutant), paired) in ages.iter_mut().zip(&now).zip(&pairing) {
+            let is_unseen = state.only.as_ref().is_some_and(|seen| !seen.contains(&mutant.file));
+            if paired.is_some() || is_unseen {
+                *age = Age::Old;
+            } else if *age == Age::New && previous.iter().all(|it| it.predates(&mutant.operator)) {
+                *age = Age::Unbaselined;
+            }
+        }
+        spent.extend(pairing.iter().flatten().map(|at| earlier[*at].id.clone()));
+        lost.extend(earlier.into_iter().map(|old| old.id));
+    }
+    let merge_base = change.map_or(&[][..], |change| &change.merge_base);
+    weigh_merge_base(&now, &mut ages, merge_base, &mut spent, &is_gone);
+    // What a stale baseline still lists is no credit to this change.
+    for old in merge_base {
+        match old.status {
+            status if status.is_survivor() => lost.insert(old.id.clone()),
+            status => status.is_detected() && lost.remove(&old.id),
+        };
+    }
+
+    let of_age = |wanted: Age| {
+        let aged = now.iter().zip(&ages).filter(|(_, age)| **age == wanted);
+        aged.map(|(mutant, _)| mutant.id.clone()).collect::<Vec<_>>()
+    };
+    let detected = current.mutants.iter().filter(|it| it.verdict.status.is_detected());
+    let fixed = detected.map(|it| &it.id).filter(|id| lost.contains(*id) && !spent.contains(*id));
+    let mut gate = Gate {
+        enforced: rules.enforced,
+        against: rules.against.clone(),
+        new: of_age(Age::New),
+        fixed: fixed.cloned().collect(),
+        inherited: if previous.is_empty() { Vec::new() } else { of_age(Age::Inherited) },
+        undecided: of_age(Age::Undecided),
+        unbaselined: of_age(Age::Unbaselined),
+        below_floor: below_floors(current, change.map(|it| &it.touched), rules),
+        ..Gate::default()
+    };
+    if let Some(change) = change {
+        (gate.loosened, gate.unjudged) = (change.loosened.clone(), change.unjudged.clone());
+        (gate.loosening_allowed, gate.fails_on_unjudged) =
+            (rules.allows_loosening, rules.fails_on_unjudged);
+        change.baseline.iter().for_each(|baseline| weigh_baseline(baseline, &mut gate, &is_gone));
+    }
+    let new: HashSet<&String> = gate.new.iter().collect();
+    let earlier = previous.iter().flat_map(|state| &state.mutants).chain(merge_base);
+    let caught = earlier.filter(|old| new.contains(&old.id));
+    gate.caught_before =
+        caught.filter_map(|it| Some((it.id.clone(), it.killed_by.clone()?))).collect();
+    Gate { passed: is_passed(&gate), ..gate }
+}
+
+/// The merge base clears a survivor that no previous state has, and overrules a stale one.
+fn weigh_merge_base(
+    now: &[Known],
+    ages: &mut [Age],
+    merge_base: &[Known],
+    spent: &mut HashSet<String>,
+    is_gone: IsGone,
+) {
+    let those =
+        |ages: &[Age], wanted: Age| (0..now.len()).filter(|at| ages[*at] == wanted).collect();
+    let paired_with = |positions: Vec<usize>, is_wanted: &dyn Fn(&Known) -> bool| {
+        let mutants: Vec<Known> = positions.iter().map(|at| now[*at].clone()).collect();
+        let earlier: Vec<Known> = merge_base.iter().filter(|it| is_wanted(it)).cloned().collect();
+        let pairing = pair(&mutants, &earlier, is_gone).into_iter();
+        positions.into_iter().zip(pairing.map(|at| Some(earlier[at?].clone()))).collect::<Vec<_>>()
+    };
+    let clears = |old: &Known| {
+        old.status.is_survivor() || matches!(old.status, Status::Flaky | Status::Pending)
+    };
+    let mut unconfirmed: Vec<usize> = those(ages, Age::Unbaselined);
+    for (at, old) in paired_with(those(ages, Age::Old), &clears) {
+        old.map_or_else(|| unconfirmed.push(at), |old| _ = spent.insert(old.id));
+    }
+    let suspects = those(ages, Age::New);
+    for (at, old) in paired_with(unconfirmed, &|old| old.status.is_detected()) {
+        ages[at] = old.map_or(ages[at], |_| Age::New);
+    }
+    for (at, old) in paired_with(suspects, &|old| clears(old) && !spent.contains(&old.id)) {
+        let Some(old) = old else { continue };
+        ages[at] = if old.status == Status::Pending { Age::Undecided } else { Age::Inherited };
+        spent.insert(old.id);
+    }
+}
+
+/// Lists what the baseline has gained. Where loosening is allowed, those survivors are not new.
+fn weigh_baseline(
+    BaselineChange { path, before, now }: &BaselineChange,
+    gate: &mut Gate,
+    is_gone: IsGone,
+) {
+    let entries = now.survivors();
+    let (earlier, operators) = before
+        .as_ref()
+        .map(|before| (before.survivors(), &before.operators[..]))
+        .unwrap_or_default();
+    // A first baseline, or the first with some operator, gains only what this change brought.
+    let new: HashSet<&String> = gate.new.iter().collect();
+    let is_gained = |(entry, paired): &(&Known, Option<usize>)| {
+        paired.is_none() && (new.contains(&entry.id) || operators.contains(&entry.operator))
+    };
+    let pairs = entries.iter().zip(pair(&entries, &earlier, is_gone));
+    let gained: Vec<&Known> = pairs.filter(is_gained).map(|(entry, _)| entry).collect();
+    for Known { file, function, edit, accepted, .. } in &gained {
+        let reason = accepted.as_ref().map(|why| format!(" (accepted: {why})")).unwrap_or_default();
+        gate.loosened.push(format!("{path} gained {file}: {function}: {edit}{reason}"));
+    }
+    let lost = operators.iter().filter(|operator| !now.operators.contains(operator));
+    gate.loosened.extend(lost.map(|operator| format!("{path} lost the operator `{operator}`")));
+    if gate.loosening_allowed {
+        let accepted: HashSet<&String> = entries.iter().map(|entry| &entry.id).collect();
+        let (let_through, new): (Vec<_>, _) =
+            std::mem::take(&mut gate.new).into_iter().partition(|id| accepted.contains(id));
+        let unlisted =
+            entries.iter().filter(|it| let_through.contains(&it.id) && !gained.contains(it));
+        gate.loosened.extend(unlisted.map(|Known { file, function, edit, .. }| {
+            format!("{path} still lists {file}: {function}: {edit}, which the merge base detects")
+        }));
+        gate.new = new;
+    }
+}
+
+/// With `touched`, only those mutants count, so that a change does not answer for old code.
+fn below_floors(report: &Report, touched: Option<&HashSet<String>>, rules: &Rules) -> Vec<String> {
+    let mut by_file: BTreeMap<&str, Vec<Status>> = BTreeMap::new();
+    for mutant in report.mutants.iter().filter(|it| touched.is_none_or(|ids| ids.contains(&it.id)))
+    {
+        by_file.entry(&mutant.file).or_default().push(mutant.verdict.status);
+    }
+    let below = |what: String, statuses: &[Status], floor: Option<f64>| {
+        let score = statuses.iter().copied().collect::<Summary>().score;
+        let (score, floor) = score.zip(floor).filter(|(score, floor)| score < floor)?;
+        Some(format!(
+            "{what} scores {:.1}%, and the floor is {floor}%",
+            (score * 10.0).floor() / 10.0
+        ))
+    };
+    let (whole, part) =
+        if touched.is_some() { ("the change", "the change to ") } else { ("the whole", "") };
+    let all: Vec<Status> = by_file.values().flatten().copied().collect();
+    let files =
+        by_file.iter().map(|(file, its)| below(format!("{part}{file}"), its, rules.min_file_score));
+    [below(whole.into(), &all, rules.min_score)].into_iter().chain(files).flatten().collect()
+}
+
+fn is_passed(gate: &Gate) -> bool {
+    gate.new.is_empty()
+        && gate.below_floor.is_empty()
+        && (gate.loosened.is_empty() || gate.loosening_allowed)
+        && (gate.unjudged.is_empty() || !gate.fails_on_unjudged)
+}
+
+impl Report {
+    #[deprecated = "use `decide`"]
+    pub fn compare(&mut self, previous: &Previous, is_gone: impl Fn(&Known) -> bool) {
+        let Gate { new, fixed, unbaselined, .. } =
+            decide(std::slice::from_ref(previous), self, None, &Rules::default(), is_gone);
+        self.gate = Gate { new, fixed, unbaselined, ..std::mem::take(&mut self.gate) };
+        self.recall_killers(previous);
+    }
+
+    #[deprecated = "use `decide`"]
+    pub fn conclude(&mut self, min_score: Option<f64>, min_file_score: Option<f64>) {
+        let rules = Rules { min_score, min_file_score, ..Rules::default() };
+        self.gate.below_floor = below_floors(self, None, &rules);
+        self.gate.passed = is_passed(&self.gate);
+    }
+}

@@ -1,0 +1,20 @@
+//! Paths as they look from where the user stands.
+
+use anyhow::Context;
+use camino::{Utf8Path, Utf8PathBuf};
+
+pub fn current_directory() -> anyhow::Result<Utf8PathBuf> {
+    let directory = std::env::current_dir().context("could not find the current directory")?;
+    Utf8PathBuf::try_from(directory).context("cargo needs a directory whose path is UTF-8")
+}
+
+/// What makes a path from `root` open from here.
+pub fn path_prefix(root: &Utf8Path) -> String {
+    let here =
+        current_directory().ok().and_then(|here| here.canonicalize_utf8().ok()).unwrap_or_default();
+    match (here.strip_prefix(root), root.strip_prefix(&here)) {
+        (Ok(below), _) => "../".repeat(below.iter().count()),
+        (_, Ok(down)) => format!("{down}/"),
+        _ => format!("{root}/"),
+    }
+}

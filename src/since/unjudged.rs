@@ -1,0 +1,65 @@
+//! The changed code that no mutant judged.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use mutator::{Catalog, MutantKey, Problem};
+use report::{Report, Status, Unjudged};
+
+use crate::{in_diff::ChangedLines, selection::Selection};
+
+/// `allowed` is all that the settings let through. `was_judged` tells of a mutant that the merge
+/// base's tests could judge, and `is_changed` of a file by its name.
+pub fn find(
+    catalog: &Catalog,
+    lines: &ChangedLines,
+    allowed: &Selection,
+    report: &Report,
+    was_judged: impl Fn(MutantKey) -> bool,
+    is_changed: impl Fn(&str) -> bool,
+) -> Vec<Unjudged> {
+    let statuses: HashMap<&str, Status> =
+        report.mutants.iter().map(|it| (&*it.id, it.verdict.status)).collect();
+    let is_allowed: HashSet<&MutantKey> = allowed.mutants.iter().collect();
+    // One place for each function and reason.
+    let mut places: BTreeMap<(usize, usize, &str), (usize, usize)> = BTreeMap::new();
+    for key in catalog.keys() {
+        let (file, mutant) = catalog.get(key);
+        let is_left_out =
+            !is_allowed.contains(&key) && !allowed.is_one_of_several && mutant.skip.is_none();
+        let reason = match statuses.get(&*mutant.id) {
+            Some(Status::NotCompiled) => "this build's `cfg` leaves it out",
+            Some(Status::Flaky) => "only unstable tests reach it or fail on it",
+            None if is_left_out => "the settings leave it out",
+            _ => continue,
+        };
+        let span = &mutant.edit.span;
+        let whole = was_judged(key).then(|| (file.line_of(span.start), file.line_of(span.end)));
+        if let Some((first, last)) = lines.within(file, span).or(whole.filter(|_| !is_left_out)) {
+            let place = places.entry((key.file, mutant.unit, reason)).or_insert((first, last));
+            *place = (place.0.min(first), place.1.max(last));
+        }
+    }
+    let place = |file: &str, (line, end_line), reason: &str| Unjudged {
+        file: file.to_owned(),
+        line,
+        end_line,
+        reason: reason.to_owned(),
+    };
+    let mut all: Vec<Unjudged> = places
+        .into_iter()
+        .map(|((file, _, why), lines)| place(&catalog.files[file].name, lines, why))
+        .collect();
+    for file in &catalog.files {
+        let changed = file.unmutated.iter().filter_map(|span| lines.within(file, span));
+        all.extend(changed.map(|lines| place(&file.name, lines, "it is inside a macro")));
+    }
+    all.extend(catalog.problems.iter().filter_map(|problem| match problem {
+        Problem::Unparsed { name, .. } if is_changed(name) => {
+            Some(place(name, (1, 1), "the file could not be parsed"))
+        }
+        _ => None,
+    }));
+    all.sort();
+    all.dedup();
+    all
+}

@@ -1,0 +1,179 @@
+//! Gives jobs to the runner, and keeps what they have in common: the lock, the times, and a stop.
+
+use std::{
+    cell::{Cell, OnceCell, RefCell},
+    sync::Arc,
+    time::{Instant, SystemTime},
+};
+
+use anyhow::Context;
+use camino::Utf8PathBuf;
+use mutator::{Catalog, MutantKey};
+use report::{Phase, SandboxLevel};
+use runner::{CargoOptions, Job, Outcome, Project, Session, Settings, Study, Toolchain};
+
+use crate::{
+    config::{self, Config},
+    exit::{self, Exit},
+    log,
+    options::{Printing, Scope},
+    output,
+    progress::Progress,
+    workspace::Workspace,
+};
+
+pub struct Tester<'w> {
+    pub workspace: &'w Workspace,
+    pub toolchain: Toolchain,
+    pub settings: Settings,
+    /// Where the report and the log go.
+    pub out: Utf8PathBuf,
+    pub started: (Instant, SystemTime),
+    is_verbose: bool,
+    /// Started when something first has to run, and held to the end.
+    session: OnceCell<Session>,
+    progress: Arc<Progress>,
+    phases: RefCell<Vec<Phase>>,
+    sandbox: Cell<Option<SandboxLevel>>,
+    stopped: RefCell<Option<runner::Error>>,
+}
+
+/// One version of the project: the working tree, or the merge base.
+#[derive(Clone, Copy)]
+pub struct Version<'v> {
+    pub project: &'v Project,
+    pub toolchain: &'v Toolchain,
+    pub catalog: &'v Catalog,
+    pub packages: &'v [String],
+    pub is_base: bool,
+}
+
+impl<'w> Tester<'w> {
+    pub fn new(
+        workspace: &'w Workspace,
+        scope: &Scope,
+        printing: &Printing,
+    ) -> anyhow::Result<Tester<'w>> {
+        let mut settings = settings(&workspace.config, scope.fresh);
+        settings.own_files.push(workspace.root().join(config::BASELINE));
+        if let Some(out) = &printing.out {
+            let made = std::fs::create_dir_all(out).and_then(|()| out.canonicalize_utf8());
+            let made = made.with_context(|| format!("could not make the folder {out}"))?;
+            settings.own_files.extend(output::FILES.map(|name| made.join(name)));
+        }
+        Ok(Tester {
+            started: (workspace.opened, SystemTime::now()),
+            toolchain: Toolchain::find(&workspace.directory)?,
+            workspace,
+            settings,
+            out: printing.out.clone().unwrap_or_else(|| output::default_folder(&workspace.project)),
+            is_verbose: scope.common.verbose,
+            session: OnceCell::new(),
+            progress: Arc::default(),
+            phases: RefCell::default(),
+            sandbox: Cell::default(),
+            stopped: RefCell::default(),
+        })
+    }
+
+    /// Takes the project's lock, if this is the first call.
+    pub fn session(&self) -> Result<&Session, runner::Error> {
+        if let Some(session) = self.session.get() {
+            return Ok(session);
+        }
+        let deadline = self.workspace.config.max_time.map(|time| self.started.0 + time.0);
+        let (state, progress) =
+            (self.workspace.project.state_directory(), Arc::clone(&self.progress));
+        let session = Session::start(&state, deadline, move |event| progress.draw(event))?;
+        log::start(&self.out, self.is_verbose);
+        Ok(self.session.get_or_init(|| session))
+    }
+
+    pub fn discover(&self) -> anyhow::Result<Catalog> {
+        let started = Instant::now();
+        let catalog = self.workspace.discover()?;
+        let seconds = started.elapsed().as_secs_f64();
+        self.phases.borrow_mut().push(Phase { name: "discover".into(), seconds });
+        Ok(catalog)
+    }
+
+    pub fn working_tree<'v>(&'v self, catalog: &'v Catalog, packages: &'v [String]) -> Version<'v> {
+        let (project, toolchain) = (&self.workspace.project, &self.toolchain);
+        Version { project, toolchain, catalog, packages, is_base: false }
+    }
+
+    pub fn study(
+        &self,
+        version: Version,
+        mutants: &[MutantKey],
+        study: Study,
+    ) -> Result<Outcome, runner::Error> {
+        if mutants.is_empty() && !study.needs_every_test() && study != Study::Viability {
+            return Ok(Outcome::default());
+        }
+        let job = Job {
+            project: version.project,
+            toolchain: version.toolchain,
+            catalog: version.catalog,
+            settings: &self.settings,
+            packages: version.packages,
+            mutants,
+            study,
+            name: if version.is_base { "base" } else { "head" },
+            tolerates_failures: version.is_base,
+        };
+        let outcome = runner::judge(self.session()?, &job);
+        self.progress.rest();
+        let mut outcome = outcome?;
+        let of_version = |Phase { name, seconds }| Phase {
+            name: if version.is_base { format!("merge base: {name}") } else { name },
+            seconds,
+        };
+        self.phases.borrow_mut().extend(outcome.phases.drain(..).map(of_version));
+        self.sandbox.set(self.sandbox.get().into_iter().chain(outcome.sandbox).min());
+        if let Some(stop) = outcome.stopped.take() {
+            self.stopped.replace(Some(stop));
+        }
+        Ok(outcome)
+    }
+
+    pub fn phases(&self) -> Vec<Phase> {
+        self.phases.borrow().clone()
+    }
+
+    /// The weakest of all jobs.
+    pub fn sandbox(&self) -> Option<SandboxLevel> {
+        self.sandbox.get()
+    }
+
+    /// Why some job ended early, and the exit code of that.
+    pub fn stop(&self) -> Option<(String, Exit)> {
+        self.stopped.borrow().as_ref().map(|stop| (stop.to_string(), exit::of_runner(stop)))
+    }
+}
+
+fn settings(config: &Config, fresh: bool) -> Settings {
+    let processors = || std::thread::available_parallelism().map_or(1, usize::from);
+    Settings {
+        cargo: CargoOptions {
+            features: config.features.clone(),
+            all_features: config.all_features,
+            no_default_features: config.no_default_features,
+            profile: config.profile.clone(),
+            locked: config.locked,
+            offline: config.offline,
+        },
+        jobs: config.jobs.map_or_else(processors, |jobs| jobs.get().into()),
+        is_serial: config.jobs.is_some_and(|jobs| jobs.get() == 1),
+        engine: config.engine.unwrap_or_default(),
+        tries_every_edit: false,
+        sandbox: config.sandbox.unwrap_or_default(),
+        doctests: !config.no_doctests,
+        timeout: config.timeout.map(|time| time.0),
+        test_args: config.test_args.clone(),
+        test_packages: config.test_package.clone(),
+        names_packages: config.workspace || !config.package.is_empty(),
+        fresh,
+        own_files: Vec::new(),
+    }
+}
