@@ -48,17 +48,17 @@ class Plain:
     """`cargo test` with lints capped, which can write only to the crate's own folder."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, built = folder, folder / "target/plain"
+        self.folder = folder
         # The dependencies are the same, so they need not be built twice.
         for ours in folder.glob("target/mutate/target/package/head-switch/*/target"):
-            subprocess.run(["cp", "-a", ours, built], check=True)
+            subprocess.run(["cp", "-a", ours / "debug", folder / "target"], check=True)
         wrapper = folder.parent / "cap-lints"
         wrapper.write_text('#!/bin/sh\nexec "$@" --cap-lints=allow\n')
         wrapper.chmod(0o755)
         self.variables = {"RUSTC_WORKSPACE_WRAPPER": str(wrapper), "CARGO_PROFILE_DEV_DEBUG": "false"}
         self.command = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid",
                         "--die-with-parent", "--tmpfs", "/tmp", "--bind", folder.parent, folder.parent,
-                        "prlimit", f"--data={4 << 30}", "cargo", "test", "--offline", "--target-dir", built]
+                        "prlimit", f"--data={4 << 30}", "cargo", "test", "--offline"]
 
     def run(self, limit: float, *arguments: str) -> Measured:
         return measure([*self.command, *arguments], self.folder, limit, **self.variables)
@@ -111,7 +111,7 @@ def main() -> int:
         print(*wrong, *report["notes"], sep="\n", end="\n" if wrong or report["notes"] else "", file=sys.stderr, flush=True)
         failures += wrong
         if not wrong:
-            shutil.rmtree(folder / "target/plain")
+            shutil.rmtree(folder / "target/debug")
     print(*failures, sep="\n\n", file=sys.stderr)
     return 1 if failures else 0
 

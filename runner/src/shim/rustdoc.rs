@@ -95,6 +95,10 @@ pub(super) fn compile_examples(arguments: Vec<OsString>) -> io::Result<ExitCode>
     let mut arguments = arguments.into_iter().map(expand).collect::<io::Result<Vec<_>>>()?.concat();
     if let Some(ours) = arguments.iter().rposition(|argument| argument == UNSTABLE_OPTIONS) {
         arguments.remove(ours);
+    } else if let Some(ours) = arguments.windows(2).rposition(|it| it == ["-Z", "unstable-options"])
+    {
+        // An older rustdoc passes it on as two words.
+        arguments.drain(ours..ours + 2);
     }
     let mut rustc = command(arguments);
     match capture::users_bootstrap() {
