@@ -95,9 +95,14 @@ pub fn publish(
 pub fn save(report: &Report, folder: &Utf8Path) -> anyhow::Result<Utf8PathBuf> {
     let _ = std::fs::remove_file(folder.join(BEFORE_REPLAY));
     let page = folder.join(PAGE_FILE);
-    for (path, format) in [(&folder.join(REPORT_FILE), Format::Json), (&page, Format::Html)] {
-        write_atomically(path, report::render(report, format, &View::default()).as_bytes())?;
-    }
+    let write = |path: &Utf8Path, format| {
+        write_atomically(path, report::render(report, format, &View::default()).as_bytes())
+    };
+    let (json, html) = rayon::join(
+        || write(&folder.join(REPORT_FILE), Format::Json),
+        || write(&page, Format::Html),
+    );
+    json.and(html)?;
     Ok(page)
 }
 

@@ -1,6 +1,6 @@
 //! `cargo mutate`: tests the mutants, and says what has moved since the last run here.
 
-use std::fs;
+use std::{fs, mem::ManuallyDrop};
 
 use report::{Rules, decide};
 use runner::{Study, write_atomically};
@@ -28,7 +28,8 @@ pub struct Args {
 pub fn run(Args { scope, printing }: &Args) -> anyhow::Result<Exit> {
     let workspace = &Workspace::open(&scope.common, &scope.config)?;
     let tester = &Tester::new(workspace, scope, printing)?;
-    let catalog = tester.discover()?;
+    // The process is about to end, and freeing it would add to every run that finds no change.
+    let catalog = ManuallyDrop::new(tester.discover()?);
     // A mutant's name is enough to find it, in whichever package it is.
     let reach = if scope.id.is_empty() { Reach::AsCargoTest } else { Reach::WholeWorkspace };
     let selection = Selection::new(workspace, &catalog, scope, reach)?;

@@ -7,6 +7,7 @@ mod inputs;
 mod loosening;
 mod measure;
 pub mod premerge;
+mod scope;
 pub mod test_set;
 mod unjudged;
 pub mod weakened;

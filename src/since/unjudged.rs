@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use mutator::{Catalog, MutantKey, Problem};
 use report::{Report, Status, Unjudged};
 
+use super::widen::Comparison;
 use crate::{in_diff::ChangedLines, selection::Selection};
 
-/// `allowed` is all that the settings let through. `was_judged` tells of a mutant that the merge
-/// base's tests could judge, and `is_changed` of a file by its name.
+/// `allowed` is all that the settings let through. `is_changed` tells of a file by its name.
 pub fn find(
     catalog: &Catalog,
     lines: &ChangedLines,
     allowed: &Selection,
     report: &Report,
-    was_judged: impl Fn(MutantKey) -> bool,
+    comparison: &Comparison,
     is_changed: impl Fn(&str) -> bool,
 ) -> Vec<Unjudged> {
     let statuses: HashMap<&str, Status> =
@@ -33,7 +33,10 @@ pub fn find(
             _ => continue,
         };
         let span = &mutant.edit.span;
-        let whole = was_judged(key).then(|| (file.line_of(span.start), file.line_of(span.end)));
+        let whole = comparison
+            .was_judged
+            .contains(&key)
+            .then(|| (file.line_of(span.start), file.line_of(span.end)));
         if let Some((first, last)) = lines.within(file, span).or(whole.filter(|_| !is_left_out)) {
             let place = places.entry((key.file, mutant.unit, reason)).or_insert((first, last));
             *place = (place.0.min(first), place.1.max(last));
@@ -59,6 +62,12 @@ pub fn find(
         }
         _ => None,
     }));
+    let is_listed = |name: &&String| all.iter().any(|place| place.file == **name);
+    let unread = comparison.unread.iter().filter(|name| is_changed(name) && !is_listed(name));
+    let unread: Vec<_> = unread
+        .map(|name| place(name, (1, 1), "it is compiled, but is no module of a member"))
+        .collect();
+    all.extend(unread);
     all.sort();
     all.dedup();
     all

@@ -23,6 +23,8 @@ pub struct Comparison {
     pub newly_tested: HashSet<MutantKey>,
     /// Those at risk that the merge base's build had.
     pub was_judged: HashSet<MutantKey>,
+    /// Rust files that the build compiles, and that have no place in the catalog.
+    pub unread: Vec<String>,
 }
 
 /// `removed` are the words of the lines that the change took out. `can_run` tells whether the tests
@@ -54,7 +56,9 @@ pub fn compare(
     let unrecorded: Vec<usize> =
         changed.iter().copied().filter(|at| old_tests[*at].units.is_none()).collect();
 
-    let mut comparison = Comparison::default();
+    let compiled = now.behaviour.read_by_the_build.iter().filter(|name| name.ends_with(".rs"));
+    let unread = compiled.filter(|name| now.catalog.file(name).is_none()).cloned().collect();
+    let mut comparison = Comparison { unread, ..Comparison::default() };
     for key in now.catalog.keys() {
         let (file, mutant) = now.catalog.get(key);
         let cause_of = |at: usize| {
@@ -121,4 +125,73 @@ fn keys(Side { catalog, behaviour }: Side) -> Vec<String> {
         test.is_doctest.then(|| of_doctest(test)).flatten().unwrap_or_else(|| test.name.clone())
     };
     behaviour.tests.iter().map(key).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use camino::Utf8Path;
+    use mutator::{CrateRoot, Family, Options, RootKind};
+
+    use super::*;
+
+    /// Its first mutant is in a constant, and its second in a function.
+    fn catalog() -> Catalog {
+        let folder = tempfile::tempdir().unwrap();
+        let package_dir = Utf8Path::from_path(folder.path()).unwrap().canonicalize_utf8().unwrap();
+        let path = package_dir.join("lib.rs");
+        std::fs::write(&path, "const ON: bool = true; fn f() { g(false) }").unwrap();
+        let (package, kind) = ("shop".to_owned(), RootKind::Library);
+        let root = CrateRoot {
+            package,
+            package_dir,
+            path,
+            kind,
+            edition_2015: false,
+            compile_time: false,
+        };
+        let options = Options { families: vec![Family::Literal], ..Options::default() };
+        Catalog::discover(&root.package_dir.clone(), &[root], &options).unwrap()
+    }
+
+    /// A test whose name ends in `*` could notice the second mutant.
+    fn behaviour(catalog: &Catalog, names: &str) -> Behaviour {
+        let test = |name: &str| TestBehaviour {
+            name: name.trim_end_matches('*').into(),
+            is_steady: true,
+            units: Some(Vec::new()),
+            ..TestBehaviour::default()
+        };
+        let witnesses =
+            (0..).zip(names.split(' ')).filter(|(_, it)| it.ends_with('*')).map(|(at, _)| at);
+        let ids = catalog.files[0].mutants.iter().map(|mutant| mutant.id.clone());
+        let mutants = ids.zip([None, Some(witnesses.collect())]).collect();
+        Behaviour { tests: names.split(' ').map(test).collect(), mutants, ..Behaviour::default() }
+    }
+
+    #[test]
+    fn a_mutant_is_at_risk_unless_each_of_its_tests_is_as_it_was() {
+        let (catalog, none) = (&catalog(), None::<(usize, Option<&str>)>);
+        let table: [(&str, _, &str, &[usize], bool); 8] = [
+            ("b a*", none, "", &[], false),
+            ("a* b c*", none, "", &[], true),
+            ("a b", none, "", &[1], false),
+            ("a*", none, "", &[0], false),
+            ("b", none, "", &[0, 1], false),
+            ("a* b", Some((0, None)), "", &[0, 1], true),
+            ("a* b", Some((0, Some("shop"))), "", &[], true),
+            ("a* b", none, "ON", &[0], false),
+        ];
+        for (now, edited, removed, at_risk, is_newly_tested) in table {
+            let (before, now) = (&behaviour(catalog, "a* b"), &behaviour(catalog, now));
+            let weakening = edited.map(|(test, spares)| Weakening {
+                tests: vec![test],
+                why: String::new(),
+                spares: spares.map(Into::into),
+            });
+            let [before, now] = [before, now].map(|behaviour| Side { catalog, behaviour });
+            let found = compare(before, now, weakening.as_slice(), &[removed].into(), |_, _| true);
+            assert_eq!(found.at_risk.keys().map(|key| key.index).collect::<Vec<_>>(), at_risk);
+            assert_eq!(!found.newly_tested.is_empty(), is_newly_tested);
+        }
+    }
 }

@@ -90,6 +90,7 @@ impl Server {
         let (status, processor_time) = (i32::from_ne_bytes(status), watched.elapsed);
         let finished =
             watched.finish(Ending { status, processor_time, ..Ending::default() }, output);
+        tracing::debug!("sealed {arguments:?}: {:?} after {:?}", finished.end, finished.elapsed);
         let was_trapped = map.happened(BROKE_SEAL) || finished.end == End::Signalled(libc::SIGSYS);
         Ok(((self.is_alive || was_cut_short) && !was_trapped).then_some(finished))
     }

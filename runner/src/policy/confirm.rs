@@ -49,7 +49,8 @@ pub(crate) fn confirm_kill(
     let repeat = match failure.kind {
         FailureKind::CannotVouch => return Ok(Some(failure)),
         // Counted, and not timed, so a repeat would only do the same again.
-        FailureKind::OverBudget | FailureKind::Overran(Overrun::Memory(_))
+        FailureKind::OverBudget
+        | FailureKind::Overran(Overrun::Memory(_) | Overrun::KernelTime)
             if traits.is_sealed && was_alone && !traits.is_seeded =>
         {
             return Ok(Some(failure).filter(|_| health.is_steady(test)));

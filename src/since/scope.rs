@@ -1,0 +1,180 @@
+//! Chooses the mutants that a change answers for, and has them judged.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    fs,
+};
+
+use mutator::{Catalog, MutantKey};
+use report::{Engine, Known, Previous, Report, Status, Verdict};
+use runner::{Behaviour, Findings, Study};
+
+use super::{base::Base, causes, change::Change, measure, widen::Comparison};
+use crate::{in_diff::ChangedLines, output::count, selection::Selection, stages, tester::Tester};
+
+/// How many reasons for a wider scope are spelled out.
+const MOST_NOTES: usize = 10;
+
+/// What is known of a change before anything runs.
+pub struct Inputs<'i> {
+    pub tester: &'i Tester<'i>,
+    pub change: &'i Change,
+    pub base: &'i Base,
+    pub catalog: &'i Catalog,
+    /// All that the settings let through, changed lines first.
+    pub allowed: Selection,
+    pub lines: ChangedLines,
+}
+
+/// The verdicts on the working tree, and what had to be learnt to choose the mutants.
+pub struct Judged {
+    pub report: Report,
+    /// `None` if the two versions could not be compared, so that any verdict may be at risk.
+    pub comparison: Option<Comparison>,
+    /// The merge base's survivors that this change may have fixed.
+    pub old_survivors: Vec<Known>,
+}
+
+impl Inputs<'_> {
+    /// First the changed files, which also records the tests. Then whatever else that puts at risk.
+    pub fn judge(&self, previous: &[Previous], is_thorough: bool) -> anyhow::Result<Judged> {
+        let Inputs { tester, catalog, lines, .. } = self;
+        let is_first =
+            |key: &MutantKey| is_thorough || lines.has_file(&catalog.files[key.file].name);
+        let mut selection = self.allowed.clone();
+        if !is_thorough {
+            selection.retain(is_first);
+            selection.unparsed.retain(|(name, _)| self.change.has(name));
+        }
+        selection.notes.extend(self.files_in_no_target());
+        let mut files: Vec<usize> = self.allowed.mutants.iter().map(|key| key.file).collect();
+        files.sort();
+        files.dedup();
+        let (report, findings) = match tester.settings.engine {
+            Engine::Switch => {
+                stages::judge(tester, catalog, &selection, Study::Behaviour(files.clone()))?
+            }
+            Engine::Rebuild => {
+                let version = tester.working_tree(catalog, &selection.packages);
+                let findings =
+                    tester.study(version, &[], Study::Behaviour(files.clone()))?.findings;
+                (stages::judge(tester, catalog, &selection, Study::Verdicts)?.0, findings)
+            }
+        };
+        let comparison = match findings {
+            Findings::Behaviour(now) => self.compare(&files, &now)?,
+            _ => None,
+        };
+        if tester.stop().is_some() {
+            return Ok(Judged { report, comparison, old_survivors: Vec::new() });
+        }
+
+        let why = |key: &MutantKey| match &comparison {
+            Some(comparison) => comparison.at_risk.get(key).map(String::as_str),
+            None => Some("What the tests did could not be compared with the merge base"),
+        };
+        let others = self.allowed.mutants.iter().filter(|key| !is_first(key));
+        let mut wider: BTreeMap<MutantKey, &str> =
+            others.filter_map(|key| Some((*key, why(key)?))).collect();
+        let widens = tester.workspace.config.widen != Some(false);
+        selection.notes.extend(notes_on(&wider, widens));
+        wider.retain(|_, _| widens);
+        let old_survivors = match &comparison {
+            Some(comparison) => self.old_survivors(comparison, previous)?,
+            None => Vec::new(),
+        };
+        let ids: HashSet<&str> = old_survivors.iter().map(|old| &*old.id).collect();
+        let is_in_scope = |key: &MutantKey| is_first(key) || wider.contains_key(key);
+        let (first, notes) = (selection.mutants.len(), selection.notes.clone());
+        selection.mutants.clone_from(&self.allowed.mutants);
+        selection.mutants.retain(|key| is_in_scope(key) || ids.contains(&*catalog.get(*key).1.id));
+        if selection.mutants.len() == first {
+            let own = report.notes.iter().filter(|note| !notes.contains(note)).cloned();
+            let notes = notes.iter().cloned().chain(own).collect();
+            return Ok(Judged { report: Report { notes, ..report }, comparison, old_survivors });
+        }
+        let (second, _) = stages::judge(tester, catalog, &selection, Study::Verdicts)?;
+        let report = with_verdicts_of(report, second);
+        // An old survivor outside the scope is only of interest if it has been fixed.
+        let in_scope = selection.mutants.iter().filter(|key| is_in_scope(key));
+        let in_scope: HashSet<&str> = in_scope.map(|key| &*catalog.get(*key).1.id).collect();
+        let report =
+            report.keeping(|it| in_scope.contains(&*it.id) || it.verdict.status.is_detected());
+        Ok(Judged { report, comparison, old_survivors })
+    }
+
+    fn compare(&self, files: &[usize], now: &Behaviour) -> anyhow::Result<Option<Comparison>> {
+        let Inputs { tester, change, base, catalog, .. } = *self;
+        // A file that has been renamed or removed is still one that the tests reached.
+        let mut names: HashSet<&str> = files.iter().map(|at| &*catalog.files[*at].name).collect();
+        names.extend(
+            base.catalog.files.iter().map(|it| &*it.name).filter(|it| catalog.file(it).is_none()),
+        );
+        let Some(before) = measure::behaviour(tester, base, &names)? else { return Ok(None) };
+        causes::compare(tester.workspace, change, (base, &before), (catalog, now)).map(Some)
+    }
+
+    /// Those that a new or edited test could notice. With no baseline to name them, the merge base is
+    /// searched only for a change that brings no mutant of its own.
+    fn old_survivors(
+        &self,
+        comparison: &Comparison,
+        previous: &[Previous],
+    ) -> anyhow::Result<Vec<Known>> {
+        let Inputs { tester, base, catalog, lines, .. } = self;
+        let listed: HashSet<String> =
+            previous.iter().flat_map(Previous::survivors).map(|it| it.id).collect();
+        let is_of_tests_alone =
+            previous.is_empty() && !catalog.keys().any(|key| lines.touches(catalog, key));
+        let tested =
+            self.allowed.mutants.iter().filter(|key| comparison.newly_tested.contains(key));
+        let ids = tested.map(|key| &catalog.get(*key).1.id);
+        let ids: HashSet<&String> =
+            ids.filter(|id| is_of_tests_alone || listed.contains(*id)).collect();
+        let keys: Vec<MutantKey> =
+            base.catalog.keys().filter(|key| ids.contains(&base.catalog.get(*key).1.id)).collect();
+        let (mut known, _) = measure::verdicts(tester, base, &keys)?;
+        known.retain(|old| old.status.is_survivor());
+        Ok(known)
+    }
+
+    fn files_in_no_target(&self) -> Vec<String> {
+        let is_stray = |name: &&String| {
+            let is_support =
+                name.split('/').any(|part| ["tests", "benches", "examples"].contains(&part));
+            name.ends_with(".rs")
+                && !is_support
+                && self.catalog.file(name).is_none()
+                && self.allowed.unparsed.iter().all(|(other, _)| other != *name)
+                && fs::exists(self.tester.workspace.root().join(name)).unwrap_or(false)
+        };
+        let note = |name| {
+            format!("{name} changed, and was not mutated: no target of this workspace includes it.")
+        };
+        self.change.files.iter().filter(is_stray).map(note).collect()
+    }
+}
+
+/// A second pass that ends early has not got back to all that the first one found.
+fn with_verdicts_of(first: Report, mut second: Report) -> Report {
+    let mut known: HashMap<_, _> =
+        first.mutants.into_iter().map(|it| (it.id, it.verdict)).collect();
+    for mutant in second.mutants.iter_mut().filter(|it| it.verdict.status == Status::Pending) {
+        // Its positions are those of the first pass's tests.
+        mutant.verdict =
+            Verdict { tests: Vec::new(), ..known.remove(&mutant.id).unwrap_or_default() };
+    }
+    second
+}
+
+fn notes_on(wider: &BTreeMap<MutantKey, &str>, widens: bool) -> Vec<String> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    wider.values().for_each(|why| *counts.entry(why).or_default() += 1);
+    let note = |(why, number): (&&str, &usize)| match widens {
+        true => format!("{why}, so {} came into scope.", count(*number, "mutant")),
+        false => format!("{why}, but `widen = false` keeps the scope as it is."),
+    };
+    let unsaid = counts.len().checked_sub(MOST_NOTES).filter(|unsaid| *unsaid > 0);
+    let rest = unsaid.map(|unsaid| format!("There are {unsaid} more such reasons."));
+    counts.iter().take(MOST_NOTES).map(note).chain(rest).collect()
+}
