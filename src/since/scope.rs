@@ -14,6 +14,8 @@ use crate::{in_diff::ChangedLines, output::count, selection::Selection, stages, 
 
 /// How many reasons for a wider scope are spelled out.
 const MOST_NOTES: usize = 10;
+/// How many mutants are worth judging at the merge base only to give a new test its credit.
+const MOST_SEARCHED: usize = 200;
 
 /// What is known of a change before anything runs.
 pub struct Inputs<'i> {
@@ -114,8 +116,8 @@ impl Inputs<'_> {
         causes::compare(tester.workspace, change, (base, &before), (catalog, now)).map(Some)
     }
 
-    /// Those that a new or edited test could notice. With no baseline to name them, the merge base is
-    /// searched only for a change that brings no mutant of its own.
+    /// Those that a new or edited test could notice. With no baseline to name them, the merge base
+    /// has to be searched, which is free only where no test could notice them there.
     fn old_survivors(
         &self,
         comparison: &Comparison,
@@ -124,13 +126,16 @@ impl Inputs<'_> {
         let Inputs { tester, base, catalog, lines, .. } = self;
         let listed: HashSet<String> =
             previous.iter().flat_map(Previous::survivors).map(|it| it.id).collect();
-        let is_of_tests_alone =
-            previous.is_empty() && !catalog.keys().any(|key| lines.touches(catalog, key));
-        let tested =
-            self.allowed.mutants.iter().filter(|key| comparison.newly_tested.contains(key));
-        let ids = tested.map(|key| &catalog.get(*key).1.id);
-        let ids: HashSet<&String> =
-            ids.filter(|id| is_of_tests_alone || listed.contains(*id)).collect();
+        let searches_all = previous.is_empty()
+            && comparison.newly_tested.len() <= MOST_SEARCHED
+            && !catalog.keys().any(|key| lines.touches(catalog, key));
+        let is_wanted = |key: &&MutantKey| {
+            comparison.first_tested.contains(key)
+                || (comparison.newly_tested.contains(key)
+                    && (searches_all || listed.contains(&catalog.get(**key).1.id)))
+        };
+        let wanted = self.allowed.mutants.iter().filter(is_wanted);
+        let ids: HashSet<&String> = wanted.map(|key| &catalog.get(*key).1.id).collect();
         let keys: Vec<MutantKey> =
             base.catalog.keys().filter(|key| ids.contains(&base.catalog.get(*key).1.id)).collect();
         let (mut known, _) = measure::verdicts(tester, base, &keys)?;

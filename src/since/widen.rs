@@ -21,6 +21,8 @@ pub struct Comparison {
     pub at_risk: BTreeMap<MutantKey, String>,
     /// Those that a new or edited test could notice.
     pub newly_tested: HashSet<MutantKey>,
+    /// Those of them that no test could notice at the merge base.
+    pub first_tested: HashSet<MutantKey>,
     /// Those at risk that the merge base's build had.
     pub was_judged: HashSet<MutantKey>,
     /// Rust files that the build compiles, and that have no place in the catalog.
@@ -99,7 +101,11 @@ pub fn compare(
             comparison.was_judged.insert(key);
         }
         comparison.at_risk.extend(why.map(|why| (key, why)));
-        comparison.newly_tested.extend(noticing.iter().any(|it| !same.contains(it)).then_some(key));
+        if noticing.iter().any(|it| !same.contains(it)) {
+            let had_none = before.behaviour.mutants.get(&mutant.id) == Some(&Some(Vec::new()));
+            comparison.newly_tested.insert(key);
+            comparison.first_tested.extend(had_none.then_some(key));
+        }
     }
     comparison
 }

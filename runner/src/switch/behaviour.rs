@@ -67,9 +67,15 @@ fn witnesses(task: Task, build: &Build, coverage: &Coverage, key: MutantKey) -> 
         (_, Some(verdict)) => verdict.status.is_survivor().then(|| Some(Vec::new())),
         (Form::Unviable(_), _) => None,
         (Form::SameValue, _) => Some(Some(Vec::new())),
-        _ => Some(board.switch(key.index).map(|switch| {
-            coverage.candidates(key, switch).iter().map(|test| test.0 as u32).collect()
-        })),
+        _ => {
+            // One that is rebuilt can be noticed by any test that enters its function.
+            let entry = file.units[mutant.unit].entry.filter(|_| board.is_marked(mutant.unit));
+            let entering =
+                || Some(coverage.reaching(build.first_sites[key.file] + entry?).collect());
+            let tests =
+                board.switch(key.index).map(|it| coverage.candidates(key, it)).or_else(entering);
+            Some(tests.map(|tests| tests.iter().map(|test| test.0 as u32).collect()))
+        }
     }
 }
 
