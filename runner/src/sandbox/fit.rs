@@ -21,6 +21,15 @@ pub(crate) struct Attempt<T> {
     pub result: T,
 }
 
+impl<T> Attempt<T> {
+    fn next_access(&self, access: &Access, places: &Places) -> Access {
+        let mut wider = access.widened(&self.seen, places);
+        // With no sandbox, another run may have been in its way, and neither need show a sign of it.
+        wider.needs_to_be_alone |= !self.has_passed && access.protection >= Protection::None;
+        wider
+    }
+}
+
 pub(crate) struct Fit<T> {
     pub access: Access,
     /// `None` if it fails however it is run.
@@ -42,7 +51,7 @@ pub(super) fn fit<T>(
     let mut attempt = |access: &mut Access| {
         let mut last = run(access)?;
         for _ in 0..MOST_WIDENINGS {
-            match last.as_ref().map(|last| access.widened(&last.seen, places)) {
+            match last.as_ref().map(|last| last.next_access(access, places)) {
                 Some(wider) if wider != *access => *access = wider,
                 _ => break,
             }
@@ -130,6 +139,17 @@ mod tests {
         let mut results = [false, false, true, false, true].into_iter();
         let (fit, _) = fit_of(false, |_| results.next().unwrap());
         assert_eq!((fit.access.protection, fit.is_flaky), (Protection::Isolated, true));
+    }
+
+    #[test]
+    fn with_no_sandbox_a_failure_beside_other_runs_does_not_count() {
+        let run = |access: &Access| {
+            let seen = Observed { is_complete: true, ..Observed::default() };
+            let has_passed = access.needs_to_be_alone;
+            Ok(Some(Attempt { has_passed, is_dear: false, seen, result: () }))
+        };
+        let fit = fit(Access::new(Protection::None), &[Protection::None], &example(), run).unwrap();
+        assert_eq!((fit.passed, fit.is_flaky), (Some(()), false));
     }
 
     #[test]
