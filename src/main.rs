@@ -3,6 +3,7 @@
 mod commands;
 mod config;
 mod exit;
+mod feature_sets;
 mod git;
 mod history;
 mod in_diff;

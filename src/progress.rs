@@ -47,6 +47,11 @@ impl Progress {
         }
     }
 
+    /// Between two jobs.
+    pub fn begin_feature_set(&self, label: &str) {
+        log("Testing", &format!("with {label}"));
+    }
+
     /// Clears the bar, so that results can be printed.
     pub fn rest(&self) {
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;

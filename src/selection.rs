@@ -21,6 +21,8 @@ pub enum Reach {
 pub struct Selection {
     pub packages: Vec<String>,
     pub mutants: Vec<MutantKey>,
+    /// The files that it is about, as positions in the catalog, also if they have no mutant.
+    pub files: Vec<usize>,
     /// The files in scope that could not be read, each with its fault.
     pub unparsed: Vec<(String, String)>,
     pub extent: Extent,
@@ -118,6 +120,7 @@ impl Selection {
                 && (workspace.stored.package.is_empty() || !options.package.is_empty()));
         Ok(Selection {
             mutants: catalog.keys().filter(|key| taken[key.file]).collect(),
+            files: (0..taken.len()).filter(|at| taken[*at]).collect(),
             unparsed: unparsed.collect(),
             notes: idle_markers(catalog, &taken),
             extent: if is_narrowed { Extent::SomeFiles } else { Extent::Everything },
@@ -186,10 +189,12 @@ impl Selection {
         }
         if !scope.id.is_empty() {
             self.retain(|key| scope.id.iter().any(|name| is_named(*key, name)));
+            self.files.clear();
         }
         if let Some(path) = &scope.in_diff {
             let changed = in_diff::read(path, workspace.root())?;
             self.retain(|key| changed.touches(catalog, *key));
+            self.files.retain(|at| changed.has_file(&catalog.files[*at].name));
             self.unparsed.retain(|(name, _)| changed.has_file(name));
         }
         self.shard = scope.shard;

@@ -1,7 +1,7 @@
 //! The stages that `run`, `check`, `baseline`, `audit` and `verify` share, from a selection to an
 //! exit code.
 
-use mutator::Catalog;
+use mutator::{Catalog, SourceFile};
 use report::{Report, Run};
 use runner::{Findings, Outcome, Study};
 
@@ -42,7 +42,10 @@ pub fn judge(
     let unparsed = selection.unparsed.iter().map(|(name, fault)| {
         format!("{name} was not mutated: {fault}. Exclude it to go on without it.")
     });
+    let files = || selection.files.iter().map(|at| &catalog.files[*at]);
     let report = Report {
+        unmutated: files().flat_map(workspace::unmutated).collect(),
+        logic_lines: files().map(SourceFile::logic_lines).sum(),
         notes: unparsed.chain(selection.notes.iter().cloned()).chain(notes).collect(),
         complete: report.complete && selection.unparsed.is_empty(),
         tests,
@@ -67,6 +70,7 @@ pub fn evidence(tester: &Tester, catalog: &Catalog, is_partial: bool) -> Run {
         sources: workspace::digest_of_sources(catalog),
         options,
         operators: config.families().iter().map(|family| family.name().to_owned()).collect(),
+        macros: true,
         ..Run::default()
     }
 }

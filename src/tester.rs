@@ -15,6 +15,7 @@ use runner::{CargoOptions, Job, Outcome, Project, Session, Settings, Study, Tool
 use crate::{
     config::{self, Config},
     exit::{self, Exit},
+    feature_sets::join::Joined,
     log,
     options::{Printing, Scope},
     output,
@@ -108,6 +109,41 @@ impl<'w> Tester<'w> {
         mutants: &[MutantKey],
         study: Study,
     ) -> Result<Outcome, runner::Error> {
+        let (name, sets) =
+            (if version.is_base { "base" } else { "head" }, &self.workspace.config.feature_sets);
+        if sets.is_empty() {
+            return self.job(version, (name, &self.settings), mutants, study);
+        }
+        let for_verdicts = matches!(study, Study::Verdicts | Study::Behaviour(_));
+        let (mut joined, mut refusals) = (Joined::default(), Vec::new());
+        for set in sets {
+            let asked = joined.open(mutants.len(), for_verdicts);
+            let keys: Vec<MutantKey> = asked.iter().map(|at| mutants[*at]).collect();
+            let settings =
+                Settings { cargo: set.added_to(&self.settings.cargo), ..self.settings.clone() };
+            let name =
+                format!("{name}-{}", &blake3::hash(set.to_string().as_bytes()).to_hex()[..8]);
+            if !keys.is_empty() || study.needs_every_test() {
+                self.progress.begin_feature_set(&set.label());
+            }
+            match self.job(version, (&name, &settings), &keys, study.clone()) {
+                // The change may be the one that adds the feature.
+                Err(refusal @ runner::Error::Usage(_)) if version.is_base => refusals.push(refusal),
+                outcome => joined.add(outcome?, &asked, &set.label()),
+            }
+        }
+        let is_refused_by_all = refusals.len() == sets.len();
+        refusals.pop().filter(|_| is_refused_by_all).map_or(Ok(joined.finish()), Err)
+    }
+
+    /// `name` keeps its builds and caches apart from those of other jobs.
+    fn job(
+        &self,
+        version: Version,
+        (name, settings): (&str, &Settings),
+        mutants: &[MutantKey],
+        study: Study,
+    ) -> Result<Outcome, runner::Error> {
         if mutants.is_empty() && !study.needs_every_test() && study != Study::Viability {
             return Ok(Outcome::default());
         }
@@ -115,11 +151,11 @@ impl<'w> Tester<'w> {
             project: version.project,
             toolchain: version.toolchain,
             catalog: version.catalog,
-            settings: &self.settings,
+            settings,
             packages: version.packages,
             mutants,
             study,
-            name: if version.is_base { "base" } else { "head" },
+            name,
             tolerates_failures: version.is_base,
         };
         let outcome = runner::judge(self.session()?, &job);
@@ -168,7 +204,9 @@ fn settings(config: &Config, fresh: bool) -> Settings {
         engine: config.engine.unwrap_or_default(),
         tries_every_edit: false,
         sandbox: config.sandbox.unwrap_or_default(),
-        doctests: !config.no_doctests,
+        doctests: config.runs_doctests(),
+        targets: config.targets(),
+        test_tool: config.test_tool.unwrap_or_default(),
         timeout: config.timeout.map(|time| time.0),
         test_args: config.test_args.clone(),
         test_packages: config.test_package.clone(),

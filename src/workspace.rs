@@ -4,8 +4,8 @@ use std::{collections::HashSet, time::Instant};
 
 use anyhow::{Context, bail};
 use camino::{Utf8Path, Utf8PathBuf};
-use mutator::{Catalog, Filters, MutantKey, Problem};
-use report::{Known, Verdict};
+use mutator::{Catalog, Filters, MutantKey, Problem, SourceFile};
+use report::{Known, Unjudged, Verdict};
 use runner::Project;
 
 use crate::{
@@ -91,8 +91,19 @@ pub fn describe(catalog: &Catalog, key: MutantKey, verdict: Verdict) -> report::
         original: file.text[span.clone()].to_owned(),
         replacement: mutant.edit.replacement.clone(),
         description: mutant.description.clone(),
+        in_macro: mutant.in_macro,
         verdict,
     }
+}
+
+/// A file's unmutated code as a report has it.
+pub fn unmutated(file: &SourceFile) -> impl Iterator<Item = Unjudged> {
+    file.unmutated.iter().map(|it| Unjudged {
+        file: file.name.clone(),
+        line: file.line_of(it.span.start),
+        end_line: file.line_of(it.span.end),
+        reason: it.obstacle.reason().to_owned(),
+    })
 }
 
 /// Tells whether a mutant that an earlier state knew has left the sources, as far as they show.

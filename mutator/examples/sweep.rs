@@ -7,7 +7,7 @@ use std::{io, process::ExitCode};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_mutate_mutator::{
-    Catalog, CrateRoot, Mutant, Options, Problem, RootKind, SourceFile, Switchboard,
+    Catalog, CrateRoot, Mutant, Options, Problem, RootKind, SourceFile, Switchboard, Unmutated,
 };
 use rayon::prelude::*;
 
@@ -23,6 +23,9 @@ struct Totals {
     bytes: usize,
     switchable_bytes: usize,
     mutants: usize,
+    in_macros: usize,
+    logic_lines: usize,
+    unmutated_lines: usize,
     sampled: usize,
     faults: usize,
 }
@@ -58,6 +61,10 @@ fn sweep(directory: &Utf8Path, totals: &mut Totals) -> io::Result<()> {
         totals.bytes += file.text.len();
         totals.switchable_bytes += switchable_bytes;
         totals.mutants += file.mutants.len();
+        totals.in_macros += file.mutants.iter().filter(|mutant| mutant.in_macro).count();
+        totals.logic_lines += file.logic_lines();
+        let lines = |it: &Unmutated| file.text[it.span.clone()].lines().count();
+        totals.unmutated_lines += file.unmutated.iter().map(lines).sum::<usize>();
         totals.sampled += sample(file).count();
         totals.faults += faults.len();
     }
@@ -95,6 +102,18 @@ fn sample(file: &SourceFile) -> impl Iterator<Item = &Mutant> {
     file.mutants.iter().step_by(file.mutants.len().div_ceil(SAMPLED_PER_FILE).max(1))
 }
 
+fn newly_unread_line(file: &SourceFile, switchable: &str) -> Option<usize> {
+    let folder = tempfile::tempdir().ok()?;
+    let folder = Utf8Path::from_path(folder.path())?;
+    std::fs::write(folder.join("lib.rs"), switchable).ok()?;
+    let root = CrateRoot { path: folder.join("lib.rs"), ..root(file.path.clone()) };
+    let options = Options { families: Vec::new(), ..Options::default() };
+    let again = Catalog::discover(folder, &[root], &options).ok()?.files.pop()?;
+    // A copy repeats what was unread in the original.
+    let first = again.unmutated.first().filter(|_| file.unmutated.is_empty())?;
+    Some(again.line_of(first.span.start))
+}
+
 /// The size of the switchable text, and what is wrong with it or with a mutant.
 fn check(file: &SourceFile) -> (usize, Vec<String>) {
     let mut faults = Vec::new();
@@ -107,6 +126,12 @@ fn check(file: &SourceFile) -> (usize, Vec<String>) {
         && syn::parse_file(&file.text).is_ok()
     {
         faults.push(format!("switchable text, line {}: {error}", error.span().start().line));
+    }
+    // syn does not look into a macro, but a guard that broke one would leave logic unread.
+    if file.mutants.iter().any(|mutant| mutant.in_macro)
+        && let Some(line) = newly_unread_line(file, &switchable)
+    {
+        faults.push(format!("switchable text, line {line}: a macro's code no longer parses"));
     }
     for mutant in sample(file) {
         let (body, edit) = (&file.units[mutant.unit].body, &mutant.edit);

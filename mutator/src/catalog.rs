@@ -9,6 +9,7 @@ use crate::{
     Family, Mutant, ParseError, SourceFile, const_use,
     identity::digest,
     limits::STACK_BYTES,
+    macros::recursion,
     mutant::Placement,
     shape::Fields,
     walk::{self, Findings, Module},
@@ -153,6 +154,7 @@ impl<'a> Search<'a> {
         self.keep_const_fns();
         self.drop_impossible_defaults();
         self.finish_shapes();
+        self.find_recursive_calls();
         let mut files: Vec<SourceFile> = self.found.into_iter().map(|found| found.file).collect();
         number_twins(&mut files);
         Catalog { files, problems: self.problems }
@@ -185,6 +187,14 @@ impl<'a> Search<'a> {
             for (_, unit) in file.units.iter_mut().enumerate().filter(|(at, _)| is_early(*at)) {
                 (unit.entry, unit.self_contained) = (None, false);
             }
+        }
+    }
+
+    fn find_recursive_calls(&mut self) {
+        let macros: Vec<_> =
+            self.found.iter_mut().map(|it| std::mem::take(&mut it.macros)).collect();
+        for (found, calls) in self.found.iter_mut().zip(recursion::calls_that_lead_back(&macros)) {
+            found.file.recursive_calls = calls;
         }
     }
 

@@ -10,6 +10,7 @@ mod family;
 mod identity;
 mod inventory;
 mod limits;
+mod macros;
 mod markers;
 mod mutant;
 mod operators;
@@ -26,8 +27,8 @@ pub use inventory::{Checks, TestItem, TestKind, doc_examples};
 pub use markers::Marker;
 pub use mutant::{Change, Edit, Mutant, Sign, Skip, Watch};
 pub use parse::ParseError;
-pub use source::{SourceFile, Unit};
-pub use switch::{CompileError, Form, RUNTIME_CRATE, Switch, Switchboard};
+pub use source::{Obstacle, SourceFile, Unit, Unmutated};
+pub use switch::{CompileError, Form, Holder, RUNTIME_CRATE, Switch, Switchboard, Visibility};
 
 /// A range of bytes in a file as it is on disk.
 pub type Span = std::ops::Range<usize>;

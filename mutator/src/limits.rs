@@ -145,7 +145,7 @@ fn opens_parameters(last: Option<&TokenTree>) -> bool {
 }
 
 /// Whether a token that follows a block starts another item or statement.
-fn starts_anew(token: &TokenTree) -> bool {
+pub(crate) fn starts_anew(token: &TokenTree) -> bool {
     match token {
         TokenTree::Ident(word) => !["else", "as", "in"].iter().any(|w| word == w),
         TokenTree::Punct(punct) => matches!(punct.as_char(), '#' | '\''),
@@ -163,6 +163,6 @@ fn is_in_attribute(before: &[TokenTree], token: &TokenTree) -> bool {
             && is_punct(before.next(), '#'))
 }
 
-fn is_group(token: &TokenTree, delimiter: Delimiter) -> bool {
+pub(crate) fn is_group(token: &TokenTree, delimiter: Delimiter) -> bool {
     matches!(token, TokenTree::Group(group) if group.delimiter() == delimiter)
 }

@@ -22,7 +22,11 @@ pub struct Mutant {
     /// The edit drops a mention of a variable whose type is inferred. Its guard can then compile
     /// where the plain edit does not.
     pub drops_inference: bool,
+    /// It lies in a macro's rules or input, where the first release made no mutants.
+    pub in_macro: bool,
     pub(crate) placement: Placement,
+    /// The site around the code that is copied for it, where that is no function.
+    pub(crate) region: Option<usize>,
     /// A site that is passed just before the edit, for when it has no guard of its own.
     pub(crate) anchor: usize,
     /// Which of the file's presence marks tells whether a build compiles it.
@@ -119,7 +123,7 @@ pub enum Sign {
 pub(crate) enum Placement {
     /// Behind the guard at this site. `slot` is the site itself, or one that it reserves.
     Guard { site: usize, slot: usize },
-    /// In an edited copy of its function's body.
+    /// In an edited copy of its function's body, or of its region.
     Copy,
     /// Not at all: the compiler evaluates it.
     Rebuild,

@@ -3,6 +3,7 @@
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 
 use crate::limits::{self, MAX_FILE_BYTES, MAX_NESTING, MAX_RUN};
+use crate::macros::repair::{List, UNREAD, repaired};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
@@ -47,6 +48,15 @@ pub(crate) fn tree<T: syn::parse::Parse>(tokens: &TokenStream) -> Result<T, Pars
     Ok(syn::parse2(tokens.clone()).or_else(respelled)?)
 }
 
+/// An item or a statement that does not parse costs only itself, if any item of the file does.
+pub(crate) fn file(tokens: &TokenStream) -> Result<syn::File, ParseError> {
+    tree(tokens).or_else(|error| {
+        let is_read = |item: &syn::Item| !matches!(item, syn::Item::Macro(it) if it.mac.path.is_ident(UNREAD));
+        let file = syn::parse2::<syn::File>(repaired(add_dyn(tokens.clone()), List::Items)).ok();
+        file.filter(|file| file.items.iter().any(is_read)).ok_or(error)
+    })
+}
+
 /// Editions 2015 and 2018 allow `&Fn()` and `Box<Fn()>`, which syn reads only with a `dyn`.
 fn add_dyn(tokens: TokenStream) -> TokenStream {
     let mut out: Vec<TokenTree> = Vec::new();
@@ -74,7 +84,7 @@ fn add_dyn(tokens: TokenStream) -> TokenStream {
     out.into_iter().collect()
 }
 
-fn refilled(group: &Group, tokens: TokenStream) -> Group {
+pub(crate) fn refilled(group: &Group, tokens: TokenStream) -> Group {
     let mut refilled = Group::new(group.delimiter(), tokens);
     refilled.set_span(group.span());
     refilled

@@ -24,8 +24,12 @@ pub struct SourceFile {
     pub test_data: Vec<Utf8PathBuf>,
     /// Those of them that documentation names.
     pub documents: Vec<Utf8PathBuf>,
-    /// Macros that hold logic, and in which nothing could be mutated.
-    pub unmutated: Vec<Span>,
+    /// The root file of the crate that it was read as part of.
+    pub root: Utf8PathBuf,
+    /// In order, and with no line in two of them.
+    pub unmutated: Vec<Unmutated>,
+    /// The `macro_rules!` that are no test code.
+    pub definitions: Vec<Span>,
     /// It has a `static` that tests could change, and so share when they run in one process.
     pub has_global_state: bool,
     pub(crate) edition_2015: bool,
@@ -33,6 +37,34 @@ pub struct SourceFile {
     pub(crate) ticks: Vec<Tick>,
     pub(crate) presences: Vec<Presence>,
     pub(crate) line_starts: Vec<usize>,
+    /// The offsets of the calls by which a macro can call itself again, in order.
+    pub(crate) recursive_calls: Vec<usize>,
+}
+
+/// Lines in a row, each with logic that no mutant could be made of.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unmutated {
+    pub span: Span,
+    pub obstacle: Obstacle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    MacroInput,
+    InnerMacro,
+    Assembly,
+    Syntax,
+}
+
+impl Obstacle {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Obstacle::MacroInput => "it is in a macro, and is no item, statement or expression",
+            Obstacle::InnerMacro => "it is in a macro that another macro defines",
+            Obstacle::Assembly => "it is in assembly code",
+            Obstacle::Syntax => "the parser does not know this syntax",
+        }
+    }
 }
 
 impl SourceFile {
@@ -52,13 +84,25 @@ impl SourceFile {
         let spans = self.mutants.iter().map(|mutant| &mutant.edit.span);
         let comments = spans.flat_map(|span| [span.start, span.end]).map(|at| (at, " /* */ "));
         let functions = self.mutants.iter().filter_map(|it| self.units[it.unit].function.as_ref());
-        let statements = functions.map(|function| (function.opening, "();"));
+        let statements = functions.filter(|it| it.has_braces).map(|it| (it.inside.start, "();"));
         let (mut text, mut from) = (String::new(), 0);
         for (at, addition) in comments.chain(statements).collect::<BTreeSet<_>>() {
             text.extend([&self.text[from..at], addition]);
             from = at;
         }
         text + &self.text[from..]
+    }
+
+    /// The lines that hold logic: those where a mutant starts, and those that are unmutated.
+    pub fn logic_lines(&self) -> usize {
+        let lines = |it: &Unmutated| self.line_of(it.span.start)..=self.line_of(it.span.end);
+        let mutated = self.mutants.iter().map(|mutant| self.line_of(mutant.edit.span.start));
+        mutated.chain(self.unmutated.iter().flat_map(lines)).collect::<BTreeSet<_>>().len()
+    }
+
+    /// The unit that a site lies in. `None` past the last site.
+    pub fn unit_of_site(&self, site: usize) -> Option<usize> {
+        self.sites.get(site).map(|site| site.unit)
     }
 
     /// How many places in this file can report to the runtime.
@@ -76,8 +120,8 @@ impl SourceFile {
     }
 }
 
-/// A function, or the value of a `const` or `static`.
-#[derive(Clone, Debug)]
+/// A function, the value of a `const` or `static`, or other code in a macro's rules or input.
+#[derive(Clone, Debug, Default)]
 pub struct Unit {
     /// Its path within the crate: `fee::is_free`, `Cart::total`, `<Cart as Display>::fmt`.
     pub name: String,
@@ -89,15 +133,24 @@ pub struct Unit {
     pub self_contained: bool,
     /// Its `cfg` names `test`, though other builds can have it too.
     pub serves_tests: bool,
+    /// A macro decides where it is compiled, and how often.
+    pub is_macro: bool,
+    /// Other crates can expand that macro.
+    pub(crate) is_exported: bool,
     pub(crate) function: Option<Function>,
+    /// For code that is no function: where a first statement can go, if one can.
+    pub(crate) opening: Option<usize>,
     /// For a constant that is a whole number, a `bool` or a `char`: that type.
     pub(crate) exact_type: Option<String>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Function {
-    /// Where a first statement can go: after the brace and any inner attributes.
-    pub opening: usize,
+    /// From where a first statement can go, after any inner attributes, to the closing brace.
+    pub inside: Span,
+    /// Its body is no `$block` of a macro.
+    pub has_braces: bool,
+    pub is_async: bool,
     pub const_keyword: Option<Span>,
     pub returns: Returns,
 }
@@ -157,6 +210,16 @@ pub(crate) enum Shape {
     Arm {
         guarded: bool,
     },
+    /// An arm's pattern, tested in a match guard. Each alternative has a slot. `guard` is the arm's
+    /// own, from its `if`.
+    Pattern {
+        bars: Vec<Span>,
+        guard: Option<Span>,
+    },
+    /// The contents of a block, or an expression, beside its copies.
+    Region {
+        is_block: bool,
+    },
     /// The upper bound of a `..`.
     RangeEnd,
     /// A `..=` that is only iterated.
@@ -179,4 +242,6 @@ pub(crate) struct Presence {
     pub conditions: Vec<Span>,
     /// More attributes, which leave out what only a test build has.
     pub beyond_tests: String,
+    /// The end of an item that holds the unit, if the mark stands there and not in the unit.
+    pub outside: Option<usize>,
 }

@@ -18,6 +18,9 @@ const FORMAT: u32 = 1;
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Baseline {
     pub operators: Vec<String>,
+    /// Whether it covers the mutants in macros.
+    #[serde(default)]
+    pub macros: bool,
     /// By file, and then by function.
     survivors: BTreeMap<String, BTreeMap<String, Vec<Entry>>>,
 }
@@ -32,11 +35,13 @@ struct Entry {
     fingerprint: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     shape: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    in_macro: bool,
 }
 
 pub struct Tightened {
     pub baseline: Baseline,
-    /// Ids of the survivors that the old one lacked, but for those of families that it predates.
+    /// Ids of the survivors that the old one lacked, but for those that it predates.
     pub gained: Vec<String>,
     pub dropped: usize,
 }
@@ -58,6 +63,7 @@ impl Baseline {
                     function: function.clone(),
                     operator: entry.operator,
                     edit: entry.edit,
+                    in_macro: entry.in_macro,
                     status: Status::Survived,
                     killed_by: None,
                     accepted: entry.accepted,
@@ -83,7 +89,7 @@ impl Baseline {
             match paired {
                 Some(at) => mutant.accepted = earlier[*at].accepted.clone(),
                 None if !self.operators.is_empty()
-                    && !self.operators.contains(&mutant.operator) => {}
+                    && !mutant.is_covered_by(&self.operators, self.macros) => {}
                 None => {
                     mutant.accepted = accepted.map(str::to_owned);
                     gained.push(mutant.id.clone());
@@ -104,18 +110,31 @@ impl Baseline {
             unpaired.map(|(_, old)| old).partition(stays);
 
         let mut operators: BTreeSet<String> = self.operators.iter().cloned().collect();
+        let mut macros = self.macros;
         if is_whole || operators.is_empty() {
+            macros |= report.run.macros;
             operators.extend(report.run.operators.iter().cloned());
         }
         let mut baseline = Baseline {
             operators: operators.into_iter().collect(),
+            macros,
             survivors: self.headings(report, is_whole),
         };
-        for Known { id, fingerprint, shape, file, function, operator, edit, accepted, .. } in
-            now.into_iter().chain(kept)
+        for Known {
+            id,
+            fingerprint,
+            shape,
+            file,
+            function,
+            operator,
+            edit,
+            accepted,
+            in_macro,
+            ..
+        } in now.into_iter().chain(kept)
         {
             let entries = baseline.survivors.entry(file).or_default().entry(function).or_default();
-            entries.push(Entry { edit, accepted, operator, id, fingerprint, shape });
+            entries.push(Entry { edit, accepted, operator, id, fingerprint, shape, in_macro });
         }
         baseline
             .survivors
@@ -178,8 +197,9 @@ impl Baseline {
             self.survivors.iter().map(of_file).collect(),
             '}',
         );
+        let macros = if self.macros { "  \"macros\": true,\n" } else { "" };
         format!(
-            "{{\n  \"format\": {FORMAT},\n  \"operators\": {},\n{survivors}\n}}\n",
+            "{{\n  \"format\": {FORMAT},\n  \"operators\": {},\n{macros}{survivors}\n}}\n",
             json!(self.operators)
         )
     }

@@ -76,7 +76,7 @@ pub fn decide(
             let is_unseen = state.only.as_ref().is_some_and(|seen| !seen.contains(&mutant.file));
             if paired.is_some() || is_unseen {
                 *age = Age::Old;
-            } else if *age == Age::New && previous.iter().all(|it| it.predates(&mutant.operator)) {
+            } else if *age == Age::New && previous.iter().all(|it| it.says_nothing_of(mutant)) {
                 *age = Age::Unbaselined;
             }
         }
@@ -165,14 +165,14 @@ fn weigh_baseline(
     is_gone: IsGone,
 ) {
     let entries = now.survivors();
-    let (earlier, operators) = before
+    let (earlier, operators, macros) = before
         .as_ref()
-        .map(|before| (before.survivors(), &before.operators[..]))
+        .map(|before| (before.survivors(), &before.operators[..], before.macros))
         .unwrap_or_default();
-    // A first baseline, or the first with some operator, gains only what this change brought.
+    // A first baseline, or the first with macros or some operator, gains only what this change brought.
     let new: HashSet<&String> = gate.new.iter().collect();
     let is_gained = |(entry, paired): &(&Known, Option<usize>)| {
-        paired.is_none() && (new.contains(&entry.id) || operators.contains(&entry.operator))
+        paired.is_none() && (new.contains(&entry.id) || entry.is_covered_by(operators, macros))
     };
     let pairs = entries.iter().zip(pair(&entries, &earlier, is_gone));
     let gained: Vec<&Known> = pairs.filter(is_gained).map(|(entry, _)| entry).collect();
@@ -182,6 +182,8 @@ fn weigh_baseline(
     }
     let lost = operators.iter().filter(|operator| !now.operators.contains(operator));
     gate.loosened.extend(lost.map(|operator| format!("{path} lost the operator `{operator}`")));
+    gate.loosened
+        .extend((macros && !now.macros).then(|| format!("{path} no longer covers macros")));
     if gate.loosening_allowed {
         let accepted: HashSet<&String> = entries.iter().map(|entry| &entry.id).collect();
         let (let_through, new): (Vec<_>, _) =

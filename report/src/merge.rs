@@ -38,6 +38,8 @@ pub fn merge(mut shards: Vec<Report>) -> Result<Report, MergeError> {
     let tests = join_tests(&mut shards);
     let run = join_runs(&shards);
     let complete = shards.iter().all(|shard| shard.complete);
+    // Each shard has all of these.
+    let (unmutated, logic_lines) = (shards[0].unmutated.clone(), shards[0].logic_lines);
     let mut mutants = Vec::new();
     let mut sources = HashMap::new();
     let mut notes = Vec::new();
@@ -50,7 +52,15 @@ pub fn merge(mut shards: Vec<Report>) -> Result<Report, MergeError> {
     notes.retain(|note| seen.insert(note.clone()));
 
     let merged = Report::new(mutants, |path| sources.get(path).cloned().unwrap_or_default());
-    Ok(Report { complete: complete && merged.complete, tests, notes, run, ..merged })
+    Ok(Report {
+        complete: complete && merged.complete,
+        tests,
+        notes,
+        run,
+        unmutated,
+        logic_lines,
+        ..merged
+    })
 }
 
 /// A report that is no shard is the only shard of its run.

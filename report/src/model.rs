@@ -19,6 +19,12 @@ pub struct Report {
     pub files: Vec<FileReport>,
     /// Sorted by file, then by position.
     pub mutants: Vec<Mutant>,
+    /// Code in the scope that holds logic, and of which no mutant could be made.
+    #[serde(default)]
+    pub unmutated: Vec<Unjudged>,
+    /// How many lines of the files in scope hold logic: a mutant's start, or unmutated code.
+    #[serde(default)]
+    pub logic_lines: usize,
     /// The comparison with the previous state. Every run has one; only some enforce it.
     #[serde(default)]
     pub gate: Gate,
@@ -74,6 +80,9 @@ pub struct Mutant {
     /// The edit in one short line, such as "replace `>` with `>=` in `total > 100`".
     #[serde(default)]
     pub description: String,
+    /// It lies in a macro's rules or input, which the first release did not mutate.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_macro: bool,
     #[serde(flatten)]
     pub verdict: Verdict,
 }
@@ -191,7 +200,8 @@ pub struct Gate {
     pub inherited: Vec<String>,
     /// Ids of survivors that may be old or new, since the merge base gave no verdict on them.
     pub undecided: Vec<String>,
-    /// Ids of survivors of an operator that the baseline predates. They fail nothing.
+    /// Ids of survivors that the baseline predates, by their operator or their place in a macro.
+    /// They fail nothing.
     pub unbaselined: Vec<String>,
     /// One sentence for each goalpost that the change moved.
     pub loosened: Vec<String>,
@@ -205,6 +215,7 @@ pub struct Gate {
     pub caught_before: BTreeMap<String, String>,
 }
 
+/// Some lines that no mutant judged, and why.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Unjudged {
     pub file: String,
@@ -278,6 +289,8 @@ pub struct Run {
     pub options: BTreeMap<String, serde_json::Value>,
     /// The families that were generated.
     pub operators: Vec<String>,
+    /// Whether macros were mutated too.
+    pub macros: bool,
     pub shard: Option<Shard>,
     /// The weakest that any mutant had. `None` if none ran, or in a report of an older release.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -374,6 +387,17 @@ impl Report {
                 verdict.reason.as_deref() == Some("the test passed its step budget");
         }
         Ok(report)
+    }
+
+    /// Of the lines that hold logic, in percent. `None` if no line is unmutated.
+    pub fn unmutated_share(&self) -> Option<f64> {
+        let lines = self.unmutated_lines();
+        (lines > 0).then(|| 100.0 * lines as f64 / self.logic_lines.max(lines) as f64)
+    }
+
+    pub(crate) fn unmutated_lines(&self) -> usize {
+        let lines = |it: &Unjudged| it.end_line.saturating_sub(it.line).saturating_add(1);
+        self.unmutated.iter().map(lines).fold(0, usize::saturating_add)
     }
 
     pub fn file(&self, path: &str) -> Option<&FileReport> {

@@ -17,10 +17,19 @@ pub struct Known {
     pub function: String,
     pub operator: String,
     pub edit: String,
+    #[serde(default)]
+    pub in_macro: bool,
     pub status: Status,
     pub killed_by: Option<String>,
     /// Why a baseline took it in.
     pub accepted: Option<String>,
+}
+
+impl Known {
+    /// Whether a state that looked at these `operators`, and perhaps at `macros`, could have had it.
+    pub(crate) fn is_covered_by(&self, operators: &[String], macros: bool) -> bool {
+        operators.contains(&self.operator) && (macros || !self.in_macro)
+    }
 }
 
 impl From<&Mutant> for Known {
@@ -33,6 +42,7 @@ impl From<&Mutant> for Known {
             function: mutant.function.clone(),
             operator: mutant.operator.clone(),
             edit: mutant.description.clone(),
+            in_macro: mutant.in_macro,
             status: mutant.verdict.status,
             killed_by: mutant.verdict.killed_by.clone(),
             accepted: None,

@@ -17,6 +17,9 @@ pub struct Previous {
     pub mutants: Vec<Known>,
     /// The families that the state looked at.
     pub operators: Vec<String>,
+    /// Whether it looked at macros.
+    #[serde(default)]
+    pub macros: bool,
     /// The files that it looked at, if it says nothing of the others.
     #[serde(default)]
     pub only: Option<BTreeSet<String>>,
@@ -25,13 +28,23 @@ pub struct Previous {
 impl From<&Report> for Previous {
     fn from(report: &Report) -> Previous {
         let mutants = report.mutants.iter().map(Known::from).collect();
-        Previous { mutants, operators: report.run.operators.clone(), only: None }
+        Previous {
+            mutants,
+            operators: report.run.operators.clone(),
+            macros: report.run.macros,
+            only: None,
+        }
     }
 }
 
 impl From<Baseline> for Previous {
     fn from(baseline: Baseline) -> Previous {
-        Previous { mutants: baseline.survivors(), operators: baseline.operators, only: None }
+        Previous {
+            mutants: baseline.survivors(),
+            operators: baseline.operators,
+            macros: baseline.macros,
+            only: None,
+        }
     }
 }
 
@@ -57,6 +70,11 @@ impl Previous {
     /// Whether this state says nothing of a family, such as one that a later release added.
     pub fn predates(&self, operator: &str) -> bool {
         !self.operators.is_empty() && !self.operators.iter().any(|known| known == operator)
+    }
+
+    /// The same for a mutant, which may also lie in code that a later release reached.
+    pub(crate) fn says_nothing_of(&self, mutant: &Known) -> bool {
+        !self.operators.is_empty() && !mutant.is_covered_by(&self.operators, self.macros)
     }
 }
 

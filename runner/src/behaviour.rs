@@ -32,6 +32,8 @@ pub struct TestBehaviour {
     pub name: String,
     pub package: String,
     pub program: String,
+    /// Empty unless a run has several.
+    pub feature_set: String,
     pub is_doctest: bool,
     pub is_steady: bool,
     /// The functions that it enters, as positions of a file in the catalog and of a unit in that.

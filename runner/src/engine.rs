@@ -6,8 +6,9 @@ use crate::{
     cache::{Cache, journal::Journal, results},
     cargo::features,
     error::Error,
-    job::{Job, Outcome, Study},
+    job::{Job, Outcome, Study, TestTool},
     ledger::Ledger,
+    nextest,
     packages::Packages,
     rebuild::{self, Rebuilder, members},
     sandbox::{notice, run::Sandbox},
@@ -74,6 +75,9 @@ fn measure(task: Task, verdicts: &[Verdict]) -> Result<Outcome, Error> {
     let (mode, best) = (task.job.settings.sandbox, task.sandbox.level(&task.sandbox.strongest()));
     if let Some(text) = notice::of_machine(mode, best, &task.sandbox.refusals)? {
         task.session.tell_once(text);
+    }
+    if task.job.settings.test_tool == TestTool::Nextest {
+        nextest::command::check_installed(task)?;
     }
     let mut packages = features::without_those_that_add_features(task)?;
     loop {

@@ -21,7 +21,7 @@ pub struct Job<'a> {
     pub mutants: &'a [MutantKey],
     pub study: Study,
     /// Keeps the scratch trees and caches of one version of the project apart from another's.
-    pub name: &'static str,
+    pub name: &'a str,
     /// Sets failing tests aside, where otherwise they would end the run.
     pub tolerates_failures: bool,
 }
@@ -38,6 +38,8 @@ pub struct Settings {
     pub tries_every_edit: bool,
     pub sandbox: SandboxMode,
     pub doctests: bool,
+    pub targets: Targets,
+    pub test_tool: TestTool,
     /// For one test.
     pub timeout: Option<Duration>,
     pub test_args: Vec<String>,
@@ -60,6 +62,38 @@ pub enum SandboxMode {
     /// Anything less than isolation ends the run.
     Require,
     Off,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TestTool {
+    #[default]
+    Cargo,
+    Nextest,
+}
+
+/// The targets whose tests judge, as cargo's options name them. With none, cargo chooses.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Targets {
+    pub lib: bool,
+    pub bins: bool,
+    pub tests: bool,
+    /// Integration tests.
+    pub named: Vec<String>,
+    pub doc: bool,
+}
+
+impl Targets {
+    pub fn arguments(&self) -> Vec<String> {
+        let flags = [
+            ("--lib", self.lib),
+            ("--bins", self.bins),
+            ("--tests", self.tests),
+            ("--doc", self.doc),
+        ];
+        let flags = flags.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned());
+        flags.chain(self.named.iter().map(|name| format!("--test={name}"))).collect()
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -16,6 +16,8 @@ mod files;
 mod job;
 mod ledger;
 mod limits;
+mod nextest;
+mod options;
 mod os;
 mod packages;
 mod policy;
@@ -37,7 +39,8 @@ pub use engine::judge;
 pub use error::Error;
 pub use files::write_atomically;
 pub use job::{
-    CargoOptions, Event, Findings, Job, Outcome, SandboxMode, Settings, Study, TestAudit, TestReach,
+    CargoOptions, Event, Findings, Job, Outcome, SandboxMode, Settings, Study, Targets, TestAudit,
+    TestReach, TestTool,
 };
 pub use project::Project;
 pub use session::Session;

@@ -1,6 +1,6 @@
 //! The workspace as cargo describes it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{DependencyKind, Edition, MetadataCommand, Package, Target};
@@ -75,6 +75,25 @@ impl Project {
 
     pub(crate) fn has_doctests(&self, package: &str) -> bool {
         self.targets_of(package).any(|target| target.doctest)
+    }
+
+    /// Whether the target with this root file is built only with some features.
+    pub(crate) fn needs_features(&self, package: &str, root: &Utf8Path) -> bool {
+        self.targets_of(package).any(|it| it.src_path == root && !it.required_features.is_empty())
+    }
+
+    /// A member's features, each with whether it is on by default.
+    pub fn features_of(&self, package: &str) -> BTreeMap<String, bool> {
+        let Some(Package { features, .. }) = self.member(package) else { return BTreeMap::new() };
+        let mut all: BTreeMap<String, bool> =
+            features.keys().map(|it| (it.clone(), false)).collect();
+        let mut waiting = vec!["default"];
+        while let Some(name) = waiting.pop() {
+            if all.get_mut(name).is_some_and(|is_on| !std::mem::replace(is_on, true)) {
+                waiting.extend(features[name].iter().filter_map(|it| it.split('/').next()));
+            }
+        }
+        all
     }
 
     fn targets_of(&self, package: &str) -> impl Iterator<Item = &Target> {
@@ -210,30 +229,39 @@ impl Project {
     pub(crate) fn has_harness(&self, package: &str, target: &Target) -> bool {
         let Some(package) = self.member(package) else { return true };
         let manifest = read_manifest(folder(package));
-        let kinds = [
-            ("bin", target.is_bin()),
-            ("test", target.is_test()),
-            ("example", target.is_example()),
-            ("bench", target.is_bench()),
-        ];
         let is_ours = |table: &&toml::Value| {
             table.get("name").and_then(toml::Value::as_str) == Some(&target.name)
         };
-        let table = match kinds.iter().find(|(_, is_so)| *is_so) {
-            Some((kind, _)) => manifest.get(*kind).and_then(|l| l.as_array()?.iter().find(is_ours)),
+        let table = match kind_of(target) {
+            Some(kind) => manifest.get(kind).and_then(|l| l.as_array()?.iter().find(is_ours)),
             None => manifest.get("lib"),
         };
         table.and_then(|table| table.get("harness")?.as_bool()).unwrap_or(true)
     }
 }
 
+/// As a manifest and cargo's options name it. `None` for a library.
+pub(crate) fn kind_of(target: &Target) -> Option<&'static str> {
+    let kinds = [
+        ("bin", target.is_bin()),
+        ("test", target.is_test()),
+        ("example", target.is_example()),
+        ("bench", target.is_bench()),
+    ];
+    kinds.into_iter().find(|(_, is_so)| *is_so).map(|(kind, _)| kind)
+}
+
 fn folder(package: &Package) -> &Utf8Path {
     package.manifest_path.parent().unwrap_or(&package.manifest_path)
 }
 
-/// Empty if it cannot be read, which cargo reports in its own words.
 fn read_manifest(folder: &Utf8Path) -> toml::Table {
-    let text = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
+    read_table(&folder.join("Cargo.toml"))
+}
+
+/// Empty if it cannot be read, which the program that it is for reports in its own words.
+pub(crate) fn read_table(path: &Utf8Path) -> toml::Table {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
     text.trim_start_matches('\u{feff}').parse().unwrap_or_default()
 }
 

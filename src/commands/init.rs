@@ -1,13 +1,19 @@
 //! `cargo mutate init`: writes a config file, CI jobs or a hook, and overwrites nothing.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Write};
 
 use anyhow::{Context, bail};
 use camino::{Utf8Path, Utf8PathBuf};
+use runner::Project;
 use serde_json::json;
 
-use crate::{config, output};
+use crate::{
+    config::{self, Config},
+    feature_sets::suggest,
+    output, workspace,
+};
 
 const LOCAL_ACTION: &str = ".github/actions/cargo-mutate";
 const GITLAB_JOBS: &str = ".gitlab/mutate.yml";
@@ -70,10 +76,10 @@ struct Place<'a> {
     directory: String,
 }
 
-pub fn run(args: Args, workspace_root: &Utf8Path) -> anyhow::Result<()> {
-    let place = Place::of(workspace_root);
+pub fn run(args: Args, project: &Project) -> anyhow::Result<()> {
+    let place = Place::of(&project.root);
     let plan = match &args.target {
-        None => config(workspace_root),
+        None => config(project)?,
         Some(Target::Github { ci, action }) => github(&place, ci, action.as_deref()),
         Some(Target::Gitlab(ci)) => gitlab(&place, ci),
         Some(Target::Claude) => claude(&place),
@@ -82,14 +88,26 @@ pub fn run(args: Args, workspace_root: &Utf8Path) -> anyhow::Result<()> {
     output::print_verbatim(&said)
 }
 
-fn config(workspace_root: &Utf8Path) -> Plan {
-    let mut plan = Plan::default();
-    plan.add(workspace_root.join(config::FILE), include_str!("init/mutate.toml"));
-    if workspace_root.join(".cargo/mutants.toml").exists() {
+fn config(project: &Project) -> anyhow::Result<Plan> {
+    let (mut plan, catalog) = (Plan::default(), workspace::discover(project, &Config::default())?);
+    let features: HashMap<_, _> =
+        project.members().into_iter().map(|it| (it.clone(), project.features_of(&it))).collect();
+    let mutated =
+        catalog.files.iter().filter(|file| !file.mutants.is_empty() || file.path == file.root);
+    let mut sets =
+        suggest::sets(mutated.filter_map(|it| Some((&*it.text, features.get(&it.package)?))));
+    if sets.is_empty() {
+        sets = vec!["--no-default-features", "--all-features"];
+    } else {
+        plan.next.push(format!("features hide some code from a plain run; `feature-sets = {sets:?}` in the file brings it in"));
+    }
+    let text = fill(include_str!("init/mutate.toml"), &[("SETS", format!("{sets:?}"))]);
+    plan.add(project.root.join(config::FILE), &text);
+    if project.root.join(".cargo/mutants.toml").exists() {
         plan.next
             .push("copy what you need from .cargo/mutants.toml, which is no longer read".into());
     }
-    plan
+    Ok(plan)
 }
 
 fn github(place: &Place, ci: &Ci, action: Option<&str>) -> Plan {

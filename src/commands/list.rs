@@ -71,6 +71,11 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         output::print(&text)?;
     }
     selection.notes.iter().for_each(|note| output::complain("note", note));
+    for place in selection.files.iter().flat_map(|at| workspace::unmutated(&catalog.files[*at])) {
+        let (prefix, report::Unjudged { file, line, reason, .. }) =
+            (workspace.path_prefix(), place);
+        output::complain("note", &format!("{prefix}{file}:{line} is not mutated: {reason}"));
+    }
     for (name, fault) in &selection.unparsed {
         output::complain(
             "error",

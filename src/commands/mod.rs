@@ -92,7 +92,7 @@ pub fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Clean(common) => clean::run(&common)?,
         Command::Hook(args) => return hook::run(args),
         Command::Init { args, common } => {
-            init::run(args, &workspace::find_project(&common)?.root)?;
+            init::run(args, &workspace::find_project(&common)?)?;
             Exit::Passed
         }
         Command::Completions { shell } => {

@@ -1,5 +1,6 @@
 //! The part of a cargo-mutants configuration that means the same here.
 
+use runner::TestTool;
 use serde::Deserialize;
 
 use super::Config;
@@ -16,6 +17,7 @@ struct Theirs {
     no_default_features: bool,
     profile: Option<String>,
     test_package: Vec<String>,
+    test_tool: Option<TestTool>,
     additional_cargo_test_args: Vec<String>,
     #[serde(flatten)]
     rest: toml::Table,
@@ -33,6 +35,7 @@ pub fn translate(text: &str) -> anyhow::Result<(Config, Option<String>)> {
         no_default_features: theirs.no_default_features,
         profile: theirs.profile,
         test_package: theirs.test_package,
+        test_tool: theirs.test_tool,
         ..Config::default()
     };
     // They go to `cargo test`, which passes on what follows `--`, and any filter.
@@ -44,7 +47,16 @@ pub fn translate(text: &str) -> anyhow::Result<(Config, Option<String>)> {
             "--all-features" => config.all_features = true,
             "--no-default-features" => config.no_default_features = true,
             "--features" => config.features.extend(arguments.next()),
-            "--all-targets" | "--tests" => config.no_doctests = true,
+            "--all-targets" => config.no_doctests = true,
+            "--lib" => config.lib = true,
+            "--bins" => config.bins = true,
+            "--tests" => config.tests = true,
+            "--doc" => config.doc = true,
+            "--test" => config.test.extend(arguments.next()),
+            other if let Some(name) = other.strip_prefix("--test=") => {
+                config.test.push(name.into())
+            }
+            _ if config.test_tool == Some(TestTool::Nextest) => config.test_args.push(argument),
             other if other.starts_with('-') || follows_option => {
                 follows_option = true;
                 lost.push(format!("the test argument `{other}`"));

@@ -8,9 +8,11 @@ use anyhow::{Context, bail};
 use camino::Utf8Path;
 use mutator::Family;
 use report::{Engine, Rules};
-use runner::SandboxMode;
+use runner::{SandboxMode, Targets, TestTool};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::feature_sets::set::FeatureSet;
 
 pub const FILE: &str = ".cargo/mutate.toml";
 pub const BASELINE: &str = ".cargo/mutate-baseline.json";
@@ -50,6 +52,15 @@ pub struct Config {
     /// Leave out the default features
     #[arg(long, help_heading = "Cargo")]
     pub no_default_features: bool,
+    /// Judge with these features, such as `--all-features`; given several times, a mutant is
+    /// detected if any set detects it
+    #[arg(
+        long = "feature-set",
+        value_name = "OPTIONS",
+        allow_hyphen_values = true,
+        help_heading = "Cargo"
+    )]
+    pub feature_sets: Vec<FeatureSet>,
     /// Build with this profile
     #[arg(long, value_name = "NAME", help_heading = "Cargo")]
     pub profile: Option<String>,
@@ -70,21 +81,40 @@ pub struct Config {
     /// `off` uses none [default: auto]
     #[arg(long, value_name = "MODE", value_parser = keyword::<SandboxMode>, help_heading = "Running")]
     pub sandbox: Option<SandboxMode>,
-    /// Only this package's tests judge [default: those of every package that uses a mutated one]
-    #[arg(long, value_name = "NAME", help_heading = "Running")]
-    pub test_package: Vec<String>,
-    /// Leave out the doctests
-    #[arg(long, help_heading = "Running")]
-    pub no_doctests: bool,
     /// The clock for one test, such as `30` or `2m` [default: from each test's own time]
     #[arg(long, value_name = "TIME", help_heading = "Running")]
     pub timeout: Option<Time>,
     /// Stop after this long, with what is known by then
     #[arg(long, value_name = "TIME", help_heading = "Running")]
     pub max_time: Option<Time>,
-    /// Arguments for the tests, as `cargo test` takes them
+    /// Arguments for the tests, as `cargo test` takes them, or for nextest
     #[arg(last = true, value_name = "TEST_ARGS")]
     pub test_args: Vec<String>,
+
+    /// Only this package's tests judge [default: those of every package that uses a mutated one]
+    #[arg(long, value_name = "NAME", help_heading = "Tests")]
+    pub test_package: Vec<String>,
+    /// Judge by the library's unit tests
+    #[arg(long, help_heading = "Tests")]
+    pub lib: bool,
+    /// Judge by the programs' unit tests
+    #[arg(long, help_heading = "Tests")]
+    pub bins: bool,
+    /// Judge by all unit and integration tests
+    #[arg(long, help_heading = "Tests")]
+    pub tests: bool,
+    /// Judge by this integration test
+    #[arg(long, value_name = "NAME", help_heading = "Tests")]
+    pub test: Vec<String>,
+    /// Judge by the doctests alone
+    #[arg(long, help_heading = "Tests")]
+    pub doc: bool,
+    /// Leave out the doctests
+    #[arg(long, help_heading = "Tests")]
+    pub no_doctests: bool,
+    /// Give the verdicts of `cargo` test, or those of `nextest` [default: cargo]
+    #[arg(long, value_name = "TOOL", value_parser = keyword::<TestTool>, help_heading = "Tests")]
+    pub test_tool: Option<TestTool>,
 
     /// Fail if the score is under this
     #[arg(long, value_name = "PERCENT", help_heading = "Gate")]
@@ -192,6 +222,9 @@ impl Config {
         if options.workspace || !options.package.is_empty() {
             entries.retain(|key, _| key != "package" && key != "workspace");
         }
+        if options.targets() != Targets::default() {
+            entries.retain(|key, _| !["lib", "bins", "tests", "test", "doc"].contains(&&**key));
+        }
         entries.extend(options.entries());
         let config = Config {
             exclude: [&self.exclude[..], &options.exclude].concat(),
@@ -205,7 +238,22 @@ impl Config {
         {
             bail!("a floor of {floor} is no percentage; give one from 0 to 100");
         }
+        if config.doc && (config.targets().arguments().len() > 1 || !config.runs_doctests()) {
+            bail!(
+                "`--doc` goes with no other choice of tests, nor with `--no-doctests` or nextest"
+            );
+        }
         Ok(config)
+    }
+
+    pub fn targets(&self) -> Targets {
+        let Config { lib, bins, tests, doc, .. } = *self;
+        Targets { lib, bins, tests, named: self.test.clone(), doc }
+    }
+
+    pub fn runs_doctests(&self) -> bool {
+        let are_chosen = self.doc || self.targets() == Targets::default();
+        are_chosen && !self.no_doctests && self.test_tool != Some(TestTool::Nextest)
     }
 
     /// The settings that are set, by key.

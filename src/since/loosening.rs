@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use mutator::{Catalog, Mutant, Skip, SourceFile};
+use runner::Targets;
 
 use crate::{
     config::{Config, Response},
@@ -100,10 +101,19 @@ fn narrower_lists(before: &Config, now: &Config) -> Vec<String> {
     }
     let families =
         |config: &Config| config.families().iter().map(ToString::to_string).collect::<Vec<_>>();
+    let sets =
+        |config: &Config| Vec::from_iter(config.feature_sets.iter().map(ToString::to_string));
+    // With none, there is the one of the default features, which a set with more includes.
+    let has_default =
+        now.feature_sets.is_empty() || sets(now).iter().any(|it| !it.contains("--no-default"));
+    if before.feature_sets.is_empty() && !has_default {
+        loosened.push("`feature-sets` leaves out the default features".to_owned());
+    }
     let features_now = if now.all_features { before } else { now };
     let shrinking = [
         ("operators", &families(before), &families(now)),
         ("features", &before.feature_names(), &features_now.feature_names()),
+        ("feature-sets", &sets(before), &sets(now)),
         ("macros", &before.macros, &now.macros),
         ("test-data", &before.test_data, &now.test_data),
     ];
@@ -126,11 +136,22 @@ fn lower_floors(before: &Config, now: &Config) -> Vec<String> {
         .collect()
 }
 
+fn has_fewer_targets(before: &Targets, now: &Targets) -> bool {
+    let (earlier, chosen) = (before.arguments(), now.arguments());
+    let is_kept = |target: &String| chosen.contains(target) || (now.tests && target != "--doc");
+    !chosen.is_empty() && (earlier.is_empty() || !earlier.iter().all(is_kept))
+}
+
 fn switches(before: &Config, now: &Config) -> Vec<String> {
     let switches = [
         ("`all-features` is off", before.all_features && !now.all_features),
         ("`no-default-features` is on", now.no_default_features && !before.no_default_features),
         ("`no-doctests` is on", now.no_doctests && !before.no_doctests),
+        ("fewer targets' tests are chosen", has_fewer_targets(&before.targets(), &now.targets())),
+        (
+            "`test-tool` is another",
+            now.test_tool.unwrap_or_default() != before.test_tool.unwrap_or_default(),
+        ),
         ("`widen` is off", now.widen == Some(false) && before.widen != Some(false)),
         (
             "`loosening` only reports",
@@ -165,6 +186,10 @@ fn only_a_setting_that_asks_less_is_loosening() {
         ("", "unjudged = 'fail'"),
         ("profile = 'release'", ""),
         ("widen = false", ""),
+        ("lib = true", ""),
+        ("test = ['a']", "tests = true"),
+        ("lib = true", "lib = true\nbins = true"),
+        ("feature-sets = ['']", "feature-sets = ['', '--all-features']"),
     ] {
         assert_eq!(of(stricter, looser).len(), 1, "{looser}");
         assert_eq!(

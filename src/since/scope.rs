@@ -46,6 +46,7 @@ impl Inputs<'_> {
         let mut selection = self.allowed.clone();
         if !is_thorough {
             selection.retain(is_first);
+            selection.files.retain(|at| lines.has_file(&catalog.files[*at].name));
             selection.unparsed.retain(|(name, _)| self.change.has(name));
         }
         selection.notes.extend(self.files_in_no_target());

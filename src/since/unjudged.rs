@@ -53,8 +53,9 @@ pub fn find(
         .map(|((file, _, why), lines)| place(&catalog.files[file].name, lines, why))
         .collect();
     for file in &catalog.files {
-        let changed = file.unmutated.iter().filter_map(|span| lines.within(file, span));
-        all.extend(changed.map(|lines| place(&file.name, lines, "it is inside a macro")));
+        all.extend(file.unmutated.iter().filter_map(|it| {
+            Some(place(&file.name, lines.within(file, &it.span)?, it.obstacle.reason()))
+        }));
     }
     all.extend(catalog.problems.iter().filter_map(|problem| match problem {
         Problem::Unparsed { name, .. } if is_changed(name) => {

@@ -175,11 +175,9 @@ pub fn by_helpers_in_the_product(
         }
         let is_edited_check = |span: &mutator::Span| {
             let old = &file.text[span.clone()];
-            old.starts_with("macro_rules")
-                && old.lines().any(|line| checks(line.trim()))
-                && !text.contains(old)
+            old.lines().any(|line| checks(line.trim())) && !text.contains(old)
         };
-        if file.unmutated.iter().any(is_edited_check)
+        if file.definitions.iter().any(is_edited_check)
             || added.iter().any(|it| it.contains("macro_rules! assert"))
         {
             let users = project.with_dependents([file.package.clone()]);

@@ -128,7 +128,8 @@ fn keys(Side { catalog, behaviour }: Side) -> Vec<String> {
         })
     };
     let key = |test: &TestBehaviour| {
-        test.is_doctest.then(|| of_doctest(test)).flatten().unwrap_or_else(|| test.name.clone())
+        let of_text = test.is_doctest.then(|| of_doctest(test)).flatten();
+        of_text.unwrap_or_else(|| test.name.clone()) + &test.feature_set
     };
     behaviour.tests.iter().map(key).collect()
 }

@@ -121,7 +121,7 @@ mod plain_cargo_test_agrees {
             }
         )*};
     }
-    on!(tiny sources builds harnesses runaways interference flaky held);
+    on!(tiny sources builds harnesses runaways interference flaky held macros);
 }
 
 #[test]

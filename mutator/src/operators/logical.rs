@@ -61,7 +61,9 @@ pub(crate) fn unary(walker: &mut Walker, unary: &syn::ExprUnary) {
         let span = operator.start..end_of(&unary.expr);
         // `-128` fits an `i8` only while the two stay together.
         let is_literal = matches!(*unary.expr, Expr::Lit(_));
-        let shape = if is_literal { Shape::Swap } else { Shape::Unary };
+        let may_be_literal =
+            is_literal || (is_minus && walker.text[operator.end..].starts_with('$'));
+        let shape = if may_be_literal { Shape::Swap } else { Shape::Unary };
         let placement = walker.guard(unary, span.clone(), shape);
         let description =
             format!("delete `{}` in `{}`", walker.quote(&operator), walker.quote(&span));

@@ -8,6 +8,7 @@ pub(crate) mod deletion;
 pub(crate) mod literal;
 pub(crate) mod logical;
 pub(crate) mod method;
+pub(crate) mod pattern;
 pub(crate) mod shadowed;
 
 use quote::ToTokens;

@@ -21,8 +21,23 @@ pub struct CompileError {
     pub secondary: Vec<Span>,
 }
 
+/// What a place in the switchable text belongs to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Holder {
+    /// It is a mutant's own code.
+    pub is_mutant: bool,
+    /// It is no text of the user's.
+    pub is_added: bool,
+    /// The unit, if that is in a macro and has had anything added.
+    pub macro_unit: Option<usize>,
+}
+
 /// An operator or a method that the types do not have.
 const NO_SUCH_OPERATION: [&str; 6] = ["E0061", "E0277", "E0368", "E0369", "E0599", "E0600"];
+const EMPTY_RANGE: [&str; 2] = ["E0030", "E0579"];
+/// A value does not outlive the match arm that a region's copy stands in.
+const DROPPED_EARLY: [&str; 3] = ["E0515", "E0597", "E0716"];
+const NEEDS_CONST: &str = "E0015";
 /// An item that exists twice, as one inside a copied body does.
 const DEFINED_TWICE: [&str; 6] = ["E0034", "E0119", "E0283", "E0428", "E0592", "E0659"];
 /// A constant within another names the outer one's `Self` or type parameters.
@@ -33,18 +48,36 @@ const EVALUATION_FAILED: &str = "E0080";
 const MISMATCHED_TYPES: &str = "E0308";
 
 impl Switchboard<'_> {
+    pub fn holder(&self, span: &Span) -> Holder {
+        let owner = self.layout.locate(span.start).owner;
+        let is_changed = |unit: &usize| self.file.units[*unit].is_macro && self.is_marked(*unit);
+        Holder {
+            is_mutant: matches!(owner, Some(Owner::Mutant(_) | Owner::Sameness(_))),
+            is_added: owner.is_some(),
+            macro_unit: self.unit_at(span).filter(is_changed),
+        }
+    }
+
     /// Withdraws what the errors of one compilation point at. True if the text has changed.
     pub fn blame(&mut self, errors: &[CompileError]) -> bool {
         let mut unviable = BTreeMap::new();
         let (mut doubted, mut same) = (BTreeSet::new(), BTreeSet::new());
         let mut unexplained: BTreeMap<usize, Vec<&CompileError>> = BTreeMap::new();
+        let mut stripped = BTreeSet::new();
         for error in errors {
             let owner = |span: &Span| self.layout.locate(span.start).owner;
             let in_mutant = |span: &Span| match owner(span) {
                 Some(Owner::Mutant(index)) => Some((index, span.clone())),
                 _ => None,
             };
-            if let Some(Owner::Sameness(index)) = error.primary.iter().find_map(owner) {
+            let holder = error.primary.first().map(|span| self.holder(span));
+            if let Some(Holder { is_mutant: false, is_added: true, macro_unit: Some(unit) }) =
+                holder
+                && error.code.as_deref() == Some(NEEDS_CONST)
+            {
+                // The macro is expanded in a constant, where nothing can call the runtime.
+                stripped.insert(unit);
+            } else if let Some(Owner::Sameness(index)) = error.primary.iter().find_map(owner) {
                 let has_run = error.code.as_deref() == Some(EVALUATION_FAILED);
                 if has_run { &mut same } else { &mut doubted }.insert(index);
             } else if let Some((index, span)) = error.primary.iter().find_map(in_mutant) {
@@ -56,11 +89,19 @@ impl Switchboard<'_> {
             } else if let Some((index, _)) = error.secondary.iter().find_map(in_mutant) {
                 doubted.insert(index);
             } else if let Some(Owner::Site(site)) = error.primary.iter().find_map(owner) {
-                doubted.extend(self.guarded_by(self.file.sites[site].unit, |at| at == site));
+                let unit = self.file.sites[site].unit;
+                let is_copied_here = |at: &usize| {
+                    self.forms[*at] == Form::Copy && self.file.mutants[*at].region == Some(site)
+                };
+                doubted.extend(self.guarded_by(unit, |at| at == site));
+                doubted.extend(self.mutants_of(unit).filter(is_copied_here));
             } else if let Some(unit) =
                 error.primary.iter().chain(&error.secondary).find_map(|s| self.unit_at(s))
             {
                 unexplained.entry(unit).or_default().push(error);
+            } else {
+                // A macro may complain of its input as a whole.
+                stripped.extend(error.primary.iter().flat_map(|span| self.macro_units_in(span)));
             }
         }
         // An error with no owner may only follow from one that has.
@@ -83,6 +124,7 @@ impl Switchboard<'_> {
             let is_guard = self.forms[index] == Form::Guard;
             self.forms[index] = if is_guard { self.copy_or_rebuild(index) } else { Form::Rebuild };
         }
+        stripped.into_iter().for_each(|unit| changed |= self.strip(unit));
         changed || !doubted.is_empty()
     }
 
@@ -94,12 +136,20 @@ impl Switchboard<'_> {
         if self.forms[index] == Form::Copy && is_wrapped && NEEDS_A_TYPE.contains(&code) {
             return false;
         }
+        let is_region =
+            self.forms[index] == Form::Copy && self.file.mutants[index].region.is_some();
+        // Among the arms of a `match`, a copy needs the original's type, which the plain edit may not.
+        if is_region && (DROPPED_EARLY.contains(&code) || error.message.contains("`match` arms")) {
+            return false;
+        }
         if matches!(self.forms[index], Form::Copy | Form::Probe) {
             return !DEFINED_TWICE.contains(&code) && code != OUTER_PARAMETER;
         }
         // A mismatch of the whole arm may only be one with the original's type.
         let is_whole_arm = self.layout.locate(span.start).piece == *span;
-        NO_SUCH_OPERATION.contains(&code) || (code == MISMATCHED_TYPES && !is_whole_arm)
+        NO_SUCH_OPERATION.contains(&code)
+            || EMPTY_RANGE.contains(&code)
+            || (code == MISMATCHED_TYPES && !is_whole_arm)
     }
 
     /// The mutants most likely to have caused errors in the user's own text: those whose guards
@@ -132,16 +182,28 @@ impl Switchboard<'_> {
         self.mutants_of(unit).filter(is_guarded).collect()
     }
 
+    fn macro_units_in(&self, span: &Span) -> Vec<usize> {
+        let source = self.layout.locate(span.start).source..self.layout.locate(span.end).source;
+        let is_in = |unit: &crate::Unit| unit.is_macro && source.contains(&unit.body.start);
+        (0..self.file.units.len()).filter(|at| is_in(&self.file.units[*at])).collect()
+    }
+
     /// The innermost unit whose body or signature holds a span.
     fn unit_at(&self, span: &Span) -> Option<usize> {
         let place = self.layout.locate(span.start);
-        if let Some(Owner::Unit(unit)) = place.owner {
-            return Some(unit);
+        match place.owner {
+            Some(Owner::Unit(unit)) => return Some(unit),
+            Some(Owner::Site(site)) => return Some(self.file.sites[site].unit),
+            Some(Owner::Mutant(at) | Owner::Sameness(at)) => {
+                return Some(self.file.mutants[at].unit);
+            }
+            None => {}
         }
         let units = &self.file.units;
         let signature_of = |unit: &crate::Unit| {
             let between = self.file.text.get(place.source..unit.body.start);
-            between.is_some_and(|text| !text.contains(['{', '}']))
+            let has_signature = unit.function.is_some() || !unit.is_macro;
+            has_signature && between.is_some_and(|text| !text.contains(['{', '}']))
         };
         let inside = units.iter().rposition(|unit| unit.body.contains(&place.source));
         inside.or_else(|| units.iter().position(signature_of))

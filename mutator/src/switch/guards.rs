@@ -32,6 +32,7 @@ pub(super) fn splices(board: &Switchboard) -> Splices {
             .iter()
             .filter(|t| board.calls_runtime && board.is_marked(t.unit))
             .collect(),
+        moved_patterns: BTreeSet::new(),
         out: Splices::default(),
     };
     writer.ticks.sort_by_key(|tick| tick.span.start);
@@ -46,24 +47,38 @@ pub(super) fn splices(board: &Switchboard) -> Splices {
             }
             (Form::Probe, _) => probed[mutant.unit].push(index),
             (Form::Copy, _) => {
-                copied[mutant.unit].push(index);
+                match mutant.region {
+                    Some(site) => guarded.entry(site).or_default().push(index),
+                    None => copied[mutant.unit].push(index),
+                }
                 anchors.insert(mutant.anchor);
             }
             _ => {}
         }
     }
     let mut marks = vec![String::new(); file.units.len()];
-    for (at, presence) in file.presences.iter().enumerate() {
+    for (at, presence) in
+        file.presences.iter().enumerate().filter(|(_, it)| board.is_marked(it.unit))
+    {
         let conditions = presence.conditions.iter().map(|span| one_line(&file.text[span.clone()]));
-        marks[presence.unit].extend(conditions);
-        marks[presence.unit] += &presence.beyond_tests;
-        marks[presence.unit] += &format!("let _ = option_env!(\"{}\");", file.presence_name(at));
+        let (conditions, name) = (conditions.collect::<String>(), file.presence_name(at));
+        let mark = format!("{conditions}{}let _ = option_env!(\"{name}\");", presence.beyond_tests);
+        match presence.outside {
+            Some(end) => {
+                let item = (format!("const _: () = {{{mark}}};"), Owner::Unit(presence.unit));
+                writer.out.insert(end, Layer::Unit, vec![item]);
+            }
+            None => marks[presence.unit] += &mark,
+        }
     }
     for (unit, marks) in marks.into_iter().enumerate().filter(|(unit, _)| board.is_marked(*unit)) {
         let marks = [vec![(marks, Owner::Unit(unit))], writer.probes(unit, &probed[unit])].concat();
         writer.unit(unit, marks, board.calls_runtime.then_some(&copied[unit]));
     }
     anchors.into_iter().for_each(|site| writer.anchor(site));
+    let is_pattern = |site: &&usize| matches!(file.sites[**site].shape, Shape::Pattern { .. });
+    writer.moved_patterns =
+        guarded.keys().filter(is_pattern).map(|it| file.sites[*it].span.end).collect();
     guarded.into_iter().for_each(|(site, mutants)| writer.guard(site, &mutants));
     writer.ticks.iter().for_each(|tick| add_tick(&mut writer.out, &writer.runtime, tick));
     writer.out
@@ -88,6 +103,8 @@ struct Writer<'a> {
     runtime: String,
     first_site: usize,
     ticks: Vec<&'a Tick>,
+    /// The ends of the patterns that are tested in a match guard.
+    moved_patterns: BTreeSet<usize>,
     out: Splices,
 }
 
@@ -98,16 +115,22 @@ impl Writer<'_> {
         let own = |text: &str| (text.to_owned(), Owner::Unit(at));
         match (&unit.function, unit.entry.zip(copies)) {
             (None, _) if marks.iter().all(|(text, _)| text.is_empty()) => {}
+            (None, _) if let Some(opening) = unit.opening => {
+                self.out.insert(opening, Layer::Unit, marks)
+            }
             (None, _) => self.out.wrap(
                 &unit.body,
                 Layer::Unit,
                 [vec![own("{")], marks].concat(),
                 vec![own("}")],
             ),
-            (Some(function), None) => self.out.insert(function.opening, Layer::Unit, marks),
-            (Some(function), Some((entry, copies))) => {
-                self.out.insert(function.opening, Layer::Unit, marks);
-                self.entry(at, function, entry, copies);
+            (Some(function), entry) => {
+                if !function.has_braces {
+                    self.out.insert(unit.body.start, Layer::Unit, vec![own("{")]);
+                    self.out.wrap(&unit.body, Layer::Unit, Vec::new(), vec![own("}")]);
+                }
+                self.out.insert(function.inside.start, Layer::Unit, marks);
+                entry.into_iter().for_each(|(site, copies)| self.entry(at, function, site, copies));
             }
         }
     }
@@ -151,7 +174,7 @@ impl Writer<'_> {
 
     fn entry(&mut self, unit: usize, function: &Function, site: usize, copies: &[usize]) {
         let own = |text: String| (text, Owner::Unit(unit));
-        let (rt, inside) = (&self.runtime, function.opening..self.file.units[unit].body.end - 1);
+        let (rt, inside) = (&self.runtime, &function.inside);
         if let Some(keyword) = &function.const_keyword {
             self.out.replace(keyword.clone(), Vec::new());
         }
@@ -179,7 +202,11 @@ impl Writer<'_> {
             }
             text.push(own("{".into()));
             let close = format!("{}}}", original.1).repeat(copies.len());
-            self.out.insert(inside.end, Layer::Expression, vec![own(format!("}}{close}"))]);
+            let close = vec![own(format!("}}{close}"))];
+            match function.has_braces {
+                true => self.out.insert(inside.end, Layer::Expression, close),
+                false => self.out.wrap(inside, Layer::Expression, Vec::new(), close),
+            }
         } else {
             text.push(own(format!("match {enter} {{")));
             for &index in copies {
@@ -234,6 +261,23 @@ impl Writer<'_> {
             Shape::Swap => {
                 let after = arms(&|edit| self.edited(span, edit), "})");
                 (Layer::Expression, own(&format!("(match {pick} {{0 => ")), after)
+            }
+            Shape::Region { is_block } => {
+                let (open, close) = if *is_block { ("{", "}") } else { ("", "") };
+                let after = arms(&|edit| format!("{open}{}{close}", self.edited(span, edit)), "}");
+                (
+                    Layer::Unit,
+                    own(&format!(" match {pick} {{0 => {open}")),
+                    [own(close), after].concat(),
+                )
+            }
+            Shape::Pattern { bars, guard } => {
+                self.pattern(site, bars, mutants);
+                if let Some(guard) = guard {
+                    self.out.replace(guard.start..guard.start + "if".len(), Vec::new());
+                    self.out.wrap(guard, Layer::Statement, own("&& ("), own(")"));
+                }
+                (Layer::Range, own(" ref __value if ("), own(")"))
             }
             Shape::Chain { operators } => {
                 let spell = |edit: Option<&Edit>| self.spell_chain(operators, edit, "");
@@ -303,7 +347,8 @@ impl Writer<'_> {
                 (Layer::Arm, own(&format!(" {pick} == 0 && (")), own(")"))
             }
             Shape::Arm { guarded: false } => {
-                (Layer::Arm, Vec::new(), own(&format!(" if {pick} == 0")))
+                let word = if self.moved_patterns.contains(&span.end) { "&&" } else { "if" };
+                (Layer::Arm, Vec::new(), own(&format!(" {word} {pick} == 0")))
             }
             Shape::RangeEnd => {
                 (Layer::Range, own(&format!(" {rt}::include_end({number}, ")), own(")"))
@@ -314,6 +359,30 @@ impl Writer<'_> {
             Shape::Entry | Shape::BeforeStatement | Shape::BeforeValue | Shape::Reserved => return,
         };
         self.out.wrap(span, layer, before, after);
+    }
+
+    /// Turns each alternative of a pattern into a test, beside those of its mutants.
+    fn pattern(&mut self, site: usize, bars: &[Span], mutants: &[usize]) {
+        let own = |text: &str| (text.to_owned(), Owner::Site(site));
+        let (open, close) = ("match *__value {", " => true, _ => false}");
+        let (file, mut rest) = (self.file, mutants);
+        for slot in site + 1..=site + 1 + bars.len() {
+            let span = &file.sites[slot].span;
+            let its = rest.split_off(
+                ..rest.partition_point(|at| file.mutants[*at].edit.span.start < span.end),
+            );
+            let mut after = vec![own(close)];
+            for &index in its.unwrap_or_default() {
+                after.push(own(&format!(", {} => {open}", choice(index))));
+                after.push((self.edited(span, &file.mutants[index].edit), Owner::Mutant(index)));
+                after.push(own(close));
+            }
+            after.push(own(", _ => false}"));
+            let before =
+                format!("match {}::pick({}) {{0 => {open}", self.runtime, self.first_site + slot);
+            self.out.wrap(span, Layer::Expression, vec![own(&before)], after);
+        }
+        bars.iter().for_each(|bar| self.out.replace(bar.clone(), vec![own("||")]));
     }
 
     /// A run of operators over its evaluated operands, with one of them edited.
@@ -336,8 +405,7 @@ impl Writer<'_> {
         if mutant.family == Family::Body {
             return mutant.edit.replacement.clone();
         }
-        let inside = function.opening..self.file.units[mutant.unit].body.end - 1;
-        format!("{{{}}}", self.edited(&inside, &mutant.edit))
+        format!("{{{}}}", self.edited(&function.inside, &mutant.edit))
     }
 
     /// The plain edit of a span, on one line, still counting its steps.

@@ -6,13 +6,15 @@ mod blame;
 mod guards;
 mod one_line;
 mod splice;
+mod trace;
 
 use std::collections::HashSet;
 
-pub use self::blame::CompileError;
+pub use self::blame::{CompileError, Holder};
 use self::splice::Layout;
+pub use self::trace::Visibility;
 use crate::{
-    Family, SourceFile,
+    Family, SourceFile, Span,
     mutant::Placement,
     source::{Returns, Shape},
 };
@@ -31,7 +33,8 @@ pub enum Form {
     Off,
     /// Behind a guard around the edited expression.
     Guard,
-    /// In an edited copy of its function's body, which compiles exactly if the plain edit does.
+    /// In an edited copy of its function's body, which compiles exactly if the plain edit does. In
+    /// a macro that has no function, it is a copy of the block or the statement.
     Copy,
     /// In code that never runs. Only a rebuild can judge it, unless the compiler shows here that
     /// it is unviable or changes nothing.
@@ -80,8 +83,8 @@ impl<'a> Switchboard<'a> {
                         copied[mutant.unit] += unit.body.len();
                         let has_body =
                             unit.function.as_ref().is_some_and(|f| f.returns == Returns::Named);
-                        let can_probe = (has_body || unit.exact_type.is_some())
-                            && !board.knows_its_place(&unit.body);
+                        let can_probe =
+                            (has_body || unit.exact_type.is_some()) && board.can_copy(&unit.body);
                         if can_probe && copied[mutant.unit] <= COPY_BUDGET {
                             Form::Probe
                         } else {
@@ -92,7 +95,7 @@ impl<'a> Switchboard<'a> {
                         Form::Rebuild
                     }
                     _ => {
-                        copied[mutant.unit] += file.units[mutant.unit].body.len();
+                        copied[mutant.unit] += board.copied_span(index).len();
                         board.copy_or_rebuild(index)
                     }
                 };
@@ -133,7 +136,9 @@ impl<'a> Switchboard<'a> {
         let mutant = &self.file.mutants[index];
         let (site, reach) = match (&self.forms[index], mutant.placement) {
             (Form::Guard, Placement::Guard { slot, .. }) => (slot, slot),
-            (Form::Copy, _) => (self.file.units[mutant.unit].entry?, mutant.anchor),
+            (Form::Copy, _) => {
+                (mutant.region.or(self.file.units[mutant.unit].entry)?, mutant.anchor)
+            }
             _ => return None,
         };
         let choice = guards::choice(index);
@@ -185,25 +190,31 @@ impl<'a> Switchboard<'a> {
 
     fn can_guard(&self, site: usize) -> bool {
         let site = &self.file.sites[site];
-        site.shape != Shape::Swap
-            || (site.span.len() <= LONGEST_SWAP && !self.knows_its_place(&site.span))
+        site.shape != Shape::Swap || (site.span.len() <= LONGEST_SWAP && self.can_copy(&site.span))
     }
 
     fn copy_or_rebuild(&self, index: usize) -> Form {
         let mutant = &self.file.mutants[index];
         let unit = &self.file.units[mutant.unit];
         let takes_copies = unit.function.as_ref().is_some_and(|f| f.returns != Returns::Opaque);
-        let moves_lines = mutant.family != Family::Body && self.knows_its_place(&unit.body);
-        if takes_copies && unit.entry.is_some() && !moves_lines {
+        let has_place = mutant.region.is_some() || (takes_copies && unit.entry.is_some());
+        if has_place && (mutant.family == Family::Body || self.can_copy(self.copied_span(index))) {
             Form::Copy
         } else {
             Form::Rebuild
         }
     }
 
-    /// A copy stands on another line than the original.
-    fn knows_its_place(&self, span: &crate::Span) -> bool {
-        let text = &self.file.text[span.clone()];
-        ["line!", "column!", "Location::caller"].iter().any(|call| text.contains(call))
+    fn copied_span(&self, index: usize) -> &'a Span {
+        let mutant = &self.file.mutants[index];
+        mutant.region.map_or(&self.file.units[mutant.unit].body, |site| &self.file.sites[site].span)
+    }
+
+    /// A copy stands on another line than the original, and is expanded with it.
+    fn can_copy(&self, span: &Span) -> bool {
+        let (text, calls) = (&self.file.text[span.clone()], &self.file.recursive_calls);
+        let next_call = calls.get(calls.partition_point(|at| *at < span.start));
+        !next_call.is_some_and(|at| span.contains(at))
+            && !["line!", "column!", "Location::caller"].iter().any(|call| text.contains(call))
     }
 }

@@ -11,7 +11,9 @@ use super::Walker;
 use crate::{
     Skip, Span, attributes,
     mutant::Placement,
-    operators::{arithmetic, comparison, condition, deletion, literal, logical, method, shadowed},
+    operators::{
+        arithmetic, comparison, condition, deletion, literal, logical, method, pattern, shadowed,
+    },
     source::{Shape, Tick},
     syntax::{block_span, callee, expr_span, is_integer, mentions, receiver, span_of, words},
 };
@@ -37,7 +39,8 @@ impl Visit<'_> for Walker<'_, '_> {
         let visit = |walker: &mut Self| match item {
             syn::ImplItem::Fn(method) => walker.function(&method.attrs, &method.sig, &method.block),
             syn::ImplItem::Const(item) => walker.typed_constant(&item.ident, &item.ty, &item.expr),
-            syn::ImplItem::Macro(item) => walker.impl_macro(&item.mac),
+            syn::ImplItem::Macro(item) => walker.impl_macro(&item.mac, &item.attrs),
+            syn::ImplItem::Verbatim(tokens) => walker.verbatim(tokens),
             other => walker.note_evaluated(other),
         };
         self.node(attributes::of_impl_item(item), || span_of(item), visit);
@@ -56,6 +59,8 @@ impl Visit<'_> for Walker<'_, '_> {
             }) => {
                 walker.typed_constant(ident, ty, value);
             }
+            syn::TraitItem::Macro(item) => walker.call_among_items(&item.mac),
+            syn::TraitItem::Verbatim(tokens) => walker.verbatim(tokens),
             other => walker.note_evaluated(other),
         };
         self.node(attributes::of_trait_item(item), || span_of(item), visit);
@@ -86,28 +91,7 @@ impl Visit<'_> for Walker<'_, '_> {
 
     fn visit_block(&mut self, block: &Block) {
         let ending = self.unit_blocks.remove(&block_span(block).start);
-        for (at, statement) in block.stmts.iter().enumerate() {
-            let is_last = at + 1 == block.stmts.len();
-            self.statement(statement, if is_last { ending } else { Some(Ending::MoreCode) });
-        }
-    }
-
-    fn visit_arm(&mut self, arm: &syn::Arm) {
-        self.node(
-            &arm.attrs,
-            || span_of(arm),
-            |walker| {
-                walker.visit_pat(&arm.pat);
-                if let Some((_, guard)) = &arm.guard {
-                    walker.condition(guard, condition::Of::Guard);
-                }
-                let body = expr_span(&arm.body);
-                let ending = walker.unit_blocks.get(&body.start).copied();
-                walker.anchor(body, Shape::BeforeValue);
-                deletion::arm_jump(walker, &arm.body, ending);
-                walker.visit_expr(&arm.body);
-            },
-        );
+        self.statements(&block.stmts, ending);
     }
 
     fn visit_field_value(&mut self, field: &syn::FieldValue) {
@@ -140,8 +124,32 @@ impl Visit<'_> for Walker<'_, '_> {
 }
 
 impl Walker<'_, '_> {
+    /// `ending` is that of the last.
+    pub(super) fn statements(&mut self, statements: &[Stmt], ending: Option<Ending>) {
+        for (at, statement) in statements.iter().enumerate() {
+            let is_last = at + 1 == statements.len();
+            self.statement(statement, if is_last { ending } else { Some(Ending::MoreCode) });
+        }
+    }
+
+    fn arm(&mut self, arm: &syn::Arm, is_backed_up: bool) {
+        if is_backed_up {
+            pattern::before_a_wildcard(self, &arm.pat, arm.guard.as_ref());
+        } else {
+            self.visit_pat(&arm.pat);
+        }
+        if let Some((_, guard)) = &arm.guard {
+            self.condition(guard, condition::Of::Guard);
+        }
+        let body = expr_span(&arm.body);
+        let ending = self.unit_blocks.get(&body.start).copied();
+        self.anchor(body, Shape::BeforeValue);
+        deletion::arm_jump(self, &arm.body, ending);
+        self.visit_expr(&arm.body);
+    }
+
     /// `ending` is known where the statement's value is `()`.
-    fn statement(&mut self, statement: &Stmt, ending: Option<Ending>) {
+    pub(super) fn statement(&mut self, statement: &Stmt, ending: Option<Ending>) {
         let attributes = match statement {
             Stmt::Item(item) => return self.visit_item(item),
             Stmt::Local(local) => &local.attrs[..],
@@ -162,6 +170,9 @@ impl Walker<'_, '_> {
                 match statement {
                     Stmt::Expr(expr, _) if is_capacity_hint(expr) && !callee_constructs(expr) => {
                         walker.filter(Skip::CAPACITY);
+                    }
+                    Stmt::Macro(call) if walker.scope.unit.is_none() => {
+                        return walker.item_macro(&call.mac, None, &call.attrs);
                     }
                     Stmt::Macro(call) => walker.filter_macro(&call.mac),
                     Stmt::Expr(Expr::Macro(call), _) => walker.filter_macro(&call.mac),
@@ -250,7 +261,11 @@ impl Walker<'_, '_> {
             Expr::Match(choice) => {
                 deletion::arms(self, choice);
                 shadowed::note(self, choice);
-                visit::visit_expr_match(self, choice);
+                self.visit_expr(&choice.expr);
+                let backed_up = pattern::backed_up(&choice.arms);
+                for (at, arm) in choice.arms.iter().enumerate() {
+                    self.node(&arm.attrs, || span_of(arm), |it| it.arm(arm, at < backed_up));
+                }
             }
             Expr::Struct(value) => {
                 deletion::fields(self, value);
@@ -286,6 +301,10 @@ impl Walker<'_, '_> {
                     visit::visit_expr_cast(walker, cast);
                 });
             }
+            Expr::Verbatim(tokens) => self.nested(|walker| {
+                walker.scope.limit.get_or_insert(Placement::Copy);
+                walker.verbatim(tokens);
+            }),
             _ => visit::visit_expr(self, expr),
         }
     }
@@ -359,7 +378,7 @@ impl Walker<'_, '_> {
 
     fn tick_before(&mut self, block: &Block) {
         let inside = block_span(block).start + 1;
-        if !self.text[inside..].trim_start().starts_with("#!") {
+        if self.has_braces(block) && !self.text[inside..].trim_start().starts_with("#!") {
             self.tick(inside..inside);
         }
     }
@@ -367,13 +386,18 @@ impl Walker<'_, '_> {
     fn tick(&mut self, span: Span) {
         if let Some(unit) = self.scope.unit
             && self.scope.limit.is_none()
+            && (span.is_empty() || self.can_wrap(&span))
         {
             self.found.file.ticks.push(Tick { unit, span });
         }
     }
 
     fn anchor(&mut self, span: Span, shape: Shape) {
-        if self.scope.limit.is_none() && !self.scope.is_test {
+        if self.scope.limit.is_none()
+            && !self.scope.is_test
+            && self.scope.unit.is_some()
+            && self.can_wrap(&span)
+        {
             self.scope.anchor = self.site(span, shape);
         }
     }

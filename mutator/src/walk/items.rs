@@ -3,11 +3,12 @@
 use quote::ToTokens;
 use syn::{Attribute, Block, Expr, Item, ReturnType, Signature, Type, visit::Visit};
 
-use super::{Ending, Locals, Walker, macros};
+use super::{Ending, Locals, Walker};
 use crate::{
     Skip, Unit, attributes,
     const_use::{self, Callee},
     inventory,
+    macros::{known, rules::as_written},
     mutant::Placement,
     operators,
     shape::Record,
@@ -26,14 +27,12 @@ impl Walker<'_, '_> {
         if let Item::Fn(function) = item {
             self.scope.is_test |= attributes::is_only_a_test(function);
         }
-        match item {
-            Item::Struct(it) => self.found.records.push(Record::of(&it.ident, &it.fields)),
-            Item::Enum(it) => {
-                self.found
-                    .records
-                    .extend(it.variants.iter().map(|it| Record::of(&it.ident, &it.fields)));
-            }
-            _ => {}
+        if self.scope.rule.is_none()
+            && let Some(end) = end_of_holder(item)
+        {
+            let conditions = attributes::conditions(attributes::of_item(item));
+            let conditions = conditions.filter(|it| matches!(it.style, syn::AttrStyle::Outer));
+            self.scope.holder = Some((end, conditions.map(span_of).collect()));
         }
         if let Item::Static(item) = item {
             let is_mutable = !matches!(item.mutability, syn::StaticMutability::None);
@@ -45,7 +44,8 @@ impl Walker<'_, '_> {
         }
         match item {
             Item::Mod(module) => self.module(module),
-            Item::Macro(item) => self.item_macro(&item.mac),
+            Item::Macro(item) => self.item_macro(&item.mac, item.ident.as_ref(), &item.attrs),
+            Item::Verbatim(tokens) => self.verbatim(tokens),
             Item::Fn(function) => self.function(&function.attrs, &function.sig, &function.block),
             Item::Const(item) => self.typed_constant(&item.ident, &item.ty, &item.expr),
             Item::Static(item) => self.typed_constant(&item.ident, &item.ty, &item.expr),
@@ -54,16 +54,35 @@ impl Walker<'_, '_> {
                 self.scope.path = format!("{}{}::", self.scope.path, definition.ident);
                 definition.items.iter().for_each(|item| self.visit_trait_item(item));
             }
-            Item::Struct(syn::ItemStruct { ident, attrs, .. })
-            | Item::Enum(syn::ItemEnum { ident, attrs, .. }) => {
-                self.found.types.push((ident.to_string(), attributes::may_derive_default(attrs)));
+            Item::Struct(it) => {
+                self.found.records.push(Record::of(&it.ident, &it.fields));
+                self.note_type(it.ident.to_string(), attributes::may_derive_default(&it.attrs));
+                self.note_evaluated(item);
+            }
+            Item::Enum(it) => {
+                let variants = it.variants.iter().map(|it| Record::of(&it.ident, &it.fields));
+                self.found.records.extend(variants);
+                self.note_type(it.ident.to_string(), attributes::may_derive_default(&it.attrs));
                 self.note_evaluated(item);
             }
             Item::Type(alias) => {
-                self.found.types.push((alias.ident.to_string(), true));
+                self.note_type(alias.ident.to_string(), true);
                 self.note_evaluated(item);
             }
             _ => {}
+        }
+    }
+
+    /// What a macro declares stays out, or it would add mutants to code that baselines know.
+    fn note_type(&mut self, name: String, may_have_default: bool) {
+        self.found.types.extend((!self.scope.in_macro).then_some((name, may_have_default)));
+    }
+
+    /// Syntax that the parser accepts, and has no tree for.
+    pub(super) fn verbatim(&mut self, tokens: &proc_macro2::TokenStream) {
+        self.note_evaluated(tokens);
+        if !self.scope.is_test {
+            self.fragments(tokens.clone(), true);
         }
     }
 
@@ -87,7 +106,7 @@ impl Walker<'_, '_> {
                 if implemented.ident == "Debug" {
                     self.filter(Skip::DEBUG_IMPL);
                 } else if implemented.ident == "Default" {
-                    self.found.types.push((self_type.clone(), true));
+                    self.note_type(self_type.clone(), true);
                 }
                 format!("<{self_type} as {}>", compact(implemented))
             }
@@ -105,6 +124,8 @@ impl Walker<'_, '_> {
         let body = block_span(block);
         let inner = attrs.iter().rfind(|a| matches!(a.style, syn::AttrStyle::Inner(_)));
         let opening = inner.map_or(body.start + 1, |attribute| span_of(attribute).end);
+        let has_braces = self.has_braces(block);
+        let inside = if has_braces { opening..body.end - 1 } else { body.clone() };
         let words = words(block);
         let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
         let returns = match &signature.output {
@@ -122,7 +143,7 @@ impl Walker<'_, '_> {
             _ => Returns::Named,
         };
         let const_keyword = signature.constness.as_ref().map(span_of);
-        let name = format!("{}{}", self.scope.path, signature.ident);
+        let name = as_written(&format!("{}{}", self.scope.path, signature.ident));
         self.scope.path = format!("{name}::");
         let outer_unit = self.scope.unit;
         let unit = self.found.file.units.len();
@@ -132,10 +153,7 @@ impl Walker<'_, '_> {
             let (owner, name) = (self.scope.self_type.clone(), signature.ident.to_string());
             self.found.const_use.functions.push((unit, Callee { owner, name }, mentions));
         }
-        self.scope.unit = Some(unit);
-        (self.scope.limit, self.scope.evaluated, self.scope.borrowed) = (None, false, false);
-        self.scope.conditions.clear();
-        self.scope.captures.clear();
+        self.enter_unit();
         self.scope.anchor = self.site(body.clone(), Shape::Entry);
         self.found.file.units.push(Unit {
             name,
@@ -144,12 +162,21 @@ impl Walker<'_, '_> {
             entry: (!self.scope.is_test).then_some(self.scope.anchor),
             self_contained: !self.scope.is_test
                 && outer_unit.is_none()
+                && !self.scope.in_macro
                 && returns == Returns::Named
                 && !has(&["impl", "fn", "macro_rules", "line", "Location", "mod"])
-                && !macros::may_make_items(block.to_token_stream()),
+                && !known::may_make_items(block.to_token_stream()),
             serves_tests: !self.scope.beyond_tests.is_empty(),
-            function: Some(Function { opening, const_keyword, returns }),
-            exact_type: None,
+            is_macro: self.scope.in_macro,
+            is_exported: self.scope.is_exported,
+            function: Some(Function {
+                inside,
+                has_braces,
+                is_async: signature.asyncness.is_some(),
+                const_keyword,
+                returns,
+            }),
+            ..Unit::default()
         });
         let returns_unit = match &signature.output {
             ReturnType::Default => true,
@@ -176,7 +203,8 @@ impl Walker<'_, '_> {
         let (is_unit, unit) = (self.scope.unit.is_none(), self.found.file.units.len());
         self.constant(&name.to_string(), value);
         let spelled = compact(of_type);
-        if is_unit && EXACT_TYPES.contains(&spelled.as_str()) {
+        // In a macro, one expansion of it can keep its value while another does not.
+        if is_unit && self.scope.rule.is_none() && EXACT_TYPES.contains(&spelled.as_str()) {
             self.found.file.units[unit].exact_type = Some(spelled);
         }
     }
@@ -185,22 +213,17 @@ impl Walker<'_, '_> {
         if self.scope.unit.is_some() {
             // A copy of the function brings its own copy of the constant.
             let unit = self.scope.unit.and_then(|unit| self.found.file.units[unit].entry);
-            self.scope.anchor = unit.unwrap_or(self.scope.anchor);
+            self.scope.anchor = unit.or(self.scope.region).unwrap_or(self.scope.anchor);
             return self.evaluated(value);
         }
-        self.scope.unit = Some(self.found.file.units.len());
-        self.scope.conditions.clear();
+        self.enter_unit();
         self.scope.limit = Some(Placement::Rebuild);
-        let name = format!("{}{name}", self.scope.path).trim_end_matches("::").to_owned();
-        let body = expr_span(value);
         self.found.file.units.push(Unit {
-            name,
-            body,
-            entry: None,
-            self_contained: false,
+            name: as_written(format!("{}{name}", self.scope.path).trim_end_matches("::")),
+            body: self.cover(&expr_span(value)),
             serves_tests: !self.scope.beyond_tests.is_empty(),
-            function: None,
-            exact_type: None,
+            is_macro: self.scope.in_macro,
+            ..Unit::default()
         });
         self.evaluated(value);
     }
@@ -220,6 +243,18 @@ impl Walker<'_, '_> {
     pub(super) fn note_evaluated(&mut self, node: &impl ToTokens) {
         const_use::callees(node.to_token_stream(), &mut self.found.const_use.evaluated);
     }
+}
+
+/// For an item that can hold a macro call, and after which another item can stand.
+fn end_of_holder(item: &Item) -> Option<usize> {
+    let last = match item {
+        Item::Macro(syn::ItemMacro { semi_token: Some(end), .. }) => end.span,
+        Item::Macro(call) => call.mac.delimiter.span().join(),
+        Item::Impl(block) => block.brace_token.span.join(),
+        Item::Trait(block) => block.brace_token.span.join(),
+        _ => return None,
+    };
+    Some(last.byte_range().end)
 }
 
 /// A type on one line, with no space that a formatter could move.

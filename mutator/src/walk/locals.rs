@@ -40,6 +40,12 @@ impl Locals {
         locals
     }
 
+    pub fn within(statements: &[syn::Stmt]) -> Locals {
+        let mut locals = Locals::default();
+        statements.iter().for_each(|statement| locals.visit_stmt(statement));
+        locals
+    }
+
     /// The least settled typing among the variables that some code mentions.
     pub fn weakest(&self, code: &impl ToTokens) -> Typing {
         let typings = words(code).into_iter().filter_map(|word| self.typings.get(&word).copied());

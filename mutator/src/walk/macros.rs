@@ -1,4 +1,5 @@
-//! Macro calls: those whose input is known to be items or expressions are walked like other code.
+//! Macro calls. What is known of a macro decides how its input is read, and whether a guard can
+//! stand in it.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::{
@@ -10,116 +11,25 @@ use syn::{
 
 use super::Walker;
 use crate::{
-    Skip, attributes,
+    Obstacle, attributes,
+    macros::{
+        fragments,
+        known::{Input, filter_for, input_of},
+        logic,
+        repair::{self, UNREAD},
+        rules::inside,
+    },
     mutant::Placement,
-    operators::condition,
-    parse::is_punct,
+    operators::{condition, pattern},
+    source::{Returns, Shape},
     syntax::{last_name, mentions, span_of},
 };
 
-/// These evaluate their arguments, and do not print them.
-const TRANSPARENT: [&str; 12] = [
-    "vec",
-    "format",
-    "format_args",
-    "write",
-    "writeln",
-    "print",
-    "println",
-    "eprint",
-    "eprintln",
-    "try",
-    "ready",
-    "pin",
-];
-const LOGGING: [&str; 17] = [
-    "trace",
-    "debug",
-    "info",
-    "warn",
-    "error",
-    "log",
-    "event",
-    "span",
-    "trace_span",
-    "debug_span",
-    "info_span",
-    "warn_span",
-    "error_span",
-    "log_enabled",
-    "eprint",
-    "eprintln",
-    "dbg",
-];
+/// A longer function would soon use up its budget for copies.
+const LONGEST_COPIED: usize = 8_000;
 
 pub(super) fn arguments(call: &syn::Macro) -> Option<Vec<Expr>> {
     call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).ok().map(Vec::from_iter)
-}
-
-/// Whether some code calls a macro of which nothing is known. That could expand to an `impl`, which
-/// counts for code that never enters this.
-pub(super) fn may_make_items(tokens: TokenStream) -> bool {
-    const PLAIN: [&str; 14] = [
-        "panic",
-        "unreachable",
-        "unimplemented",
-        "todo",
-        "matches",
-        "cfg",
-        "concat",
-        "stringify",
-        "env",
-        "bail",
-        "ensure",
-        "anyhow",
-        "assert",
-        "debug_assert",
-    ];
-    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let is_unknown = |name: &str| {
-        let name = name.strip_suffix("_eq").or(name.strip_suffix("_ne")).unwrap_or(name);
-        let is_keyword = ["if", "while", "return", "match", "in", "break"].contains(&name);
-        !is_keyword && !PLAIN.iter().chain(&TRANSPARENT).chain(&LOGGING).any(|known| *known == name)
-    };
-    (0..tokens.len()).any(|at| match &tokens[at..] {
-        [TokenTree::Ident(name), TokenTree::Punct(mark), TokenTree::Group(_), ..] => {
-            mark.as_char() == '!' && is_unknown(&name.to_string())
-        }
-        [TokenTree::Group(group), ..] => may_make_items(group.stream()),
-        _ => false,
-    })
-}
-
-/// Whether some tokens have a branch or a binary operator.
-fn holds_logic(tokens: TokenStream) -> bool {
-    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    (0..tokens.len()).any(|at| match &tokens[at..] {
-        [TokenTree::Group(group), ..] if holds_logic(group.stream()) => true,
-        [TokenTree::Ident(word), ..] if word == "if" || word == "match" || word == "while" => true,
-        [TokenTree::Punct(_), ..] | [] | [_] => false,
-        [_, TokenTree::Punct(first), rest @ ..] => match (first.as_char(), rest.first()) {
-            ('=' | '!', next) => is_punct(next, '='),
-            // `$(..)*` repeats, `->` returns, and `Vec<T>` is a type.
-            ('*' | '+', _) if at > 0 && is_punct(tokens.get(at - 1), '$') => {
-                !matches!(tokens[at], TokenTree::Group(_))
-            }
-            ('-', next) => !is_punct(next, '>'),
-            ('<' | '>', _) => !tokens[at].to_string().starts_with(char::is_uppercase),
-            (mark, _) => "+*/%&|^".contains(mark),
-        },
-        _ => false,
-    })
-}
-
-fn filter_for(call: &syn::Macro) -> Option<Skip> {
-    let name = last_name(&call.path);
-    let from_logger = call.path.segments.len() > 1
-        && call.path.segments.iter().any(|part| part.ident == "log" || part.ident == "tracing");
-    if from_logger || LOGGING.contains(&name.as_str()) {
-        Some(Skip::LOGGING)
-    } else {
-        name.starts_with("debug_assert").then_some(Skip::DEBUG_ASSERT)
-    }
 }
 
 fn is_test_branch(condition: TokenStream) -> bool {
@@ -148,26 +58,41 @@ impl Walker<'_, '_> {
         }
     }
 
-    pub(super) fn item_macro(&mut self, call: &syn::Macro) {
-        let name = last_name(&call.path);
+    /// `name` is that of a `macro_rules!`.
+    pub(super) fn item_macro(
+        &mut self,
+        call: &syn::Macro,
+        name: Option<&syn::Ident>,
+        attrs: &[syn::Attribute],
+    ) {
         self.found.file.has_global_state |= mentions(&call.tokens, &["static"]);
-        if name == "include" {
+        self.scope.is_test |= attributes::is_test(attrs);
+        if last_name(&call.path) == "include" {
             self.include(call, false);
-        } else if name == "cfg_if" || name == "cfg_select" {
+        } else if input_of(&last_name(&call.path)) == Input::Branches {
             self.branches(call);
         } else if let Ok(items) = call.parse_body_with(sequence::<syn::Item>) {
             items.iter().for_each(|item| self.visit_item(item));
         } else {
-            self.unreadable(call);
             self.guess_modules(call);
+            match name {
+                Some(name) => self.definition(name, call, attributes::has(attrs, "macro_export")),
+                None => self.call_among_items(call),
+            }
         }
     }
 
-    pub(super) fn impl_macro(&mut self, call: &syn::Macro) {
+    pub(super) fn impl_macro(&mut self, call: &syn::Macro, attrs: &[syn::Attribute]) {
+        self.scope.is_test |= attributes::is_test(attrs);
         match call.parse_body_with(sequence::<syn::ImplItem>) {
             Ok(items) => items.iter().for_each(|item| self.visit_impl_item(item)),
-            Err(_) => self.unreadable(call),
+            Err(_) => self.call_among_items(call),
         }
+    }
+
+    pub(super) fn call_among_items(&mut self, call: &syn::Macro) {
+        self.scope.unit = None;
+        self.other_call(call);
     }
 
     fn branches(&mut self, call: &syn::Macro) {
@@ -175,10 +100,9 @@ impl Walker<'_, '_> {
         for token in call.tokens.clone() {
             match token {
                 TokenTree::Group(branch) if branch.delimiter() == Delimiter::Brace => {
-                    let items = sequence::<syn::Item>.parse2(branch.stream()).unwrap_or_default();
                     self.nested(|walker| {
                         walker.scope.is_test |= is_test_branch(std::mem::take(&mut condition));
-                        items.iter().for_each(|item| walker.visit_item(item));
+                        walker.branch(&branch);
                     });
                 }
                 // `cfg_if!` has its condition in an attribute, and `cfg_select!` before an arrow.
@@ -190,23 +114,37 @@ impl Walker<'_, '_> {
         }
     }
 
+    fn branch(&mut self, branch: &Group) {
+        match sequence::<syn::Item>.parse2(branch.stream()) {
+            Ok(items) => items.iter().for_each(|item| self.visit_item(item)),
+            Err(_) if self.scope.is_test => {}
+            // As a unit of its own, it shows whether a build compiles it.
+            Err(_) => {
+                self.scope.in_macro = true;
+                self.statements_as_unit(inside(branch), &repair::statements(branch.stream()), true);
+            }
+        }
+    }
+
     pub(super) fn expression_macro(&mut self, call: &syn::Macro) {
         let name = last_name(&call.path);
         self.filter_macro(call);
-        match name.as_str() {
-            "include" => self.include(call, true),
-            "matches" => self.matches(call),
-            "thread_local" | "lazy_static" => {
-                self.found.file.has_global_state = true;
-                self.unreadable(call);
-            }
-            _ if TRANSPARENT.contains(&name.as_str()) => self.expressions(call),
-            _ if filter_for(call).is_some() || self.options.macros.contains(&name) => {
+        self.found.file.has_global_state |= name == "thread_local" || name == "lazy_static";
+        let is_listed = filter_for(call).is_some() || self.options.macros.contains(&name);
+        match (name.as_str(), input_of(&name)) {
+            ("include", _) => self.include(call, true),
+            ("matches", _) => self.matches(call),
+            (_, Input::Values) => self.expressions(call),
+            _ if is_listed => {
                 // It may print its tokens, and so must see exactly the plain edit.
                 self.scope.limit.get_or_insert(Placement::Copy);
                 self.expressions(call);
             }
-            _ => self.unreadable(call),
+            (_, Input::Branches) if !self.scope.is_test => {
+                self.scope.in_macro = true;
+                self.branches(call);
+            }
+            _ => self.unknown_expression_macro(call),
         }
     }
 
@@ -216,7 +154,8 @@ impl Walker<'_, '_> {
             arguments(call).or_else(|| call.parse_body_with(repeated).ok().map(Vec::from_iter));
         match parsed {
             Some(arguments) => arguments.iter().for_each(|argument| self.visit_expr(argument)),
-            None => self.unreadable(call),
+            None if self.scope.skips.is_empty() => self.unknown_expression_macro(call),
+            None => {}
         }
     }
 
@@ -225,35 +164,80 @@ impl Walker<'_, '_> {
             let value: Expr = input.parse()?;
             input.parse::<Token![,]>()?;
             let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
-            let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+            let keyword = input.parse::<Option<Token![if]>>()?;
+            let guard = keyword.map(|it| input.parse().map(|test| (it, test))).transpose()?;
             input.parse::<Option<Token![,]>>()?;
             Ok((value, pattern, guard))
         };
-        if let Ok((value, pattern, guard)) = call.parse_body_with(parts) {
-            self.visit_expr(&value);
-            self.visit_pat(&pattern);
-            guard.iter().for_each(|guard| self.condition(guard, condition::Of::Guard));
+        let Ok((value, tested, guard)) = call.parse_body_with(parts) else {
+            return self.unknown_expression_macro(call);
+        };
+        self.visit_expr(&value);
+        pattern::before_a_wildcard(self, &tested, guard.as_ref());
+        guard.iter().for_each(|(_, guard)| self.condition(guard, condition::Of::Guard));
+    }
+
+    /// A macro may print its tokens, or match on them, and so should see exactly the plain edit.
+    fn unknown_expression_macro(&mut self, call: &syn::Macro) {
+        let is_in_braces = matches!(call.delimiter, syn::MacroDelimiter::Brace(_));
+        let limit = match input_of(&last_name(&call.path)) {
+            _ if self.scope.is_test || self.scope.limit.is_some() => self.scope.limit,
+            Input::Code => None,
+            Input::Checks if !is_in_braces => {
+                Some(Placement::at(self.site(span_of(call), Shape::Swap)))
+            }
+            _ => self.can_be_copied().then_some(Placement::Copy),
+        };
+        self.scope.limit = limit;
+        self.other_call(call);
+    }
+
+    /// Where it cannot, a guard is tried. A macro that minds fails to build or fails its tests.
+    fn can_be_copied(&self) -> bool {
+        let unit = self.scope.unit.map(|unit| &self.found.file.units[unit]);
+        match unit.and_then(|unit| Some((unit.function.as_ref()?, unit.body.len()))) {
+            Some((function, length)) => {
+                function.returns != Returns::Opaque && length <= LONGEST_COPIED
+            }
+            None => self.scope.region.is_some(),
+        }
+    }
+
+    fn other_call(&mut self, call: &syn::Macro) {
+        let name = last_name(&call.path);
+        if self.scope.is_test {
+            return self.in_test_code(call);
+        }
+        match input_of(&name) {
+            Input::Text => {}
+            Input::Assembly => {
+                self.leave(logic::within(call.tokens.clone(), self.text), Obstacle::Assembly)
+            }
+            _ => {
+                let is_block =
+                    matches!(call.delimiter, syn::MacroDelimiter::Brace(_)) && name != UNREAD;
+                let block = is_block.then(|| fragments::statements(call.tokens.clone())).flatten();
+                match block.filter(|_| self.scope.unit.is_some()) {
+                    Some(statements) => {
+                        self.scope.in_macro = true;
+                        self.statements(&statements, None);
+                    }
+                    None => self.fragments(call.tokens.clone(), name == UNREAD),
+                }
+            }
         }
     }
 
     /// Nothing in it is mutated, but it may call a `const fn` early, or read a test's data.
-    fn unreadable(&mut self, call: &syn::Macro) {
+    pub(super) fn in_test_code(&mut self, call: &syn::Macro) {
         if self.scope.unit.is_none() || mentions(&call.tokens, &["const", "static"]) {
             self.note_evaluated(&call.tokens);
         }
-        if !self.scope.is_test
-            && self.scope.skips.is_empty()
-            && (call.path.is_ident("macro_rules") || holds_logic(call.tokens.clone()))
-        {
-            self.found.file.unmutated.push(span_of(call));
-        }
-        if self.scope.is_test {
-            let data = self.included_file(call);
-            self.found.file.test_data.extend(data);
-            if mentions(&call.tokens, &["include_str", "include_bytes"]) {
-                self.scope.limit.get_or_insert(Placement::Copy);
-                arguments(call).iter().flatten().for_each(|argument| self.visit_expr(argument));
-            }
+        let data = self.included_file(call);
+        self.found.file.test_data.extend(data);
+        if mentions(&call.tokens, &["include_str", "include_bytes"]) {
+            self.scope.limit.get_or_insert(Placement::Copy);
+            arguments(call).iter().flatten().for_each(|argument| self.visit_expr(argument));
         }
     }
 }

@@ -4,8 +4,10 @@ mod captures;
 mod code;
 mod items;
 mod locals;
+mod loose;
 mod macros;
 mod modules;
+mod placement;
 
 use std::{
     collections::{HashMap, HashSet},
@@ -22,12 +24,13 @@ pub(crate) use self::{
     modules::Module,
 };
 use crate::{
-    Change, Edit, Family, Mutant, Options, ParseError, Problem, RootKind, Skip, SourceFile, Span,
-    attributes,
+    Change, Edit, Family, Mutant, Obstacle, Options, ParseError, Problem, RootKind, Skip,
+    SourceFile, Span, Unmutated, attributes,
     const_use::{self, ConstUse},
     identity::{Context, digest, essence},
     inventory,
     limits::Nesting,
+    macros::{recursion::Definition, repetitions::Repetitions, rules::as_written},
     markers::{self, Node},
     mutant::Placement,
     parse,
@@ -46,6 +49,7 @@ pub(crate) struct Findings<'a> {
     /// Names of types, each with whether this file may give it a `Default`.
     pub types: Vec<(String, bool)>,
     pub records: Vec<Record>,
+    pub macros: Vec<Definition>,
 }
 
 pub(crate) fn read<'a>(
@@ -65,7 +69,7 @@ pub(crate) fn read<'a>(
         Nesting::check(|nesting| nesting.visit_expr(&value))?;
         walker.constant("", &value);
     } else {
-        let file = parse::tree(&tokens)?;
+        let file = parse::file(&tokens)?;
         Nesting::check(|nesting| nesting.visit_file(&file))?;
         walker.file(&file);
     }
@@ -77,9 +81,24 @@ pub(crate) fn read<'a>(
     if let Some(nodes) = nodes {
         apply_markers(&mut found, tokens, nodes);
     }
+    found.file.unmutated = in_runs_of_lines(&found.file);
     // Only now, so that a marker for a family that this run leaves out still counts as used.
     found.file.mutants.retain(|mutant| options.families.contains(&mutant.family));
     Ok(found)
+}
+
+/// Leaves out what a marker skips.
+fn in_runs_of_lines(file: &SourceFile) -> Vec<Unmutated> {
+    let mut all = file.unmutated.clone();
+    all.retain(|it| !file.markers.iter().any(|marker| marker.covers.contains(&it.span.start)));
+    all.sort_by_key(|it| it.span.start);
+    all.dedup_by(|next, run| {
+        let gap = file.line_of(next.span.start).saturating_sub(file.line_of(run.span.end));
+        let goes_on = gap == 0 || (gap == 1 && next.obstacle == run.obstacle);
+        run.span.end = if goes_on { next.span.end.max(run.span.end) } else { run.span.end };
+        goes_on
+    });
+    all
 }
 
 fn is_generated(text: &str) -> bool {
@@ -91,6 +110,7 @@ fn apply_markers(found: &mut Findings, tokens: proc_macro2::TokenStream, nodes: 
     let (mut markers, faults) = markers::find(&found.file, tokens, nodes);
     markers::skip(&mut markers, &mut found.file.mutants);
     for marker in &mut markers {
+        marker.used |= found.file.unmutated.iter().any(|it| marker.covers.contains(&it.span.start));
         for module in found.modules.iter_mut().filter(|m| marker.covers.contains(&m.declared_at)) {
             module.skips.push((marker.family, Skip::Marker(marker.reason.clone())));
             marker.used = true;
@@ -137,9 +157,24 @@ pub(crate) struct Scope {
     skips: Vec<(Option<Family>, Skip)>,
     unit: Option<usize>,
     anchor: usize,
+    /// The `cfg` attributes since the start of the unit.
     conditions: Vec<Span>,
+    /// The end of the item around a macro, and the `cfg` attributes since its start.
+    holder: Option<(usize, Vec<Span>)>,
+    /// The unit's presence marks stand after that item.
+    marks_outside: bool,
+    /// See [`Mutant::in_macro`].
+    in_macro: bool,
+    /// In a macro that other crates can expand, doctests among them.
+    is_exported: bool,
+    /// Within a rule of a `macro_rules!`.
+    rule: Option<Rc<Repetitions>>,
+    /// See [`Mutant::region`].
+    region: Option<usize>,
+    /// The guard in `limit` takes every edit, since it holds a whole alternative of a pattern.
+    pub in_pattern: bool,
     /// The best that a mutant here can get, where that is not a guard.
-    limit: Option<Placement>,
+    pub limit: Option<Placement>,
     /// The compiler evaluates this code.
     evaluated: bool,
     /// Code that gets no mutant.
@@ -191,6 +226,7 @@ impl<'a, 'b> Walker<'a, 'b> {
         let line_ends = text.match_indices('\n').map(|(at, _)| at + 1);
         let file = SourceFile {
             package: module.root.package.clone(),
+            root: module.root.path.clone(),
             edition_2015: module.root.edition_2015,
             line_starts: std::iter::once(0).chain(line_ends).collect(),
             ..SourceFile::default()
@@ -254,8 +290,13 @@ impl<'a, 'b> Walker<'a, 'b> {
         for condition in attributes::conditions(attributes) {
             self.scope.inherited = crate::identity::strict_digest(&self.scope.inherited, condition);
             self.scope.beyond_tests.extend(attributes::beyond_tests(condition));
-            if matches!(condition.style, syn::AttrStyle::Outer) {
-                self.scope.conditions.push(span_of(condition));
+            // A mark cannot repeat a metavariable, which may have no meaning where it stands.
+            let span = span_of(condition);
+            if matches!(condition.style, syn::AttrStyle::Outer)
+                && !self.text[span.clone()].contains('$')
+            {
+                self.scope.holder.iter_mut().for_each(|(_, all)| all.push(span.clone()));
+                self.scope.conditions.push(span);
             }
         }
         if attributes::is_skipped(attributes) {
@@ -288,6 +329,27 @@ impl<'a, 'b> Walker<'a, 'b> {
         }
     }
 
+    /// Comes before the unit is added to the file's.
+    fn enter_unit(&mut self) {
+        let scope = &mut self.scope;
+        (scope.unit, scope.region) = (Some(self.found.file.units.len()), None);
+        (scope.limit, scope.evaluated, scope.borrowed) = (None, false, false);
+        // A doctest's build leaves no list of what it compiled.
+        scope.marks_outside = scope.is_exported;
+        scope.conditions.clear();
+        scope.captures.clear();
+    }
+
+    /// Notes logic that no mutant can be made of.
+    fn leave(&mut self, spans: impl IntoIterator<Item = Span>, obstacle: Obstacle) {
+        if !self.scope.is_test && self.scope.skips.is_empty() {
+            self.found
+                .file
+                .unmutated
+                .extend(spans.into_iter().map(|span| Unmutated { span, obstacle }));
+        }
+    }
+
     /// Enters a closure or an async block.
     fn capture(&mut self, whole: &impl quote::ToTokens, is_move: bool) {
         let tokens = whole.to_token_stream();
@@ -309,58 +371,75 @@ impl<'a, 'b> Walker<'a, 'b> {
     }
 
     pub fn propose(&mut self, proposal: Proposal) {
-        let Proposal { family, mut edit, context, .. } = proposal;
-        let Some(unit) = self.scope.unit else { return };
-        let is_spared =
-            self.scope.spared.as_ref().is_some_and(|span| span.contains(&edit.span.start));
+        let Proposal { family, edit, context, .. } = proposal;
+        let (span, replacement) = (edit.span, as_written(&edit.replacement));
+        let is_spared = self.scope.spared.as_ref().is_some_and(|it| it.contains(&span.start));
+        let fitted = self.fit(Edit::new(span.clone(), replacement));
+        let Some((unit, mut edit)) = self.scope.unit.zip(fitted) else { return };
         if self.scope.is_test || is_spared {
             return;
         }
-        let file = &mut self.found.file;
-        let (conditions, beyond_tests) =
-            (self.scope.conditions.clone(), self.scope.beyond_tests.clone());
-        let presence = Presence { unit, conditions, beyond_tests };
-        let presence = *self.presences.entry(presence.clone()).or_insert_with(|| {
-            file.presences.push(presence);
-            file.presences.len() - 1
-        });
-        let program = match &self.module.root.kind {
-            RootKind::Program(name) => name,
-            _ => "",
-        };
         // In `if(a)` and `in-1..`, only the old text parts the keyword from what follows.
         let is_word = |c: char| c.is_alphanumeric();
         if self.text[..edit.span.start].ends_with(is_word) && edit.replacement.starts_with(is_word)
         {
             edit.replacement.insert(0, ' ');
         }
+        let presence = self.presence(unit);
+        let recaptured = self.scope.captures.iter().find(|it| it.are_changed_by(&edit));
+        let is_widened = edit.span != span && family != Family::Deletion;
+        let placement = self.place(proposal.placement, recaptured.is_some() || is_widened);
+        let is_as_proposed =
+            recaptured.is_none() && !matches!(self.scope.limit, Some(Placement::Guard { .. }));
+
+        let file = &self.found.file;
+        let program = match &self.module.root.kind {
+            RootKind::Program(name) => name,
+            _ => "",
+        };
         let new_text = essence(family, &edit.replacement);
         let (item, operator) = (&file.units[unit].name, family.name());
+        let id = digest(&[&file.package, program, item, operator, &context.exact, new_text]);
         let applies = |(only, _): &&(Option<Family>, Skip)| only.is_none_or(|only| only == family);
-        let recaptured = self.scope.captures.iter().find(|it| it.are_changed_by(&edit));
         let owner = self.scope.self_type.as_ref();
         let draft =
             Draft::new([operator, new_text], &context, owner, |it| self.locals.position_of(it));
-        file.mutants.push(Mutant {
+        let mutant = Mutant {
             shape: String::new(),
             draft: Some(draft.into()),
-            id: digest(&[&file.package, program, item, operator, &context.exact, new_text]),
+            // Equal edits are numbered, so one in a macro would take the id that another has had.
+            id: if self.scope.in_macro { digest(&[&id, "macro"]) } else { id },
             fingerprint: digest(&[operator, &context.nameless, new_text]),
             family,
-            edit,
-            description: proposal.description,
+            description: as_written(&proposal.description),
             unit,
             skip: self.scope.skips.iter().find(applies).map(|(_, skip)| skip.clone()),
-            change: if recaptured.is_some() { Change::Unknown } else { proposal.change },
+            change: if is_as_proposed { proposal.change } else { Change::Unknown },
             drops_inference: proposal.drops_inference,
-            placement: match proposal.placement {
-                Placement::Rebuild => Placement::Rebuild,
-                _ if recaptured.is_some() => self.scope.limit.unwrap_or(Placement::Copy),
-                proposed => self.scope.limit.unwrap_or(proposed),
-            },
+            in_macro: self.scope.in_macro,
+            placement,
+            region: self.region_around(&edit.span),
+            edit,
             anchor: recaptured.map_or(self.scope.anchor, |captures| captures.anchor),
             presence,
             needs_default: proposal.needs_default,
-        });
+        };
+        self.found.file.mutants.push(mutant);
+    }
+
+    /// The position of the mark that shows whether a build compiles this point.
+    fn presence(&mut self, unit: usize) -> usize {
+        let Scope { holder, marks_outside, conditions, beyond_tests, .. } = &self.scope;
+        let holder = holder.as_ref().filter(|_| *marks_outside);
+        let presence = Presence {
+            unit,
+            conditions: holder.map_or(conditions, |(_, all)| all).clone(),
+            beyond_tests: beyond_tests.clone(),
+            outside: holder.map(|(end, _)| *end),
+        };
+        *self.presences.entry(presence.clone()).or_insert_with(|| {
+            self.found.file.presences.push(presence);
+            self.found.file.presences.len() - 1
+        })
     }
 }

@@ -63,6 +63,10 @@ impl<'a> Walker<'a, '_> {
             items.iter().for_each(|item| self.visit_item(item));
             return;
         }
+        // In a macro, the place of the call decides where its file is.
+        if self.scope.in_macro {
+            return;
+        }
         for file in paths.iter().map(|path| beside.join(path)) {
             self.declare(folder_of(&file), file, at);
         }
@@ -74,7 +78,7 @@ impl<'a> Walker<'a, '_> {
     /// A macro that cannot be read may declare any module that it names and that has a file.
     /// A wrong guess does no harm: no build compiles that file's mutants.
     pub(super) fn guess_modules(&mut self, call: &syn::Macro) {
-        let words = words(&call.tokens);
+        let words = if self.scope.in_macro { Vec::new() } else { words(&call.tokens) };
         let is_definition = call.path.is_ident("macro_rules");
         for (nth, name) in words.iter().enumerate() {
             let is_declared = words[..nth].last().is_some_and(|before| before == "mod");
@@ -93,7 +97,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(super) fn include(&mut self, call: &syn::Macro, is_expression: bool) {
-        if let Some(file) = self.named_file(call) {
+        if let Some(file) = self.named_file(call).filter(|_| !self.scope.in_macro) {
             self.declare(folder_of(&file), file, span_of(&call.path).start);
             self.found.modules.last_mut().into_iter().for_each(|m| m.is_expression = is_expression);
         }

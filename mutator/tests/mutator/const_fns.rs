@@ -21,12 +21,10 @@ fn a_const_fn_is_kept_where_the_compiler_may_call_it() {
         ("fn f<const N: u8 = { c() }>() {}", &["c"]),
         ("fn f() { g::<{ c() }>(); x.g::<{ b() }>() }", &["b", "c"]),
         ("fn f() { [0; c()]; const { b() } }", &["b", "c"]),
-        (
-            "trait U { type V: W<{ c() }>; } impl U for S { type V = [u8; b()]; odd!(@ d()); }",
-            &["b", "c", "S::d"],
-        ),
-        ("odd!(@ c());", &["c"]),
-        ("fn f() { odd!(const c()); thread_local!(b()); }", &["c"]),
+        ("trait U { type V: W<{ c() }>; } impl U for S { type V = [u8; b()]; }", &["b", "c"]),
+        ("odd! { const A = c(); }", &["c"]),
+        ("macro_rules! m { () => { const A: u8 = c(); fn f() { b() } } }", &["c"]),
+        ("#[test] fn f() { odd!(const c()); thread_local!(b()); }", &["c"]),
     ];
     for (user, expected) in table {
         let found = catalog(&[

@@ -143,7 +143,7 @@ fn edition_2015_is_read() {
         only_file(project.discover(&[CrateRoot { edition_2015: true, ..project.library() }]));
     assert_eq!(each(&file, |m| original(&file, m)), ["=="; 2]);
     assert_eq!(units(&file), ["T::b", "r#async"]);
-    assert_eq!(project.discover(&[project.library()]).problems.len(), 1);
+    assert_ne!(units(&only_file(project.discover(&[project.library()]))), units(&file));
 }
 
 #[test]

@@ -39,7 +39,6 @@ fn items_in_a_macro_call_are_mutated() {
         "cfg_if! { if #[cfg(unix)] { fn f() { a == b } } else { fn g() { a == b } } }",
         &["f", "g"],
     );
-    mutated("macro_rules! m { () => { fn f() { a == b } } } other! { a == b }", &[]);
 }
 
 #[test]
@@ -55,14 +54,14 @@ fn arguments_of_known_macros_are_mutated() {
     ] {
         check(Comparison, &call.replace('@', "a == b"), &[&call.replace('@', "a != b")]);
     }
-    check(Comparison, "other!(a == b); assert!(a == b); vec![a == b => c]", &[]);
 }
 
 #[test]
-fn the_options_add_macros() {
+fn the_mutants_of_a_macro_that_the_options_name_keep_their_ids() {
     let options =
         Options { families: vec![Comparison], macros: vec!["ensure".into()], ..Options::default() };
-    assert_eq!(units(&file_with("fn f() { ensure!(a == b); other!(a == b); }", &options)), ["f"]);
+    let named = file_with("fn f() { other!(a == b); ensure!(a == b); }", &options);
+    assert_eq!(named.mutants[1].id, file_of(Comparison, "fn f() { a == b; }").mutants[0].id);
 }
 
 #[test]
@@ -132,19 +131,6 @@ fn a_function_that_only_may_be_a_test_is_mutated_unless_it_looks_like_one() {
         let file = crate::support::file(&format!("#[cfg_attr(any(), test)] {function}"));
         assert_eq!(!file.mutants.is_empty(), is_mutated, "{function}");
     }
-}
-
-#[test]
-fn a_macro_that_holds_logic_and_is_not_read_is_listed() {
-    let text = "macro_rules! m { () => {} }
-        fn f() { m!(a > b); m!(if a {}); m!([a != b]); m!(a * 2); m!(a = b, Vec<T>, f() -> c, -1); vec![a + b]; }
-        #[test] fn t() { m!(a > b) }";
-    let file = crate::support::file(text);
-    let listed: Vec<&str> = file.unmutated.iter().map(|span| &text[span.clone()]).collect();
-    assert_eq!(
-        listed,
-        ["macro_rules! m { () => {} }", "m!(a > b)", "m!(if a {})", "m!([a != b])", "m!(a * 2)"]
-    );
 }
 
 #[test]

@@ -27,7 +27,7 @@ pub(super) fn render(report: &Report) -> String {
         general.push((
             level,
             "No mutant judged some changed code",
-            lines(&wording::unjudged(report)),
+            lines(&wording::places(&gate.unjudged)),
         ));
     }
     if !gate.below_floor.is_empty() {
@@ -37,10 +37,17 @@ pub(super) fn render(report: &Report) -> String {
         general.push((fault, "The mutation run is incomplete", lines(&wording::notes(report))));
     }
 
+    if !report.unmutated.is_empty() {
+        let said =
+            wording::score_sentence(report).into_iter().chain(wording::places(&report.unmutated));
+        general.push(("notice", wording::UNMUTATED, lines(&said.collect::<Vec<_>>())));
+    }
+
     let room = PER_LEVEL - general.iter().filter(|(level, ..)| *level == fault).count();
     let (new, hidden_new) = new.split_at(new.len().min(room));
     // One notice is kept for saying what was left out.
-    let (old, hidden_old) = old.split_at(old.len().min(PER_LEVEL - 1));
+    let (old, hidden_old) =
+        old.split_at(old.len().min(PER_LEVEL - 1 - report.unmutated.len().min(1)));
     let survivors = |findings: &[Finding]| findings.iter().map(Finding::len).sum::<usize>();
     let hidden = survivors(hidden_new) + survivors(hidden_old);
     if hidden > 0 {

@@ -1,10 +1,10 @@
 //! GitLab's Code Quality report.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::wording;
-use crate::Report;
 use crate::findings::ranked_survivors;
+use crate::{Report, Unjudged};
 
 pub(super) fn render(report: &Report) -> String {
     let entries = ranked_survivors(report).into_iter().map(|(mutant, is_new)| {
@@ -21,16 +21,33 @@ pub(super) fn render(report: &Report) -> String {
         })
     });
     let unjudged = report.gate.unjudged.iter().map(|place| {
-        json!({
-            "description": format!("No mutant judged this change: {}", place.reason),
-            "check_name": "mutate/unjudged",
-            "fingerprint": format!("unjudged {}:{} {}", place.file, place.line, place.reason),
-            "severity": if report.gate.fails_on_unjudged { "major" } else { "info" },
-            "location": {
-                "path": wording::repository_path(report, &place.file),
-                "lines": { "begin": place.line, "end": place.end_line },
-            },
-        })
+        let severity = if report.gate.fails_on_unjudged { "major" } else { "info" };
+        let description = format!("No mutant judged this change: {}", place.reason);
+        entry(report, place, "unjudged", &description, severity)
     });
-    super::json(&entries.chain(unjudged).collect::<Vec<_>>())
+    let share = wording::unmutated_sentence(report).unwrap_or_default();
+    let unmutated = report.unmutated.iter().map(|place| {
+        let description = format!("{}: {}. {share}", wording::UNMUTATED, place.reason);
+        entry(report, place, "unmutated", &description, "info")
+    });
+    super::json(&entries.chain(unjudged).chain(unmutated).collect::<Vec<_>>())
+}
+
+fn entry(
+    report: &Report,
+    place: &Unjudged,
+    check: &str,
+    description: &str,
+    severity: &str,
+) -> Value {
+    json!({
+        "description": description,
+        "check_name": format!("mutate/{check}"),
+        "fingerprint": format!("{check} {}:{} {}", place.file, place.line, place.reason),
+        "severity": severity,
+        "location": {
+            "path": wording::repository_path(report, &place.file),
+            "lines": { "begin": place.line, "end": place.end_line },
+        },
+    })
 }

@@ -24,6 +24,11 @@ pub(super) fn render(report: &Report) -> String {
     let operators: BTreeSet<&str> = survivors.iter().map(|(m, _)| m.operator.as_str()).collect();
 
     let mut notes = wording::notes(report);
+    if !report.unmutated.is_empty() {
+        notes.extend(
+            wording::score_sentence(report).into_iter().chain(wording::places(&report.unmutated)),
+        );
+    }
     if hidden > 0 {
         notes.push(format!("{} left out: the limit is {RESULTS}", count(hidden, "survivor")));
     }

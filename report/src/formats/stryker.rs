@@ -18,7 +18,7 @@ struct Root<'a> {
     framework: Value,
     files: BTreeMap<&'a str, File<'a>>,
     test_files: BTreeMap<&'a str, TestFile>,
-    /// The schema leaves this to each tool, and has no other place for unjudged code.
+    /// The schema leaves this to each tool, and has no other place for code with no mutant.
     #[serde(skip_serializing_if = "Option::is_none")]
     config: Option<Value>,
 }
@@ -88,7 +88,10 @@ pub(super) fn render(report: &Report) -> String {
         framework: json!({ "name": "cargo-mutate", "version": report.run.tool.rsplit(' ').next() }),
         files,
         test_files,
-        config: report.gate.unjudged.first().map(|_| json!({ "unjudged": report.gate.unjudged })),
+        config: (!report.gate.unjudged.is_empty() || !report.unmutated.is_empty()).then(|| {
+            let (unjudged, share) = (&report.gate.unjudged, report.unmutated_share());
+            json!({ "unjudged": unjudged, "unmutated": report.unmutated, "unmutatedPercent": share })
+        }),
     })
 }
 

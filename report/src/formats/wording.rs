@@ -96,8 +96,18 @@ pub(super) fn score_sentence(report: &Report) -> Option<String> {
             count(counts.detected().saturating_add(counts.missed()), "mutant"),
         )
     });
-    scored.into_iter().chain(unscored).reduce(|first, second| format!("{first} {second}"))
+    let sentences = scored.into_iter().chain(unmutated_sentence(report)).chain(unscored);
+    sentences.reduce(|first, second| format!("{first} {second}"))
 }
+
+/// What the score leaves out, for it to stand beside.
+pub(super) fn unmutated_sentence(report: &Report) -> Option<String> {
+    let share = percent(Some(report.unmutated_share()?.max(0.1)));
+    let (lines, all) = (report.unmutated_lines(), report.logic_lines);
+    Some(format!("Unmutated: {share} of the logic ({lines} of {}).", count(all.max(lines), "line")))
+}
+
+pub(super) const UNMUTATED: &str = "Logic that could not be mutated";
 
 /// How the run stands to the previous state, where there is anything to say.
 pub(super) fn comparison(report: &Report) -> Option<String> {
@@ -112,7 +122,7 @@ pub(super) fn comparison(report: &Report) -> Option<String> {
         sentence += &format!(", {} inherited from the merge base", gate.inherited.len());
     }
     if !gate.unbaselined.is_empty() {
-        sentence += &format!(", {} of operators newer than the baseline", gate.unbaselined.len());
+        sentence += &format!(", {} of a kind newer than the baseline", gate.unbaselined.len());
     }
     Some(sentence + ".")
 }
@@ -130,13 +140,13 @@ pub(super) fn notes(report: &Report) -> Vec<String> {
     incomplete.into_iter().chain(shard).chain(report.notes.iter().cloned()).collect()
 }
 
-/// One line for each place of changed code that no mutant judged.
-pub(super) fn unjudged(report: &Report) -> Vec<String> {
+/// One line for each.
+pub(super) fn places(places: &[Unjudged]) -> Vec<String> {
     let line = |Unjudged { file, line, end_line, reason }: &Unjudged| match line == end_line {
         true => format!("{file}:{line}: {reason}"),
         false => format!("{file}:{line}-{end_line}: {reason}"),
     };
-    report.gate.unjudged.iter().map(line).collect()
+    places.iter().map(line).collect()
 }
 
 /// What to do about a failed gate. `id` stands for a new survivor.
@@ -253,12 +263,16 @@ pub(super) fn replay_options(report: &Report) -> String {
         value => Vec::from_iter(value.and_then(Value::as_str)),
     };
     let mut command = String::new();
-    for key in ["all-features", "no-default-features", "no-doctests"] {
+    for key in ["all-features", "no-default-features", "no-doctests", "lib", "bins", "tests", "doc"]
+    {
         command.extend(report.run.options.contains_key(key).then(|| format!(" --{key}")));
     }
-    for key in ["features", "profile", "test-package", "timeout"] {
+    for key in ["features", "profile", "test-package", "test", "test-tool", "timeout"] {
         command.extend(values(key).into_iter().map(|value| format!(" --{key} {}", word(value))));
     }
+    command.extend(
+        values("feature-sets").into_iter().map(|set| format!(" --feature-set={}", word(set))),
+    );
     let arguments: Vec<_> = values("test-args").into_iter().map(word).collect();
     command.extend((!arguments.is_empty()).then(|| format!(" -- {}", arguments.join(" "))));
     command

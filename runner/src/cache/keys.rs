@@ -34,6 +34,7 @@ impl Keys {
         let tool = std::env::current_exe().and_then(std::fs::metadata).ok();
         let setting = (
             (&settings.cargo, settings.engine, settings.tries_every_edit, settings.sandbox),
+            (&settings.targets, settings.test_tool),
             (settings.doctests, settings.timeout, &settings.test_args, job.tolerates_failures),
             (
                 &job.toolchain.version,

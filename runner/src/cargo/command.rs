@@ -21,10 +21,16 @@ use crate::{
     tree::{scratch::Tree, seed},
 };
 
-/// A subcommand, with the packages and the features.
-pub(super) fn selecting(task: Task, tree: &Tree, subcommand: &str) -> Command {
+pub(crate) fn cargo(task: Task) -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.current_dir(&task.job.toolchain.directory).args([subcommand, "--color=never"]);
+    cargo.current_dir(&task.job.toolchain.directory);
+    cargo
+}
+
+/// A subcommand, with the packages and the features.
+pub(super) fn selecting(task: Task, tree: &Tree, subcommand: &[&str]) -> Command {
+    let mut cargo = cargo(task);
+    cargo.args(subcommand).arg("--color=never");
     cargo.arg("--manifest-path").arg(tree.root.join("Cargo.toml"));
     // After `--package`, a name could also mean one of the dependencies.
     let mut others = task.job.project.members();
@@ -80,12 +86,27 @@ pub(crate) fn orders(task: Task) -> Orders {
     }
 }
 
-/// Everything up to the arguments that say what to do with the tests.
+/// Everything up to the arguments that say which targets to test, and what to do with them.
 pub(crate) fn test_command(task: Task, tree: &Tree, orders: &Orders) -> Command {
+    let mut cargo = building(task, tree, orders, &["test"]);
+    cargo.args(task.job.settings.cargo.profile.iter().map(|it| format!("--profile={it}")));
+    cargo
+}
+
+/// Builds the tests, and runs none.
+pub(crate) fn build_command(task: Task, tree: &Tree, orders: &Orders) -> Command {
+    let targets = &task.job.settings.targets;
+    // Cargo has no `--no-run` for doctests, so rustdoc is told to run none.
+    let mut cargo = test_command(task, tree, &Orders { documented: Vec::new(), ..orders.clone() });
+    cargo.args(targets.arguments()).args((!targets.doc).then_some("--no-run"));
+    cargo
+}
+
+/// A subcommand that builds in the tree, through the shims.
+pub(crate) fn building(task: Task, tree: &Tree, orders: &Orders, subcommand: &[&str]) -> Command {
     let (job, session, options) = (task.job, task.session, &task.job.settings.cargo);
-    let mut cargo = selecting(task, tree, "test");
+    let mut cargo = selecting(task, tree, subcommand);
     cargo.arg("--target-dir").arg(tree.target());
-    cargo.args(options.profile.iter().map(|profile| format!("--profile={profile}")));
 
     // Settings, and not variables, so that a cargo that a test starts is free of them.
     let mut set = |key: &str, value: toml::Value| {
@@ -160,7 +181,7 @@ pub(crate) fn answer(task: Task, command: &Command) -> Result<Option<String>, Er
     Ok(finished.succeeded().then_some(said))
 }
 
-fn run_unconfined(
+pub(crate) fn run_unconfined(
     task: Task,
     command: &Command,
     stdout: &Utf8Path,

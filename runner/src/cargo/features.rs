@@ -14,7 +14,7 @@ pub(crate) fn without_those_that_add_features(task: Task) -> Result<Packages, Er
     let tree = task.plain_tree(0)?;
     // `None` if cargo refuses, which the build then reports.
     let features_with = |packages: &Packages| -> Result<Option<BTreeSet<String>>, Error> {
-        let mut cargo = command::selecting(Task { packages, ..task }, &tree, "tree");
+        let mut cargo = command::selecting(Task { packages, ..task }, &tree, &["tree"]);
         cargo.args(["--edges=normal,build,dev", "--prefix=none", "--format={p} [{f}]"]);
         let is_chosen = |line: &&str| {
             line.contains(tree.root.as_str())

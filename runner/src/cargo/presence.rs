@@ -2,32 +2,40 @@
 
 use std::{collections::HashSet, path::PathBuf};
 
+use camino::Utf8PathBuf;
 use mutator::{Mutant, RootKind, SourceFile};
 use report::{Cause, Engine, Status, Verdict};
 
 use super::dep_info::DepInfo;
-use crate::{task::Task, tree::scratch::Tree, verdicts::verdict};
+use crate::{job::Targets, task::Task, tree::scratch::Tree, verdicts::verdict};
 
 pub(crate) struct Presence {
     variables: HashSet<String>,
     /// The packages whose code no test needs, and that `cargo test` therefore leaves alone.
     unbuilt: HashSet<String>,
+    /// The root files of the crates that the chosen tests do not need.
+    unchosen: HashSet<Utf8PathBuf>,
 }
 
 impl Presence {
     pub fn of(task: Task, tree: &Tree, dep_infos: Vec<DepInfo>) -> Presence {
         let files: HashSet<&PathBuf> = dep_infos.iter().flat_map(|info| &info.files).collect();
         let mut unbuilt: HashSet<String> = task.packages.built.iter().cloned().collect();
+        let (mut unchosen, is_choosing) =
+            (HashSet::new(), task.job.settings.targets != Targets::default());
         for code in task.job.project.crate_roots() {
             let place = tree.place_of(&code.path).and_then(|place| place.canonicalize().ok());
             let is_product = matches!(code.kind, RootKind::Library | RootKind::Program(_));
             if is_product && place.is_none_or(|place| files.contains(&place)) {
                 unbuilt.remove(&code.package);
+            } else if is_choosing && !task.job.project.needs_features(&code.package, &code.path) {
+                unchosen.insert(code.path);
             }
         }
         Presence {
             variables: dep_infos.into_iter().flat_map(|info| info.variables).collect(),
             unbuilt,
+            unchosen,
         }
     }
 
@@ -37,11 +45,16 @@ impl Presence {
         (file, mutant): (&SourceFile, &Mutant),
         engine: Engine,
     ) -> Option<Verdict> {
+        let unreached = |why| Verdict {
+            cause: Some(Cause::FunctionUnreached),
+            ..verdict(Status::Unreached, engine, why)
+        };
         if self.variables.contains(&file.presence_variable(mutant)) {
             None
+        } else if self.unchosen.contains(&file.root) {
+            Some(unreached("none of the chosen tests builds this target"))
         } else if self.unbuilt.contains(&file.package) {
-            let unreached = verdict(Status::Unreached, engine, "no test builds this package");
-            Some(Verdict { cause: Some(Cause::FunctionUnreached), ..unreached })
+            Some(unreached("no test builds this package"))
         } else {
             Some(verdict(Status::NotCompiled, engine, "this build's `cfg` leaves the code out"))
         }

@@ -1,6 +1,6 @@
 //! The user's arguments for the test harness.
 
-use crate::error::Error;
+use crate::{error::Error, options::without};
 
 /// They change only what is printed, which has to stay as the tool reads it.
 const ABOUT_OUTPUT: [&str; 6] =
@@ -32,18 +32,6 @@ pub(crate) fn check_none_expected(arguments: &[String]) -> Result<(), Error> {
             "the test arguments `{chosen}` match no test; `cargo test -- --list` shows the names"
         ))),
     }
-}
-
-fn without(arguments: &[String], options: &[&str]) -> Vec<String> {
-    let (mut kept, mut rest) = (Vec::new(), arguments.iter());
-    while let Some(argument) = rest.next() {
-        match argument.split_once('=') {
-            Some((option, _)) if options.contains(&option) => {}
-            None if options.contains(&argument.as_str()) => drop(rest.next()),
-            _ => kept.push(argument.clone()),
-        }
-    }
-    kept
 }
 
 #[test]

@@ -1,6 +1,7 @@
-//! Reads out of the output of `cargo test` which tests failed.
+//! Reads out of the output of `cargo test` or of nextest which tests failed.
 
 use crate::cargo::transcript::{doc_test_name, failed_tests, last_started};
+use crate::nextest;
 
 /// The name for a failure that no test and no program accounts for.
 pub(super) const UNNAMED: &str = "the tests";
@@ -9,6 +10,7 @@ pub(super) const UNNAMED: &str = "the tests";
 #[derive(Clone)]
 pub(super) struct Program {
     pub file_name: String,
+    pub binary_id: String,
     /// Its root file, from the workspace root.
     pub label: String,
     /// False if its package's tests do not judge.
@@ -71,6 +73,24 @@ pub(super) fn failed_in(output: &str, programs: &[Program], ending: Ending) -> V
     failed
 }
 
+pub(super) fn failed_under_nextest(
+    output: &str,
+    programs: &[Program],
+    ending: Ending,
+) -> Vec<String> {
+    let known = nextest::transcript::failed_tests(output)
+        .filter_map(|(id, name)| Some((programs.iter().find(|it| it.binary_id == id)?, name)));
+    match (ending, Vec::from_iter(known)) {
+        (Ending::Passed, _) => Vec::new(),
+        (Ending::Failed, known) if !known.is_empty() => {
+            let counted = known.into_iter().filter(|(program, _)| program.counts);
+            let names = counted.map(|(program, name)| format!("{}: {name}", program.label));
+            std::collections::BTreeSet::from_iter(names).into_iter().collect()
+        }
+        _ => vec![UNNAMED.to_owned()],
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -78,6 +98,7 @@ mod tests {
     fn failed(output: &str, ending: Ending) -> Vec<String> {
         let program = |file_name: &str, label: &str, counts| Program {
             file_name: file_name.into(),
+            binary_id: file_name.into(),
             label: label.into(),
             counts,
             selection: String::new(),

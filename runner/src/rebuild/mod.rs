@@ -4,7 +4,9 @@ mod failures;
 pub(crate) mod members;
 pub(crate) mod pins;
 mod runner;
+mod selection;
 mod slot;
+pub(crate) mod trace;
 pub(crate) mod unmutated;
 
 use mutator::Switchboard;
@@ -13,6 +15,7 @@ use report::{Cause, Engine, Status, Verdict};
 use self::{
     runner::{RebuildRunner, Tests},
     slot::{Builds, Slot},
+    trace::Trace,
     unmutated::UnmutatedRun,
 };
 use crate::{
@@ -91,6 +94,14 @@ impl<'a> Rebuilder<'a> {
     pub fn rely_on(&mut self, run: UnmutatedRun) {
         let tests = Tests::new(run, &self.ledger.health);
         self.tests = Some(tests);
+    }
+
+    /// What `tests` reach in a plain build. `None` if that cannot be told.
+    pub fn trace(&self, tests: &[&str], boards: &[Switchboard]) -> Result<Option<Trace>, Error> {
+        let Some(Tests { unmutated, .. }) = &self.tests else { return Ok(None) };
+        self.ledger.begin("plain build", None);
+        self.slots
+            .once(|slot, permit| Trace::of(self.task, slot, permit, unmutated, (tests, boards)))
     }
 
     pub fn judge(&mut self, mutants: &[usize]) -> Result<(), Error> {

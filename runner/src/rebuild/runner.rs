@@ -4,6 +4,7 @@ use std::{collections::HashMap, sync::Mutex, time::Duration};
 
 use super::{
     failures::Program,
+    selection,
     slot::{Builds, Slot, TestOrder, TestRun},
     unmutated::{ALL_TESTS, UnmutatedRun},
 };
@@ -133,7 +134,8 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         let to_the_end =
             std::mem::replace(&mut self.has_run, true).then(|| "--no-fail-fast".to_owned());
         let arguments = test_args::for_running(&self.task.job.settings.test_args);
-        let run = self.cargo_test(to_the_end.as_slice(), &arguments)?;
+        let targets = self.task.job.settings.targets.arguments();
+        let run = self.cargo_test(&[&targets, to_the_end.as_slice()].concat(), &arguments)?;
         let has_stopped_early = to_the_end.is_none() && !run.finished.succeeded();
         let run = self.account_for(run);
         let ended = run.failures.iter().filter(|failure| failure.kind == FailureKind::Failed);
@@ -147,7 +149,8 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         let is_possible =
             known != Some(Alone::NeedsTheOthers) && !self.only_together.contains(&test);
         let Some((for_cargo, for_harness)) =
-            self.selection(&self.health.name(test)).filter(|_| is_possible)
+            selection::of(&self.health.name(test), &self.programs, self.task.job.settings)
+                .filter(|_| is_possible)
         else {
             return Ok(None);
         };
@@ -174,34 +177,6 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
             _ => return Ok(Some(run)),
         }
         Ok(None)
-    }
-
-    /// The arguments for cargo and for the harness that run this test, and few others.
-    fn selection(&self, name: &str) -> Option<(Vec<String>, Vec<String>)> {
-        let given = &self.task.job.settings.test_args;
-        let (label, within) =
-            name.split_once(": ").map_or((name, None), |(label, it)| (label, Some(it)));
-        let program = self.programs.iter().find(|program| program.label == label);
-        let mut for_harness: Vec<String> =
-            given.iter().filter(|it| test_args::is_about_ignored(it)).cloned().collect();
-        let target = match within {
-            // Rustdoc parts its arguments at spaces, so the filter is the item or else the file.
-            Some(doctest) if doctest.contains("(line ") => {
-                for_harness.push(
-                    doctest.split(' ').next().filter(|it| *it != "(line").unwrap_or(label).into(),
-                );
-                "--doc"
-            }
-            Some(test) => {
-                for_harness.extend(["--exact".into(), test.into()]);
-                &program?.selection
-            }
-            None => {
-                for_harness = test_args::for_running(given);
-                &program?.selection
-            }
-        };
-        Some((vec![target.to_owned(), "--no-fail-fast".into()], for_harness))
     }
 
     fn account_for(&self, TestRun { finished, failed }: TestRun) -> Run {

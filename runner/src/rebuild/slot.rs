@@ -5,12 +5,15 @@ use std::{collections::HashMap, process::Command, sync::Mutex, time::Duration};
 use cargo_metadata::Target;
 use report::{Engine, Status, Verdict};
 
-use super::failures::{Ending, Program, failed_in};
+use super::failures::{Ending, Program, failed_in, failed_under_nextest};
 use crate::{
     cargo::{artifacts::Built, command, test_args},
     error::Error,
+    job::TestTool,
     limits::{DEAR, Limits},
+    nextest,
     os::process::{End, Finished},
+    project::kind_of,
     sandbox::{
         access::Access,
         fit::Attempt,
@@ -71,15 +74,9 @@ pub(super) struct TestRun {
 }
 
 pub(super) fn build_unmutated(task: Task, tree: &Tree, orders: &Orders) -> Result<Built, Error> {
-    let built = command::build_unmutated(task, build_command(task, tree, orders), &[])?;
+    let built = command::build_unmutated(task, command::build_command(task, tree, orders), &[])?;
     command::note_build(task, tree, &built)?;
     Ok(built)
-}
-
-fn build_command(task: Task, tree: &Tree, orders: &Orders) -> Command {
-    let mut cargo = command::test_command(task, tree, orders);
-    cargo.arg("--no-run");
-    cargo
 }
 
 impl<'a> Slot<'a> {
@@ -98,7 +95,11 @@ impl<'a> Slot<'a> {
         self.tree.check_whole()?;
         let complaint = self.tree.as_the_user_sees(&built.complaint());
         let has_not_begun = built.artifacts.is_empty() && built.errors.is_empty();
-        if has_not_begun && ["feature", "profile `"].iter().any(|word| complaint.contains(word)) {
+        if has_not_begun
+            && ["feature", "profile `", "no test target", "no library targets"]
+                .iter()
+                .any(|word| complaint.contains(word))
+        {
             return Err(Error::Usage(complaint.trim_start_matches("error: ").into()));
         }
         Err(Error::DoesNotBuild(complaint))
@@ -170,7 +171,7 @@ impl<'a> Slot<'a> {
         observes: bool,
         permit: &Permit,
     ) -> Result<Built, Error> {
-        let cargo = build_command(self.task, &self.tree, &self.orders);
+        let cargo = command::build_command(self.task, &self.tree, &self.orders);
         command::build(self.task, cargo, &[], |cargo, stdout| {
             cargo.env("TMPDIR", &self.enclosure.temporary);
             self.run(cargo, Purpose::Build(stdout), access, limits, observes, permit)
@@ -195,8 +196,9 @@ impl<'a> Slot<'a> {
         if !std::mem::replace(&mut self.is_warm, true) && access.protection.is_isolated() {
             self.build_unmutated()?;
             let arguments = test_args::for_running(&self.task.job.settings.test_args);
+            let targets = self.task.job.settings.targets.arguments();
             let (cargo, stdout) =
-                (self.test_command((&[], &arguments)), self.enclosure.folder.join("stdout"));
+                (self.test_command((&targets, &arguments)), self.enclosure.folder.join("stdout"));
             self.run(&cargo, Purpose::Build(&stdout), access, Limits::default(), false, permit)?;
             self.tree.reset()?;
         }
@@ -215,6 +217,7 @@ impl<'a> Slot<'a> {
     pub fn programs(&self, built: &Built) -> Vec<Program> {
         let programs = built.test_programs(self.task.job.project, &self.tree).map(|it| Program {
             file_name: it.path.file_name().unwrap_or_default().to_owned(),
+            binary_id: nextest::transcript::binary_id(it.package, it.target),
             label: it.label,
             counts: self.task.packages.tested.contains(it.package),
             selection: selection_of(it.target),
@@ -233,14 +236,24 @@ impl<'a> Slot<'a> {
             }
             _ => Ending::Failed,
         };
-        let failed = failed_in(&finished.output, programs, ending);
+        let failed = match self.task.job.settings.test_tool {
+            TestTool::Cargo => failed_in(&finished.output, programs, ending),
+            TestTool::Nextest => failed_under_nextest(&finished.output, programs, ending),
+        };
         finished.output = self.tree.as_the_user_sees(&finished.output);
         Ok(TestRun { finished, failed })
     }
 
     fn test_command(&self, (for_cargo, for_harness): (&[String], &[String])) -> Command {
-        let mut cargo = command::test_command(self.task, &self.tree, &self.orders);
-        cargo.args(for_cargo).arg("--").args(for_harness);
+        let Slot { task, tree, orders, .. } = self;
+        let mut cargo = match task.job.settings.test_tool {
+            TestTool::Nextest => nextest::command::run(*task, tree, orders, for_cargo, for_harness),
+            TestTool::Cargo => {
+                let mut cargo = command::test_command(*task, tree, orders);
+                cargo.args(for_cargo).arg("--").args(for_harness);
+                cargo
+            }
+        };
         command::prepare_test(&mut cargo, &self.enclosure.temporary);
         cargo
     }
@@ -273,14 +286,5 @@ impl<'a> Slot<'a> {
 pub(super) const ONE_THREAD: &str = "--test-threads=1";
 
 fn selection_of(target: &Target) -> String {
-    let kinds = [
-        ("bin", target.is_bin()),
-        ("test", target.is_test()),
-        ("example", target.is_example()),
-        ("bench", target.is_bench()),
-    ];
-    match kinds.iter().find(|(_, is_so)| *is_so) {
-        Some((kind, _)) => format!("--{kind}={}", target.name),
-        None => "--lib".to_owned(),
-    }
+    kind_of(target).map_or("--lib".to_owned(), |kind| format!("--{kind}={}", target.name))
 }

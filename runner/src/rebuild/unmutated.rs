@@ -11,6 +11,7 @@ use crate::{
     cargo::{test_args, transcript::announced_counts},
     error::{Error, check_disk},
     limits::{DEAR, Limits, Overrun, PATIENCE},
+    nextest,
     os::{plan::Observed, process::End},
     policy::health::{Health, Stability},
     sandbox::{access::Access, fit::Attempt},
@@ -46,8 +47,9 @@ pub(super) fn prove(
     let clock = task.job.settings.timeout.unwrap_or(PATIENCE);
     let limits = Limits { clock: Some(clock), is_clock_for_each: true, ..Limits::default() };
     let arguments = test_args::for_running(&task.job.settings.test_args);
+    let for_cargo = [task.job.settings.targets.arguments(), vec!["--no-fail-fast".into()]].concat();
     let test = |slot: &Slot, access: &Access, arguments: &[String]| {
-        let arguments = (&["--no-fail-fast".to_owned()][..], arguments);
+        let arguments = (&for_cargo[..], arguments);
         let run = slot.test(TestOrder {
             programs: &programs,
             arguments,
@@ -117,7 +119,9 @@ pub(super) fn prove(
     let counts: Vec<usize> = announced_counts(&usual.finished.output).collect();
     let is_all_listed =
         counts.len() >= programs.len() && task.packages.tested == task.packages.built;
-    if is_all_listed && counts.iter().all(|count| *count == 0) && !task.job.tolerates_failures {
+    let has_run_none = (is_all_listed && counts.iter().all(|count| *count == 0))
+        || nextest::transcript::announced_count(&usual.finished.output) == Some(0);
+    if has_run_none && !task.job.tolerates_failures {
         test_args::check_none_expected(&arguments)?;
     }
     for name in runs.iter().flat_map(|run| &run.failed).collect::<BTreeSet<_>>() {

@@ -15,11 +15,13 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    orders::{ORDERS_VARIABLE, Orders},
-    words::exit_like,
+    orders::{ORDERS_VARIABLE, Orders, SwitchOrders},
+    words::{become_, exit_like},
 };
 
 pub(crate) const TRANSCRIPT: &str = "transcript";
+/// The compiler's diagnostics on the doctests that do not compile, one to a line.
+pub(crate) const ERRORS: &str = "errors";
 /// One [`Capture`] to a line.
 pub(crate) const LIST: &str = "captured";
 pub(super) const DOCTEST_FOLDER: &str = "CARGO_MUTATE_DOCTESTS";
@@ -46,7 +48,11 @@ pub(super) fn instead_of_running(
     orders: &Orders,
     arguments: Vec<OsString>,
 ) -> io::Result<ExitCode> {
-    let captures = &orders.switch.as_ref().ok_or(io::ErrorKind::InvalidInput)?.captures;
+    let SwitchOrders { captures, lister, .. } =
+        orders.switch.as_ref().ok_or(io::ErrorKind::InvalidInput)?;
+    if let Some(runner) = lister.as_ref().filter(|_| arguments.iter().any(|it| it == "--list")) {
+        return become_(runner.iter().cloned().chain(arguments));
+    }
     let given = || arguments.first().map(PathBuf::from).ok_or(io::ErrorKind::InvalidInput);
     let token = format!("mutate-capture-{}", std::process::id());
     let Some(folder) = env::var_os(DOCTEST_FOLDER).map(PathBuf::from) else {

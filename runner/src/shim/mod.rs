@@ -1,6 +1,7 @@
 //! This same program, in the roles in which cargo, rustdoc and the tool itself call it. Its name
 //! tells which.
 
+mod attempts;
 pub(crate) mod capture;
 pub(crate) mod orders;
 pub(crate) mod role;
@@ -42,5 +43,6 @@ fn act_as(role: Role, orders: &Orders, arguments: Vec<OsString>) -> io::Result<E
         Role::Rustdoc => rustdoc::wrap(orders, arguments),
         Role::Examples => rustdoc::compile_examples(arguments),
         Role::Runner => capture::instead_of_running(orders, arguments),
+        Role::Attempts => attempts::run(&arguments),
     }
 }

@@ -1,6 +1,6 @@
 //! What the shims of one build need to know. It reaches them in a variable.
 
-use std::{path::PathBuf, process::Command};
+use std::{ffi::OsString, path::PathBuf, process::Command};
 
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +27,8 @@ pub(crate) struct SwitchOrders {
     pub captures: PathBuf,
     /// The shim that notes them.
     pub runner: PathBuf,
+    /// With nextest, which has each test program list its tests: the user's own runner, if any.
+    pub lister: Option<Vec<OsString>>,
     /// Of the toolchain, such as 95 for Rust 1.95.
     pub minor_version: u32,
     /// Asks rustdoc for one program for all of a crate's doctests, in any edition.

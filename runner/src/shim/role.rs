@@ -13,11 +13,13 @@ pub(crate) enum Role {
     Examples,
     /// In place of each test program.
     Runner,
+    /// Around a test that nextest would try again.
+    Attempts,
 }
 
 impl Role {
-    pub const ALL: [Role; 5] =
-        [Role::Rustc, Role::Wrapper, Role::Rustdoc, Role::Examples, Role::Runner];
+    pub const ALL: [Role; 6] =
+        [Role::Rustc, Role::Wrapper, Role::Rustdoc, Role::Examples, Role::Runner, Role::Attempts];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -26,6 +28,7 @@ impl Role {
             Role::Rustdoc => "cargo-mutate-rustdoc",
             Role::Examples => "cargo-mutate-examples",
             Role::Runner => "cargo-mutate-runner",
+            Role::Attempts => "cargo-mutate-attempts",
         }
     }
 

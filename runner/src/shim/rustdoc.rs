@@ -4,10 +4,9 @@ use std::{
     env,
     ffi::OsString,
     fs::{self, File},
-    io::{self, Write},
-    os::unix::process::CommandExt,
+    io::{self, Read, Write},
     path::{Path, PathBuf},
-    process::{Command, ExitCode},
+    process::{Command, ExitCode, Output, Stdio},
 };
 
 use super::{
@@ -15,8 +14,9 @@ use super::{
     orders::{Orders, SwitchOrders},
     role::Role,
     rustc::extern_runtime,
-    words::{become_, command, has_flag, value_of},
+    words::{become_, command, exit_like, has_flag, value_of},
 };
+use crate::options::without;
 
 const DOCUMENTED_CRATE: &str = "CARGO_MUTATE_DOCUMENTED";
 const UNSTABLE_OPTIONS: &str = "-Zunstable-options";
@@ -54,17 +54,12 @@ fn add_unstable_options(rustdoc: &mut Command, arguments: &[OsString], switch: &
     if switch.merges_doctests {
         rustdoc.arg("--merge-doctests=auto");
     }
-    if lacks_runner || switch.merges_doctests {
-        let own_name = PathBuf::from(env::args_os().next().unwrap_or_default());
-        rustdoc.args([UNSTABLE_OPTIONS, "--test-builder-wrapper"]);
-        rustdoc.arg(own_name.with_file_name(Role::Examples.name()));
-        rustdoc.env(capture::USERS_BOOTSTRAP, env::var_os(capture::BOOTSTRAP).unwrap_or_default());
-        rustdoc.env(capture::BOOTSTRAP, "1");
-        rustdoc.env(
-            DOCUMENTED_CRATE,
-            value_of(arguments, "--crate-name").cloned().unwrap_or_default(),
-        );
-    }
+    let own_name = PathBuf::from(env::args_os().next().unwrap_or_default());
+    rustdoc.args([UNSTABLE_OPTIONS, "--test-builder-wrapper"]);
+    rustdoc.arg(own_name.with_file_name(Role::Examples.name()));
+    rustdoc.env(capture::USERS_BOOTSTRAP, env::var_os(capture::BOOTSTRAP).unwrap_or_default());
+    rustdoc.env(capture::BOOTSTRAP, "1");
+    rustdoc.env(DOCUMENTED_CRATE, value_of(arguments, "--crate-name").cloned().unwrap_or_default());
 }
 
 /// Compiles a doctest as it would be without the unstable options that rustdoc was given.
@@ -100,10 +95,34 @@ pub(super) fn compile_examples(arguments: Vec<OsString>) -> io::Result<ExitCode>
         // An older rustdoc passes it on as two words.
         arguments.drain(ours..ours + 2);
     }
-    let mut rustc = command(arguments);
+    // A doctest that is compiled on its own comes on the standard input.
+    let mut source = Vec::new();
+    if arguments.iter().any(|argument| argument == "-") {
+        io::stdin().read_to_end(&mut source)?;
+    }
+    let status = compile(&arguments, &source, Stdio::inherit())?.status;
+    if let Some(folder) = env::var_os(capture::DOCTEST_FOLDER).filter(|_| !status.success()) {
+        // In its words for people, an error in a macro of another crate has only the call's place.
+        let errors = compile(&for_json(arguments), &source, Stdio::piped())?.stderr;
+        let list = Path::new(&folder).join(capture::ERRORS);
+        File::options().create(true).append(true).open(list)?.write_all(&errors)?;
+    }
+    Ok(exit_like(status))
+}
+
+fn compile(arguments: &[OsString], source: &[u8], stderr: Stdio) -> io::Result<Output> {
+    let mut rustc = command(arguments.iter().cloned());
     match capture::users_bootstrap() {
         Some(value) => rustc.env(capture::BOOTSTRAP, value),
         None => rustc.env_remove(capture::BOOTSTRAP),
     };
-    Err(rustc.exec())
+    let mut rustc = rustc.stdin(Stdio::piped()).stderr(stderr).spawn()?;
+    rustc.stdin.take().map_or(Ok(()), |mut input| input.write_all(source))?;
+    rustc.wait_with_output()
+}
+
+fn for_json(arguments: Vec<OsString>) -> Vec<OsString> {
+    let arguments: Vec<String> = arguments.iter().map(|it| it.to_string_lossy().into()).collect();
+    let kept = without(&arguments, &["--error-format", "--color"]);
+    kept.into_iter().chain(["--error-format=json".into()]).map(Into::into).collect()
 }

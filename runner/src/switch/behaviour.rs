@@ -33,6 +33,7 @@ pub(super) fn of(
             package: program.package.clone(),
             program: program.label.clone(),
             is_doctest: matches!(program.kind, Kind::Doctest { .. }),
+            feature_set: String::new(),
             is_steady,
             units,
         }

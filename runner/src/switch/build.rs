@@ -3,11 +3,7 @@
 use std::{
     collections::HashSet,
     fs,
-    os::unix::net::{UnixListener, UnixStream},
-    sync::{
-        Mutex, OnceLock,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::{Mutex, OnceLock},
     time::Duration,
 };
 
@@ -15,28 +11,22 @@ use camino::Utf8PathBuf;
 use mutator::Switchboard;
 use rayon::prelude::*;
 
-use super::{
-    converge::{Converger, attend},
-    gather::gather,
-    suite::Suite,
-};
+use super::{converge::Converger, gather::gather, nextest, suite::Suite, wrappers::Wrappers};
 use crate::{
     behaviour::Crate,
-    cache::hints::Hints,
+    cache::{hints::Hints, inputs::Reader},
     cargo::{
-        artifacts::Built,
         command,
         dep_info::{self, DepInfo},
         presence::Presence,
-        test_args,
     },
-    error::{At, Error},
-    files::{self, write_atomically},
-    job::Study,
+    error::Error,
+    files::write_atomically,
+    job::{Study, TestTool},
     runtime,
     schedule::locked,
     shim::{
-        capture::TRANSCRIPT,
+        capture::{ERRORS, TRANSCRIPT},
         orders::{Orders, SwitchOrders},
         role::Role,
     },
@@ -104,23 +94,31 @@ fn converge<'a>(
 
     let converger = Mutex::new(Converger::new(tree, boards, catalog));
     let captures = task.cache.path("captures");
-    let orders = SwitchOrders {
+    let is_nextest = task.job.settings.test_tool == TestTool::Nextest;
+    let switch = SwitchOrders {
         socket: task.session.new_folder()?.join("socket").into(),
         runtime: runtime::path(task.job.toolchain, &task.session.state).into(),
         captures: captures.clone().into(),
         runner: task.session.shim(Role::Runner).into(),
+        lister: is_nextest.then(|| task.job.toolchain.runner.clone()),
         minor_version: task.job.toolchain.minor_version,
         merges_doctests,
         is_incremental: has_built_before,
     };
+    let orders = &Orders { switch: Some(switch.clone()), ..command::orders(task) };
+    let wrappers = Wrappers { task, converger: &converger, switch: &switch, has_runtime };
     let (built, dep_infos) = loop {
-        let built = run_cargo(task, &converger, &orders, has_runtime)?;
+        let built = wrappers.run_cargo(orders)?;
         let mut converger = locked(&converger);
         converger.failure.take().map_or(Ok(()), Err)?;
         command::note_build(task, &converger.tree, &built)?;
         for package in &task.packages.tested {
-            let transcript = fs::read(captures.join(package).join(TRANSCRIPT)).unwrap_or_default();
-            converger.heed_doctests(&String::from_utf8_lossy(&transcript))?;
+            let [transcript, errors] = [TRANSCRIPT, ERRORS].map(|name| {
+                let bytes = fs::read(captures.join(package).join(name)).unwrap_or_default();
+                String::from_utf8_lossy(&bytes).into_owned()
+            });
+            converger
+                .heed_doctests(&transcript, &Vec::from_iter(errors.lines().map(Into::into)))?;
         }
         let dep_infos =
             built.compiled.then(|| dep_info::read_all(&converger.tree, &built.artifacts));
@@ -134,6 +132,7 @@ fn converge<'a>(
             }
         }
     };
+    let nextest_run = is_nextest.then(|| wrappers.run_nextest(orders)).transpose()?;
     write_atomically(&settled, digest.as_bytes())?;
     let Converger { tree, boards, .. } =
         converger.into_inner().map_err(|_| Error::Internal("a thread panicked".into()))?;
@@ -145,7 +144,17 @@ fn converge<'a>(
     };
     let (compiled, crates) = (dep_infos.iter().map(files_of).collect(), built.crates(&tree));
     let presence = Presence::of(task, &tree, dep_infos);
-    let suite = gather(task, &tree, &built, &captures)?;
+    let suite = match nextest_run {
+        None => gather(task, &tree, &built, &captures)?,
+        Some(run) => {
+            task.cache.inputs.add(Reader::Build, &tree, &run.seen);
+            let captures = nextest::read(&captures)?;
+            if let Some(why) = nextest::obstacle(&built, &run, &captures) {
+                return Ok(Err(Unblamed(why)));
+            }
+            nextest::gather(task, &tree, orders, &built, captures)?
+        }
+    };
     Ok(Ok(Build {
         tree,
         boards,
@@ -171,36 +180,4 @@ fn switchboards<'a>(task: Task<'a>, first_sites: &[usize]) -> Vec<Switchboard<'a
         board
     };
     task.job.catalog.files.iter().enumerate().map(board).collect()
-}
-
-/// Builds, and has every test program and doctest noted in `captures` and not run.
-fn run_cargo(
-    task: Task,
-    converger: &Mutex<Converger>,
-    switch: &SwitchOrders,
-    has_runtime: &(dyn Fn() -> bool + Sync),
-) -> Result<Built, Error> {
-    let SwitchOrders { socket, captures, runner, .. } = switch;
-    files::make_empty(captures)?;
-    let listener = files::remove(socket).and_then(|()| UnixListener::bind(socket)).at(socket)?;
-    let orders = Orders { switch: Some(switch.clone()), ..command::orders(task) };
-    let mut cargo = command::test_command(task, &locked(converger).tree, &orders);
-    cargo.env(task.job.toolchain.runner_variable(), runner).arg("--no-fail-fast");
-
-    let is_over = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            for wrapper in listener.incoming().take_while(|_| !is_over.load(Relaxed)).flatten() {
-                scope.spawn(|| has_runtime().then(|| attend(converger, wrapper)));
-            }
-        });
-        let built = command::build_unmutated(
-            task,
-            cargo,
-            &test_args::for_choosing(&task.job.settings.test_args),
-        );
-        is_over.store(true, Relaxed);
-        let _ = UnixStream::connect(socket);
-        built
-    })
 }

@@ -2,7 +2,7 @@
 //! text, and has the crate compiled again.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     io::{BufRead, BufReader, Write},
     os::unix::net::UnixStream,
     path::PathBuf,
@@ -10,8 +10,9 @@ use std::{
 };
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
-use mutator::{Catalog, CompileError, Switchboard};
+use mutator::{Catalog, Switchboard};
 
+use super::errors::{self, Located};
 use crate::{
     cargo::dep_info::DepInfo, error::Error, schedule::locked, shim::rustc::Attempt,
     tree::scratch::Tree,
@@ -101,41 +102,45 @@ impl<'a> Converger<'a> {
     }
 
     fn withdraw(&mut self, attempt: &Attempt, began: usize) -> Result<(), Error> {
-        let parsed = attempt.diagnostics.iter().filter_map(|line| serde_json::from_str(line).ok());
-        let errors: Vec<Diagnostic> =
-            parsed.filter(|d: &Diagnostic| d.level == DiagnosticLevel::Error).collect();
-        let needs_const =
-            |error: &&Diagnostic| error.code.as_ref().is_some_and(|c| c.code == NEEDS_CONST);
-        let mut changed: BTreeSet<usize> = errors
-            .iter()
-            .filter(needs_const)
-            .flat_map(|error| self.restore_const(&error.message))
-            .collect();
-        let is_explained =
-            |error: &&Diagnostic| needs_const(error) && (!changed.is_empty() || self.clock > began);
-        let mut by_file: BTreeMap<usize, Vec<CompileError>> = BTreeMap::new();
-        for (file, error) in
-            errors.iter().filter(|e| !is_explained(e)).filter_map(|e| self.locate(e))
-        {
-            // The offsets of an error in an older text mean nothing in the present one.
-            if !self.is_newer(file, began) {
-                by_file.entry(file).or_default().push(error);
-            }
-        }
-        changed.extend(
-            by_file
-                .iter()
-                .filter(|(at, errors)| self.boards[**at].blame(errors))
-                .map(|(at, _)| *at),
-        );
+        let changed = self.blame(&errors_in(&attempt.diagnostics), began);
         self.rewrite(changed)
     }
 
-    /// A doctest can call a function in a constant too, and only rustdoc's words show that.
-    pub fn heed_doctests(&mut self, transcript: &str) -> Result<(), Error> {
-        let start = format!("error[{NEEDS_CONST}]: ");
-        let messages = transcript.lines().filter_map(|line| line.strip_prefix(&start));
-        let changed = messages.flat_map(|message| self.restore_const(message)).collect();
+    /// Gives the files whose text has changed.
+    fn blame(&mut self, errors: &[Diagnostic], began: usize) -> BTreeSet<usize> {
+        // A call of the runtime is no function of the user's.
+        let needs_const = |error: &&Diagnostic| {
+            error.code.as_ref().is_some_and(|it| it.code == NEEDS_CONST)
+                && !self.is_in_a_guard(error, began)
+        };
+        let (early_calls, others): (Vec<_>, Vec<_>) = errors.iter().partition(needs_const);
+        let mut changed =
+            self.restore_const(early_calls.iter().map(|it| &*it.message), self.clock == began);
+        let is_explained = !changed.is_empty() || self.clock > began;
+        let unexplained =
+            others.into_iter().chain(early_calls.into_iter().filter(|_| !is_explained));
+        let located = unexplained.filter_map(|error| self.locate(error, began)).collect();
+        for (file, errors) in errors::by_file(located, |file, span| self.boards[file].holder(span))
+        {
+            changed.extend(self.boards[file].blame(&errors).then_some(file));
+        }
+        changed
+    }
+
+    fn is_in_a_guard(&self, error: &Diagnostic, began: usize) -> bool {
+        let first = self.locate(error, began).and_then(|it| it.primary.into_iter().next());
+        let holder = first.map(|(file, span)| self.boards[file].holder(&span));
+        holder.is_some_and(|it| it.is_added && !it.is_mutant)
+    }
+
+    /// A doctest can call a function in a constant too, or be alone in expanding a macro so.
+    /// `diagnostics` are those of all that did not compile, also of those that are meant not to.
+    pub fn heed_doctests(&mut self, transcript: &str, diagnostics: &[String]) -> Result<(), Error> {
+        let mut errors = errors_in(diagnostics);
+        errors.retain(|error| transcript.contains(&error.message));
+        // A doctest that does not compile is a test that fails, so no mutant is unviable by it.
+        errors.iter_mut().for_each(|it| _ = it.code.take_if(|code| code.code != NEEDS_CONST));
+        let changed = self.blame(&errors, 0);
         self.rewrite(changed)
     }
 
@@ -148,39 +153,57 @@ impl<'a> Converger<'a> {
         Ok(())
     }
 
-    /// Gives `const` back to the functions that an error names. Returns their files.
-    fn restore_const(&mut self, message: &str) -> Vec<usize> {
-        let quoted = message.split('`').nth(1).unwrap_or_default();
-        let is_named = |name: &str| quoted.split([':', '<', '>']).any(|word| word == name);
-        (0..self.boards.len()).filter(|at| self.boards[*at].restore_const(is_named)).collect()
+    /// Gives `const` back to the functions that the errors name. Returns their files. With
+    /// `may_guess`, it tries those that a macro names if no other has the name.
+    fn restore_const<'m>(
+        &mut self,
+        messages: impl Iterator<Item = &'m str>,
+        may_guess: bool,
+    ) -> BTreeSet<usize> {
+        let quoted = messages.filter_map(|message| message.split('`').nth(1));
+        let words: HashSet<&str> = quoted.flat_map(|path| path.split([':', '<', '>'])).collect();
+        let mut restore = |is_needed: &dyn Fn(&str) -> bool| -> BTreeSet<usize> {
+            (0..self.boards.len()).filter(|at| self.boards[*at].restore_const(is_needed)).collect()
+        };
+        match restore(&|name| words.contains(name)) {
+            none if none.is_empty() && may_guess && !words.is_empty() => {
+                restore(&|name| name.starts_with('$'))
+            }
+            files => files,
+        }
     }
 
-    /// The file that an error is about, and its spans there. Within a macro, that is the caller's.
-    fn locate(&self, error: &Diagnostic) -> Option<(usize, CompileError)> {
+    /// `None` for an error in an older text, whose offsets mean nothing in the present one.
+    fn locate(&self, error: &Diagnostic, began: usize) -> Option<Located> {
         let notes = error.children.iter().flat_map(|child| &child.spans);
         let (primary, secondary): (Vec<_>, Vec<_>) =
             error.spans.iter().partition(|span| span.is_primary);
-        let placed = |spans: Vec<&DiagnosticSpan>| -> Vec<(usize, mutator::Span)> {
+        // The compiler quotes no line of a dependency that has changed since it was compiled.
+        let placed = |spans: Vec<&DiagnosticSpan>| -> Vec<Option<(usize, mutator::Span)>> {
             let callers = spans.into_iter().flat_map(|span| {
                 std::iter::successors(Some(span), |span| span.expansion.as_ref().map(|e| &e.span))
             });
             let place = |span: &DiagnosticSpan| {
-                let path = self.tree.root.join(&span.file_name).canonicalize().ok()?;
-                Some((*self.places.get(&path)?, span.byte_start as usize..span.byte_end as usize))
+                let file =
+                    *self.places.get(&self.tree.root.join(&span.file_name).canonicalize().ok()?)?;
+                let is_current = !span.text.is_empty() && !self.is_newer(file, began);
+                Some(is_current.then_some((file, span.byte_start as usize..span.byte_end as usize)))
             };
             callers.filter_map(place).collect()
         };
-        let (primary, secondary) =
-            (placed(primary), placed(secondary.into_iter().chain(notes).collect()));
-        let file = primary.last().or(secondary.first())?.0;
-        let within = |spans: Vec<(usize, mutator::Span)>| {
-            spans.into_iter().filter(|(at, _)| *at == file).map(|(_, span)| span).collect()
-        };
-        let (code, message) =
-            (error.code.as_ref().map(|code| code.code.clone()), error.message.clone());
-        Some((
-            file,
-            CompileError { code, message, primary: within(primary), secondary: within(secondary) },
-        ))
+        Some(Located {
+            code: error.code.as_ref().map(|code| code.code.clone()),
+            message: error.message.clone(),
+            primary: placed(primary).into_iter().collect::<Option<_>>()?,
+            secondary: placed(secondary.into_iter().chain(notes).collect())
+                .into_iter()
+                .flatten()
+                .collect(),
+        })
     }
+}
+
+fn errors_in(diagnostics: &[String]) -> Vec<Diagnostic> {
+    let parsed = diagnostics.iter().filter_map(|line| serde_json::from_str(line).ok());
+    parsed.filter(|it: &Diagnostic| it.level == DiagnosticLevel::Error).collect()
 }

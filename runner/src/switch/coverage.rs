@@ -25,6 +25,8 @@ pub(super) struct Coverage<'a> {
     /// For each test: its name, and the text of every function that it enters.
     test_digests: Vec<Digest>,
     unit_digests: HashSet<Digest>,
+    /// Each unit in which a test reaches anything, with its file.
+    entered: HashSet<(usize, usize)>,
 }
 
 /// What one test's run with no mutant shows of a mutant that it reaches.
@@ -49,8 +51,11 @@ impl<'a> Coverage<'a> {
         for at in order {
             tests[at].sites.iter().for_each(|(site, _)| reached_by[*site as usize].push(at as u32));
         }
-        let mut entries = Vec::new();
+        let (mut entries, mut entered) = (Vec::new(), HashSet::new());
         for (file, source) in task.job.catalog.files.iter().enumerate() {
+            let reached = (0..source.site_count())
+                .filter(|at| !reached_by[first_sites[file] + at].is_empty());
+            entered.extend(reached.filter_map(|site| Some((file, source.unit_of_site(site)?))));
             let of_file = source.units.iter().enumerate();
             entries.extend(
                 of_file.filter_map(|(unit, u)| Some((first_sites[file] + u.entry?, file, unit))),
@@ -71,7 +76,16 @@ impl<'a> Coverage<'a> {
             sum.wrapping_add(task.cache.keys.units[*file][*unit])
         });
         test_digests.iter_mut().for_each(|digest| *digest = digest.wrapping_add(bare));
-        Coverage { task, first_sites, tests, reached_by, entries, test_digests, unit_digests }
+        Coverage {
+            task,
+            first_sites,
+            tests,
+            reached_by,
+            entries,
+            test_digests,
+            unit_digests,
+            entered,
+        }
     }
 
     pub fn reaching(&self, site: usize) -> impl Iterator<Item = TestId> + Clone + use<'_> {
@@ -103,9 +117,7 @@ impl<'a> Coverage<'a> {
     }
 
     pub fn is_entered(&self, key: MutantKey) -> bool {
-        let (file, mutant) = self.task.job.catalog.get(key);
-        let entry = file.units[mutant.unit].entry;
-        entry.is_some_and(|entry| !self.reached_by[self.first_sites[key.file] + entry].is_empty())
+        self.entered.contains(&(key.file, self.task.job.catalog.get(key).1.unit))
     }
 
     /// The tests that have to be run.

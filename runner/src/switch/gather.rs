@@ -114,11 +114,17 @@ fn add_doctests(
     Ok(doctests.count)
 }
 
-fn whole(name: String, program: usize) -> Test {
-    Test { name, program, filters: Vec::new(), threads: Threads::One }
+pub(super) fn whole(name: String, program: usize) -> Test {
+    Test { name, program, filters: Vec::new(), threads: Threads::One, clock: None }
 }
 
-fn program(task: Task, capture: Capture, package: &str, label: String, kind: Kind) -> Program {
+pub(super) fn program(
+    task: Task,
+    capture: Capture,
+    package: &str,
+    label: String,
+    kind: Kind,
+) -> Program {
     let Capture { program: path, arguments, directory, mut variables, .. } = capture;
     let runner = task.job.toolchain.runner_variable();
     let is_for_capture = |name: &str| {
@@ -137,6 +143,7 @@ fn program(task: Task, capture: Capture, package: &str, label: String, kind: Kin
         directory,
         variables,
         has_runtime,
+        is_retried: false,
         seen: Default::default(),
     }
 }

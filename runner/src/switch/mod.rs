@@ -6,15 +6,19 @@ mod build;
 mod converge;
 mod coverage;
 mod doctests;
+mod errors;
 mod gather;
 mod judge;
+mod nextest;
 mod order;
+mod plain_only;
 mod reason;
 mod record;
 mod runner;
 mod study;
 mod suite;
 mod worker;
+mod wrappers;
 
 use std::{collections::HashMap, time::Duration};
 
@@ -26,16 +30,16 @@ use self::{
     coverage::Coverage,
     judge::Judge,
     order::KillRates,
+    plain_only::{Held, PlainOnly},
     record::{Record, Recorded, Recorder},
     study::Studies,
-    suite::{Kind, Suite},
+    suite::Kind,
     worker::Worker,
 };
 use crate::{
     error::Error,
     job::Study,
     ledger::Ledger,
-    policy::health::{Health, Stability},
     rebuild::{self, Rebuilder, pins, unmutated::UnmutatedRun},
     sandbox::access::Access,
     schedule::Pool,
@@ -46,7 +50,9 @@ use crate::{
 
 pub(crate) fn judge_all(task: Task, ledger: &Ledger) -> Result<(), Error> {
     // Rustdoc compiles one program faster than many, but a few doctests need their own.
-    for merges_doctests in [task.job.toolchain.can_merge_doctests(), false] {
+    for merges_doctests in
+        [task.job.toolchain.can_merge_doctests() && task.job.settings.doctests, false]
+    {
         ledger.begin("build", None);
         let build = match build::build(task, merges_doctests)? {
             Ok(build) => build,
@@ -106,11 +112,10 @@ fn judge_recorded<'a>(
     } else if all_pass && !pins::may_exist(task) {
         rebuilder.rely_on(unmutated_run(task, build, tests));
     }
-    let note =
-        plain_tree_note(&build.suite, record, health).filter(|_| !task.job.tolerates_failures);
+    let plain_only =
+        PlainOnly::of(&build.suite, record, health).filter(|_| !task.job.tolerates_failures);
     // Survivors are then held back, for the tests that cannot run in this build.
-    let holds_survivors = note.is_some();
-    note.into_iter().for_each(|note| ledger.note(note));
+    let holds_survivors = plain_only.is_some();
 
     let switched = sort_out(task, ledger, build);
     let coverage = &Coverage::new(task, build, tests);
@@ -136,10 +141,14 @@ fn judge_recorded<'a>(
             ledger.decide_on(at, verdict, basis);
             Ok(None)
         })?;
+        let mut held: Vec<Held> = held.into_iter().flatten().collect();
+        if let Some(tests) = plain_only.as_ref().filter(|_| !held.is_empty()) {
+            held = tests.release(task, ledger, &rebuilder, &build.boards, held)?;
+        }
         rebuilder.judge(&ledger.pending())?;
         // Where no test fails under either engine, the switch engine has the better reason.
         let rebuilt = if holds_survivors { ledger.verdicts() } else { Vec::new() };
-        for (at, verdict, basis) in held.into_iter().flatten() {
+        for (at, verdict, basis) in held {
             let says_more = matches!(verdict.status, Status::Survived | Status::Flaky);
             if says_more && rebuilt[at].status == Status::Survived {
                 ledger.decide_on(at, verdict, basis);
@@ -152,31 +161,6 @@ fn judge_recorded<'a>(
     // The study's runs may have set more tests aside.
     task.journal.add(None, health)?;
     ledger.settle(round)
-}
-
-/// `None` if every test that counts passes in the build with the mutants.
-fn plain_tree_note(suite: &Suite, record: &Record, health: &Health) -> Option<String> {
-    let counts = |name: &String| health.stability(health.named(name)) != Stability::PinsText;
-    let failing: Vec<_> = record.failing.iter().filter(|test| counts(&test.name)).collect();
-    let names: Vec<&String> = failing
-        .iter()
-        .map(|test| &test.name)
-        .chain(suite.broken.iter().filter(|it| counts(it)))
-        .collect();
-    let who = match names[..] {
-        [] => return None,
-        [only] => format!("`{only}` passes"),
-        [first, ..] => format!("`{first}` and {} more pass", names.len() - 1),
-    };
-    let way_out = match failing.first().map(|test| (suite.programs[test.program].kind, test)) {
-        Some((Kind::Harness, test)) => format!("with `-- --skip {}`", test.filters[0]),
-        Some((Kind::Custom, _)) => "with `test = false` in its manifest".to_owned(),
-        Some((Kind::Doctest { .. }, _)) | None => "with `--no-doctests`".to_owned(),
-    };
-    Some(format!(
-        "{who} only in a plain build, so each survivor was rebuilt. That is slow: \
-         leave it out {way_out} if it judges no code."
-    ))
 }
 
 /// What the record shows of a plain `cargo test`, which spares a run of that.

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     cargo::transcript::announced_counts,
     error::Error,
+    job::TestTool,
     ledger::Ledger,
     limits::{DEAR, Limits, Overrun, PATIENCE},
     os::map::Setup,
@@ -224,7 +225,9 @@ impl<'r> Recorder<'r> {
         let with_state: BTreeSet<_> = files.map(|file| file.package.clone()).collect();
         let with_state = self.task.job.project.with_dependents(with_state);
         let mut groups = Vec::new();
-        for (at, program) in self.suite.programs.iter().enumerate() {
+        // Under nextest no two tests share a process.
+        let can_share = self.task.job.settings.test_tool == TestTool::Cargo;
+        for (at, program) in self.suite.programs.iter().enumerate().filter(|_| can_share) {
             let needy: Vec<&Test> =
                 record.failing.iter().copied().filter(|it| it.program == at).collect();
             if program.kind != Kind::Harness
@@ -243,7 +246,7 @@ impl<'r> Recorder<'r> {
             if filters.len() > 1 {
                 let accesses = members.iter().filter_map(|member| member.access.as_ref());
                 let name = format!("{}: all of its tests in one process", program.label);
-                let group = Test { name, program: at, filters, threads: Threads::One };
+                let group = Test { name, program: at, filters, threads: Threads::One, clock: None };
                 groups.push((group, accesses.fold(self.task.sandbox.strongest(), Access::joined)));
             }
         }

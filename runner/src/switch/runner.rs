@@ -142,6 +142,8 @@ fn limits(tests: &[&Recorded], timeout: Option<Duration>) -> Limits {
         Some(each) => each,
         None => CLOCK_FLOOR + CLOCK_FACTOR * usual,
     };
+    // Guards slow a test down, which must not make it one that nextest would end.
+    let clock = tests[0].test.clock.map_or(clock, |limit| clock.min(limit.max(2 * usual)));
     let busy: Duration = tests.iter().map(|test| test.processor_time).sum();
     Limits {
         kernel_time: timeout.is_none().then_some(KERNEL_FLOOR + CLOCK_FACTOR * busy),

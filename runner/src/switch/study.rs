@@ -224,6 +224,10 @@ fn has_own_panic(catalog: &Catalog, output: &str) -> bool {
         // A doctest's lines are not always the file's, and can seem to lie in a function.
         let text = file.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
         let is_misplaced = message.starts_with("assertion") && !text.contains("assert");
-        is_misplaced || !file.units.iter().any(|unit| unit.entry.is_some() && holds_line(unit))
+        is_misplaced
+            || !file
+                .units
+                .iter()
+                .any(|unit| (unit.entry.is_some() || unit.is_macro) && holds_line(unit))
     })
 }

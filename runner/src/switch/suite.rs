@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
     process::Command,
     sync::{Mutex, OnceLock},
+    time::Duration,
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -35,6 +36,8 @@ pub(super) struct Program {
     /// Those that differ from the tool's own.
     pub variables: Vec<(String, String)>,
     pub has_runtime: OnceLock<bool>,
+    /// nextest runs it again if it fails.
+    pub is_retried: bool,
     pub seen: Mutex<Seen>,
 }
 
@@ -65,6 +68,8 @@ pub(super) struct Test {
     /// What to ask the harness for: one name, or several that are to share a process.
     pub filters: Vec<String>,
     pub threads: Threads,
+    /// After this long, nextest would end it.
+    pub clock: Option<Duration>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,7 +87,18 @@ impl Test {
 impl Program {
     /// With no arguments, behind the user's runner if there is one.
     pub fn command(&self, toolchain: &Toolchain, temporary: &Utf8Path) -> Command {
-        let mut words = toolchain.runner.iter().map(Path::new).chain([&*self.path]);
+        self.command_behind(None, toolchain, temporary)
+    }
+
+    pub fn command_behind(
+        &self,
+        shim: Option<&Utf8Path>,
+        toolchain: &Toolchain,
+        temporary: &Utf8Path,
+    ) -> Command {
+        let runner = toolchain.runner.iter().map(Path::new);
+        let mut words =
+            shim.map(Utf8Path::as_std_path).into_iter().chain(runner).chain([&*self.path]);
         let mut command = Command::new(words.next().unwrap_or(&self.path));
         command.args(words).current_dir(&self.directory).envs(self.variables.iter().cloned());
         prepare_test(&mut command, temporary);

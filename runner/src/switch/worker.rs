@@ -20,6 +20,7 @@ use crate::{
         run::{Enclosure, Purpose, Request},
     },
     schedule::Permit,
+    shim::role::Role,
     task::Task,
     tree::restore::TreeRestorer,
 };
@@ -125,7 +126,12 @@ impl<'a> Worker<'a> {
     pub fn run_in_sandbox(&mut self, order: Order, access: &Access) -> Result<Ended, Error> {
         let Order { tests, setup, limits, permit } = order;
         let program = &self.suite.programs[tests[0].program];
-        let mut command = program.command(self.task.job.toolchain, &self.enclosure.temporary);
+        let shim = program.is_retried.then(|| self.task.session.shim(Role::Attempts));
+        let mut command = program.command_behind(
+            shim.as_deref(),
+            self.task.job.toolchain,
+            &self.enclosure.temporary,
+        );
         command.args(self.arguments(tests)).envs([self.map.variable()]);
         let request = Request {
             command: &command,

@@ -27,6 +27,11 @@ use crate::{
 
 #[derive(clap::Args)]
 #[group(skip)]
+// Here `--test` names one test, and not a target. The setting `test` still chooses targets.
+#[command(mut_arg("test", |test| {
+    let test = test.help("Instead, list the mutants that only this test kills");
+    test.action(clap::ArgAction::Set).conflicts_with_all(["since", "gate"]).help_heading("Audit")
+}))]
 pub struct Args {
     /// Only the tests that are new or changed since the merge base with this branch or commit
     #[arg(long, value_name = "REF", help_heading = "Audit")]
@@ -40,10 +45,6 @@ pub struct Args {
     #[arg(long, value_name = "ID", conflicts_with_all = ["since", "gate", "test"], help_heading = "Audit")]
     mutant: Option<String>,
 
-    /// Instead, list the mutants that only this test kills
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["since", "gate"], help_heading = "Audit")]
-    test: Option<String>,
-
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
@@ -53,6 +54,7 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let mut scope = args.scope.clone();
     scope.id.extend(args.mutant.clone());
+    let test = scope.config.test.pop();
     if scope.shard.is_some() {
         bail!(
             "an audit cannot be sharded: a test is hollow only if it catches nothing in any shard"
@@ -68,7 +70,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     };
     let mut selection = Selection::new(workspace, &catalog, &scope, reach)?;
     let is_narrowed = selection.is_partial;
-    let study = match (&args.since, &args.mutant, &args.test) {
+    let study = match (&args.since, &args.mutant, &test) {
         (Some(reference), ..) => {
             Study::Audit(Some(changed_tests(tester, reference, &catalog, &mut selection)?))
         }

@@ -130,7 +130,7 @@ fn lists(report: &Report) -> Vec<(&'static str, Vec<String>)> {
     let unjudged = gate
         .unjudged
         .first()
-        .map(|_| ("Changed, and judged by no mutant", wording::unjudged(report)));
+        .map(|_| ("Changed, and judged by no mutant", wording::places(&gate.unjudged)));
     let always = [
         (loosened, gate.loosened.clone()),
         ("Under a floor", gate.below_floor.clone()),
@@ -139,5 +139,7 @@ fn lists(report: &Report) -> Vec<(&'static str, Vec<String>)> {
         ("Flaky tests, set aside", flaky.collect()),
         ("Notes", wording::notes(report)),
     ];
-    unjudged.into_iter().chain(always).collect()
+    let unmutated =
+        report.unmutated.first().map(|_| (wording::UNMUTATED, wording::places(&report.unmutated)));
+    unjudged.into_iter().chain(always).chain(unmutated).collect()
 }

@@ -29,15 +29,18 @@ pub(super) fn render(report: &Report, view: &View) -> String {
         false => "### Loosened\n",
     };
     page.section(loosened, 10, &gate.loosened, |sentence| bullet(sentence));
-    page.section("### Changed, and judged by no mutant\n", 4, &wording::unjudged(report), |it| {
-        bullet(it)
-    });
+    page.section(
+        "### Changed, and judged by no mutant\n",
+        4,
+        &wording::places(&gate.unjudged),
+        |it| bullet(it),
+    );
     page.section("### Under a floor\n", 4, &gate.below_floor, |sentence| bullet(sentence));
     if Outcome::of(report) == Outcome::Failed {
         let steps = wording::next_steps(report, new.first().map(|f| f.lead.id.as_str()));
         page.section("### What to do\n", 4, &steps, |step| bullet(step));
     }
-    page.section(FILES_HEAD, 12, &wording::files_by_interest(report), |f| file_row(report, f));
+    page.section(FILES_HEAD, 10, &wording::files_by_interest(report), |f| file_row(report, f));
 
     match &report.audit {
         Some(audit) => audit_sections(&mut page, report, audit),
@@ -55,6 +58,8 @@ pub(super) fn render(report: &Report, view: &View) -> String {
     let flaky: Vec<_> =
         report.mutants.iter().filter(|mutant| mutant.verdict.status == Status::Flaky).collect();
     page.section("### Caught only by flaky tests\n", 2, &flaky, |m| mutant_item(report, m));
+    let unmutated = wording::places(&report.unmutated);
+    page.section(&format!("### {}\n", wording::UNMUTATED), 2, &unmutated, |it| bullet(it));
     page.section("### Notes\n", 4, &wording::notes(report), |note| bullet(note));
     page.text
 }

@@ -50,7 +50,7 @@ fn write_lists(page: &mut Page, report: &Report) {
         // These pass the gate, but are not in the baseline, so nobody has accepted them yet.
         for (heading, ids) in [
             ("Not in the baseline, but they survive at the merge base too", &gate.inherited),
-            ("Survivors of operators newer than the baseline", &gate.unbaselined),
+            ("Survivors of a kind newer than the baseline", &gate.unbaselined),
         ] {
             let ids: HashSet<&String> = ids.iter().collect();
             let listed = report.mutants.iter().filter(|mutant| ids.contains(&mutant.id));
@@ -62,6 +62,10 @@ fn write_lists(page: &mut Page, report: &Report) {
     let flaky = report.mutants.iter().filter(|mutant| mutant.verdict.status == Status::Flaky);
     page.list(WARN, "Not scored, as only a flaky test failed", flaky.map(line).collect());
 
+    if !gate.enforced {
+        page.list(WARN, wording::UNMUTATED, wording::places(&report.unmutated));
+    }
+
     let (style, heading) = match gate.loosening_allowed {
         true => (WARN, "This change loosened the gate, which was allowed"),
         false => (BAD, "This change loosened the gate"),
@@ -69,7 +73,7 @@ fn write_lists(page: &mut Page, report: &Report) {
     // A reviewer signs off on these, so none is left out.
     page.whole_list(style, heading, &gate.loosened);
     let style = if gate.fails_on_unjudged { BAD } else { WARN };
-    page.list(style, "Changed, and judged by no mutant", wording::unjudged(report));
+    page.list(style, "Changed, and judged by no mutant", wording::places(&gate.unjudged));
     page.list(BAD, "Under a floor", gate.below_floor.clone());
 }
 

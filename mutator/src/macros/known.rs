@@ -1,0 +1,74 @@
+//! What well-known macros do with their input.
+
+use proc_macro2::{TokenStream, TokenTree};
+
+use crate::{Skip, syntax::last_name};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Input {
+    /// Expressions, which it evaluates and does not print.
+    Values,
+    /// Code in a grammar of its own, which it runs and does not print.
+    Code,
+    /// Expressions, whose text it may print. Its own value is no place and declares no name.
+    Checks,
+    /// A block for each `cfg`.
+    Branches,
+    /// Nothing that runs.
+    Text,
+    /// A copy of it would repeat its labels.
+    Assembly,
+    Unknown,
+}
+
+#[rustfmt::skip]
+const LOGGING: [&str; 17] = [
+    "trace", "debug", "info", "warn", "error", "log", "event", "span", "trace_span", "debug_span",
+    "info_span", "warn_span", "error_span", "log_enabled", "eprint", "eprintln", "dbg",
+];
+
+pub(crate) fn input_of(name: &str) -> Input {
+    match name {
+        "vec" | "format" | "format_args" | "write" | "writeln" | "print" | "println" | "eprint"
+        | "eprintln" | "try" | "ready" | "pin" => Input::Values,
+        "select" | "select_biased" | "join" | "try_join" | "stream" | "try_stream" => Input::Code,
+        "assert" | "assert_eq" | "assert_ne" | "panic" | "unreachable" | "unimplemented"
+        | "todo" | "ensure" | "bail" | "anyhow" => Input::Checks,
+        "cfg_if" | "cfg_select" => Input::Branches,
+        "cfg" | "concat" | "stringify" | "env" | "option_env" | "compile_error" | "include_str"
+        | "include_bytes" => Input::Text,
+        "asm" | "global_asm" | "naked_asm" => Input::Assembly,
+        _ => Input::Unknown,
+    }
+}
+
+pub(crate) fn filter_for(call: &syn::Macro) -> Option<Skip> {
+    let name = last_name(&call.path);
+    let from_logger = call.path.segments.len() > 1
+        && call.path.segments.iter().any(|part| part.ident == "log" || part.ident == "tracing");
+    if from_logger || LOGGING.contains(&name.as_str()) {
+        Some(Skip::LOGGING)
+    } else {
+        name.starts_with("debug_assert").then_some(Skip::DEBUG_ASSERT)
+    }
+}
+
+/// Whether some code calls a macro of which nothing is known. That could expand to an `impl`, which
+/// counts for code that never enters this.
+pub(crate) fn may_make_items(tokens: TokenStream) -> bool {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let is_unknown = |name: &str| {
+        let is_keyword = ["if", "while", "return", "match", "in", "break"].contains(&name);
+        let is_plain =
+            name == "matches" || name.starts_with("debug_assert") || LOGGING.contains(&name);
+        let is_read = matches!(input_of(name), Input::Values | Input::Checks | Input::Text);
+        !(is_keyword || is_plain || is_read)
+    };
+    (0..tokens.len()).any(|at| match &tokens[at..] {
+        [TokenTree::Ident(name), TokenTree::Punct(mark), TokenTree::Group(_), ..] => {
+            mark.as_char() == '!' && is_unknown(&name.to_string())
+        }
+        [TokenTree::Group(group), ..] => may_make_items(group.stream()),
+        _ => false,
+    })
+}

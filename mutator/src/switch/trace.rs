@@ -1,0 +1,60 @@
+//! A text that needs no runtime, and still shows which functions run.
+
+use super::{
+    Switchboard,
+    splice::{Layer, Owner, Splices},
+};
+use crate::source::Returns;
+
+/// How an edit within a unit can show to a test that also runs the compiler.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Visibility {
+    WhenEntered,
+    /// Also by what it returns, which has such traits as `Send` by its body.
+    InItsType,
+    /// The test can expand it, or it is not traced.
+    Anywhere,
+}
+
+impl Switchboard<'_> {
+    /// When it is first called, each function looks for the path `start` with its unit's position
+    /// added. The compiler's messages may quote a signature, so that line is left alone if it can be.
+    pub fn traced(&self, start: &str) -> String {
+        let mut out = Splices::default();
+        for (at, unit) in self.file.units.iter().enumerate().filter(|(at, _)| self.is_marked(*at)) {
+            let Some(function) = unit.function.as_ref().filter(|_| unit.entry.is_some()) else {
+                continue;
+            };
+            function
+                .const_keyword
+                .iter()
+                .for_each(|keyword| out.replace(keyword.clone(), Vec::new()));
+            let code = self.file.text[function.inside.clone()].trim_start();
+            let trace = format!(
+                "#[allow(warnings)] {{extern crate std as __std; \
+                 static __ONCE: __std::sync::Once = __std::sync::Once::new(); \
+                 __ONCE.call_once(|| {{let _ = __std::fs::metadata(\"{start}{at}\");}});}};"
+            );
+            if function.has_braces {
+                out.insert(
+                    function.inside.end - code.len(),
+                    Layer::Unit,
+                    vec![(trace, Owner::Unit(at))],
+                );
+            }
+        }
+        out.apply(&self.file.text, 0..self.file.text.len()).0
+    }
+
+    pub fn visibility(&self, unit: usize) -> Visibility {
+        let it = &self.file.units[unit];
+        let is_traced = it.entry.is_some() && self.is_marked(unit) && !it.is_exported;
+        match it.function.as_ref().filter(|function| is_traced && function.has_braces) {
+            None => Visibility::Anywhere,
+            Some(function) if function.is_async || function.returns != Returns::Named => {
+                Visibility::InItsType
+            }
+            Some(_) => Visibility::WhenEntered,
+        }
+    }
+}

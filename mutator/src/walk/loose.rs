@@ -1,0 +1,209 @@
+//! Code that stands in no function and no constant: the rules of a macro, and what a call among
+//! items is given.
+
+use std::rc::Rc;
+
+use proc_macro2::TokenStream;
+use syn::{Expr, Stmt, visit::Visit};
+
+use super::{Locals, Walker};
+use crate::{
+    Obstacle, Span, Unit,
+    limits::Nesting,
+    macros::{
+        fragments::{self, Fragment},
+        logic,
+        recursion::Definition,
+        repair,
+        rules::{self, Rule},
+    },
+    mutant::Placement,
+    source::Shape,
+    syntax::{block_span, expr_span, span_of, without_parens},
+};
+
+impl Walker<'_, '_> {
+    pub(super) fn definition(&mut self, name: &syn::Ident, rules: &syn::Macro, is_exported: bool) {
+        if self.scope.is_test {
+            return self.in_test_code(rules);
+        }
+        if self.scope.rule.is_some() {
+            return self
+                .leave(logic::within(rules.tokens.clone(), self.text), Obstacle::InnerMacro);
+        }
+        self.found.file.definitions.push(span_of(rules));
+        self.found.macros.push(Definition::new(name.to_string(), rules.tokens.clone()));
+        self.scope.path = format!("{}{name}!::", self.scope.path);
+        (self.scope.in_macro, self.scope.is_exported) = (true, is_exported);
+        for Rule { body, span, repetitions } in rules::of(rules.tokens.clone()) {
+            self.nested(|walker| {
+                (walker.scope.rule, walker.scope.unit) = (Some(Rc::new(repetitions)), None);
+                walker.rule(span, body);
+            });
+        }
+    }
+
+    fn rule(&mut self, span: Span, body: TokenStream) {
+        let statements = repair::statements(body.clone());
+        if Nesting::check(|it| statements.iter().for_each(|one| it.visit_stmt(one))).is_err() {
+            return self.leave(logic::within(body, self.text), Obstacle::Syntax);
+        }
+        match &statements[..] {
+            [Stmt::Expr(Expr::Block(only), None)]
+                if only.label.is_none() && self.has_braces(&only.block) =>
+            {
+                let span = block_span(&only.block);
+                self.block_as_unit(span.start + 1..span.end - 1, &only.block.stmts);
+            }
+            [Stmt::Expr(only, None)] if logic::is_like_a_type(only) => {}
+            // It can be called where no statement can stand.
+            [Stmt::Expr(only, None)] => self.expression_as_unit(only),
+            _ => {
+                let is_code = |it: &Stmt| matches!(it, Stmt::Local(_) | Stmt::Expr(..));
+                let has_statements = statements.len() > 1 && statements.iter().any(is_code);
+                self.statements_as_unit(span, &statements, has_statements);
+            }
+        }
+    }
+
+    /// Walks what parses among some tokens. `is_syntax` is for those that no macro is given.
+    pub(super) fn fragments(&mut self, tokens: TokenStream, is_syntax: bool) {
+        let is_syntax = is_syntax && !self.scope.in_macro;
+        let obstacle = if is_syntax { Obstacle::Syntax } else { Obstacle::MacroInput };
+        // Whatever a statement does, it could have been deleted.
+        let statement =
+            tokens.clone().into_iter().next().filter(|_| is_syntax && self.scope.unit.is_some());
+        self.leave(statement.map(|first| first.span().byte_range()), obstacle);
+        self.scope.in_macro = true;
+        for fragment in fragments::of(tokens, self.text) {
+            let is_loose = self.scope.unit.is_none();
+            self.nested(|walker| match fragment {
+                Fragment::Item(item) => walker.visit_item(&item),
+                Fragment::Constant(value) if is_loose => {
+                    walker.as_unit(expr_span(&value), None, |it| it.evaluated(&value));
+                }
+                Fragment::Constant(value) => walker.evaluated(&value),
+                // A literal may be a flag that the macro matches on.
+                Fragment::Expression(value) if matches!(*value, Expr::Lit(_)) => {
+                    walker.scope.limit.get_or_insert(Placement::Copy);
+                    walker.visit_expr(&value);
+                }
+                Fragment::Expression(value) if is_loose => walker.expression_as_unit(&value),
+                Fragment::Expression(value) => walker.visit_expr(&value),
+                Fragment::Block(statements, span, Some(name)) => {
+                    walker.scope.path = format!("{}{name}::", walker.scope.path);
+                    walker.block_as_unit(span, &statements);
+                }
+                Fragment::Block(statements, ..)
+                    if statements.iter().all(|it| matches!(it, Stmt::Item(_))) =>
+                {
+                    walker.statements(&statements, None);
+                }
+                Fragment::Block(statements, span, _) if is_loose => {
+                    walker.block_as_unit(span, &statements)
+                }
+                Fragment::Block(statements, ..) => walker.statements(&statements, None),
+                Fragment::Logic(span) => walker.leave([span], obstacle),
+            });
+        }
+    }
+
+    /// `span` lies within its braces.
+    fn block_as_unit(&mut self, span: Span, statements: &[Stmt]) {
+        self.as_unit(span.clone(), Some(span.start), |walker| {
+            walker.enter_region(span, true);
+            let outer = std::mem::replace(&mut walker.locals, Locals::within(statements));
+            walker.statements(statements, None);
+            walker.locals = outer;
+        });
+    }
+
+    fn expression_as_unit(&mut self, value: &Expr) {
+        let span = self.cover(&expr_span(value));
+        self.as_unit(span.clone(), None, |walker| {
+            if !is_place(value) {
+                walker.enter_region(span, false);
+            }
+            walker.visit_expr(value);
+        });
+    }
+
+    /// The names that they declare stay in scope after them, so each is copied on its own.
+    pub(super) fn statements_as_unit(
+        &mut self,
+        span: Span,
+        statements: &[Stmt],
+        takes_marks: bool,
+    ) {
+        let has_items = statements.iter().any(|it| matches!(it, Stmt::Item(_)));
+        let is_among_items = has_items && !takes_marks;
+        self.as_unit(span.clone(), takes_marks.then_some(span.start), |walker| {
+            for (at, statement) in statements.iter().enumerate() {
+                walker.nested(|walker| {
+                    if is_among_items {
+                        walker.scope.unit = None;
+                    }
+                    if let Some(value) = value_of(statement).filter(|_| !is_among_items) {
+                        walker.enter_region(walker.cover(&value), false);
+                    }
+                    walker.statement(
+                        statement,
+                        (at + 1 < statements.len()).then_some(super::Ending::MoreCode),
+                    );
+                });
+            }
+        });
+    }
+
+    /// `opening` is where a statement can go, if there is such a place.
+    fn as_unit(&mut self, body: Span, opening: Option<usize>, visit: impl FnOnce(&mut Self)) {
+        let is_inner = |at: &usize| !self.text[*at..].trim_start().starts_with("#!");
+        let opening = opening.filter(is_inner);
+        let name = rules::as_written(self.scope.path.trim_end_matches("::"));
+        self.nested(|walker| {
+            walker.enter_unit();
+            walker.scope.marks_outside |= opening.is_none();
+            let name = if name.is_empty() { "(macro input)".to_owned() } else { name };
+            let serves_tests = !walker.scope.beyond_tests.is_empty();
+            walker.found.file.units.push(Unit {
+                name,
+                body,
+                opening,
+                serves_tests,
+                is_macro: true,
+                ..Unit::default()
+            });
+            visit(walker);
+        });
+    }
+
+    fn enter_region(&mut self, span: Span, is_block: bool) {
+        if self.can_wrap(&span) {
+            self.scope.anchor = self.site(span, Shape::Region { is_block });
+            self.scope.region = Some(self.scope.anchor);
+        }
+    }
+}
+
+/// The expression of a statement, if one of the same value can take its place.
+fn value_of(statement: &Stmt) -> Option<Span> {
+    match statement {
+        Stmt::Expr(value, _) => Some(value)
+            .filter(|it| crate::attributes::of_expr(it).is_empty() && !is_place(it))
+            .map(expr_span),
+        Stmt::Local(syn::Local { init: Some(init), .. })
+            if init.diverge.is_none() && !is_place(&init.expr) =>
+        {
+            Some(expr_span(&init.expr))
+        }
+        Stmt::Macro(call) if !call.mac.path.is_ident(repair::UNREAD) => Some(span_of(&call.mac)),
+        _ => None,
+    }
+}
+
+fn is_place(expr: &Expr) -> bool {
+    match without_parens(expr) {
+        Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
+        other => matches!(other, Expr::Field(_) | Expr::Index(_) | Expr::Path(_)),
+    }
+}

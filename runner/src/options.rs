@@ -1,0 +1,14 @@
+//! Options among the words of a command line.
+
+/// Each of the `options` goes with its value.
+pub(crate) fn without(arguments: &[String], options: &[&str]) -> Vec<String> {
+    let (mut kept, mut rest) = (Vec::new(), arguments.iter());
+    while let Some(argument) = rest.next() {
+        match argument.split_once('=') {
+            Some((option, _)) if options.contains(&option) => {}
+            None if options.contains(&argument.as_str()) => drop(rest.next()),
+            _ => kept.push(argument.clone()),
+        }
+    }
+    kept
+}
