@@ -12,7 +12,7 @@ use cargo_mutate_mutator::{Catalog, CrateRoot, Options, RootKind, Switchboard};
 
 const RUNS: usize = 3;
 /// The larger source has this many times the parts of the smaller.
-const SCALE: usize = 4;
+const SCALE: usize = 10;
 
 /// Ten lines.
 const FUNCTION: &str = "fn f@(items: &[u32], limit: u32) -> u32 {
@@ -28,7 +28,7 @@ const FUNCTION: &str = "fn f@(items: &[u32], limit: u32) -> u32 {
 ";
 
 /// A name, the start, a part in which `@` stands for its number, the end, and the parts at most.
-const SHAPES: [(&str, &str, &str, &str, usize); 8] = [
+const SHAPES: [(&str, &str, &str, &str, usize); 13] = [
     ("functions", "", FUNCTION, "", 5_000),
     ("statements", "fn f(mut a: u32) {\n", "a += @;\n", "}", 50_000),
     ("match arms", "fn f(a: u32) -> u32 { match a {\n", "@ => a + 1,\n", "_ => 0 } }", 50_000),
@@ -37,6 +37,11 @@ const SHAPES: [(&str, &str, &str, &str, usize); 8] = [
     ("methods", "fn f(a: u32) -> u32 { a", "\n.min(@)", "}", 4_000),
     ("else if", "fn f(a: u32) -> u32 {", "if a == @ { 1 }\nelse ", "{ 0 } }", 2_800),
     ("const fns", "const C: u32 = f0();\n", "const fn f@() -> u32 { f@0() + 1 }\n", "", 10_000),
+    ("rules", "macro_rules! m {\n", "(@ $($a:expr),*) => { g($($a + @),*) > 1 };\n", "}", 10_000),
+    ("one rule", "macro_rules! m { ($($a:expr),*) => {{\n", "$(b += $a * @;)*\n", "}} }", 10_000),
+    ("select!", "fn f() { select! {\n", "a = g(@) => { b += a; }\n", "} }", 10_000),
+    ("unknown", "fn f() { m! {\n", "<a b={c + @}> d > e </a>,\n", "} }", 10_000),
+    ("ranges", "fn f(a: u32) -> u32 { match a {\n", "@0..=@5 => 1,\n", "_ => 0 } }", 10_000),
 ];
 
 fn main() -> io::Result<()> {

@@ -138,6 +138,7 @@ fn check(file: &SourceFile) -> (usize, Vec<String>) {
         let (before, after) = (body.start..edit.span.start, edit.span.end..body.end);
         let edited = [&file.text[before], &edit.replacement, &file.text[after]].concat();
         if let Err(error) = syn::parse_str::<syn::Expr>(&edited)
+            && !edit.replacement.contains('$')
             && syn::parse_str::<syn::Expr>(&file.text[body.clone()]).is_ok()
         {
             faults.push(format!(

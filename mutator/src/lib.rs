@@ -14,6 +14,7 @@ mod macros;
 mod markers;
 mod mutant;
 mod operators;
+mod outline;
 mod parse;
 mod shape;
 mod source;

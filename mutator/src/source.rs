@@ -37,6 +37,7 @@ pub struct SourceFile {
     pub(crate) ticks: Vec<Tick>,
     pub(crate) presences: Vec<Presence>,
     pub(crate) line_starts: Vec<usize>,
+    pub(crate) long_literals: Vec<Span>,
     /// The offsets of the calls by which a macro can call itself again, in order.
     pub(crate) recursive_calls: Vec<usize>,
 }

@@ -61,6 +61,11 @@ fn a_project_that_fails_with_no_mutant_exits_with_4() {
     let project = shop();
     project.edit("src/fee.rs", "total > 100", "total >");
     project.mutate(&[]).exits(4).says("does not build").says("src/fee.rs");
+    project
+        .mutate(&["list"])
+        .exits(0)
+        .says("src/fee.rs:2 is not mutated: the parser does not know");
+    project.edit("src/fee.rs", "total >", "(total");
     project.mutate(&["list"]).exits(3).says("could not read src/fee.rs");
 
     project.write("src/fee.rs", &FEE.replace("100", "150"));

@@ -195,7 +195,7 @@ fn code_that_nothing_judged_gets_no_plain_pass() {
     project.write(CONFIG, "exclude = ['fee.rs']\n");
     let project = project.branched();
     project.append("src/tax.rs", &format!("#[cfg(not(debug_assertions))]\n{UNTESTED}"));
-    project.append("src/tax.rs", "macro_rules! twice {\n    ($n:expr) => { 2 * $n };\n}\n");
+    project.append("src/tax.rs", "macro_rules! twice {\n    ($op:tt) => { 1 $op 2 * 3 };\n}\n");
     project.edit("src/fee.rs", "total > 100", "total >= 101");
     let run = project.premerge(&[]).exits(0).says("unjudged in 3 places").never_says("Gate passed");
     let place = |it: &serde_json::Value| {
@@ -206,7 +206,7 @@ fn code_that_nothing_judged_gets_no_plain_pass() {
         [
             "src/fee.rs:2-2 the settings leave it out",
             "src/tax.rs:5-7 this build's `cfg` leaves it out",
-            "src/tax.rs:8-10 it is inside a macro",
+            "src/tax.rs:9-9 it is in a macro, and is no item, statement or expression",
         ]
     );
     project.premerge(&["--unjudged", "fail"]).exits(2).says("3 places unjudged");

@@ -11,7 +11,7 @@ use super::{
     repair::between,
     rules::{inside, is_word},
 };
-use crate::{Span, limits::is_group, parse::is_punct};
+use crate::{Span, limits::is_group, parse::is_punct, syntax::mentions};
 
 pub(crate) enum Fragment {
     Item(Box<Item>),
@@ -71,11 +71,15 @@ fn scan(tokens: TokenStream, text: &str, found: &mut Vec<Fragment>) {
 fn bracketed(group: &Group, before: &[TokenTree], text: &str, found: &mut Vec<Fragment>) {
     let is_attribute = is_punct(before.last(), '#') && group.delimiter() == Delimiter::Bracket;
     // A placeholder for a block has no braces in the text.
-    if is_attribute || group.stream().is_empty() {
+    if is_attribute || text[group.span().byte_range()].starts_with('$') {
         return;
     }
     if group.delimiter() == Delimiter::Brace {
         let heading = since_last_end(before).windows(2).find(|it| is_word(it.first(), &["fn"]));
+        let is_test = |it: &TokenTree| is_group(it, Delimiter::Bracket) && mentions(it, &["test"]);
+        if heading.is_some() && since_last_end(before).iter().any(is_test) {
+            return;
+        }
         let block = match heading {
             Some(_) => Some(super::repair::statements(group.stream())),
             None => statements(group.stream()),

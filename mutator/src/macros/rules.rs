@@ -163,12 +163,14 @@ impl Speller {
             .extend(self.declared.get(&spelled).map(|(_, depth)| (place.byte_range(), *depth)));
         let word = |word: &str| TokenTree::from(Ident::new(word, place));
         let own = word(&format!("{DOLLAR}{}", spelled.trim_start_matches("r#")));
-        let braces = || Group::new(Delimiter::Brace, TokenStream::new()).into();
+        let braces = |inner: TokenStream| Group::new(Delimiter::Brace, inner).into();
         let mut tokens = match self.kind_of(name) {
             _ if spelled == "crate" => vec![word("crate")],
             "vis" => vec![word("pub")],
-            "block" => vec![braces()],
-            "item" | "stmt" => vec![own, Punct::new('!', Spacing::Alone).into(), braces()],
+            "block" => vec![braces(own.into())],
+            "item" | "stmt" => {
+                vec![own, Punct::new('!', Spacing::Alone).into(), braces(TokenStream::new())]
+            }
             "lifetime" => vec![Punct::new('\'', Spacing::Joint).into(), own],
             _ => vec![own],
         };

@@ -80,20 +80,34 @@ pub(super) fn splices(board: &Switchboard) -> Splices {
     writer.moved_patterns =
         guarded.keys().filter(is_pattern).map(|it| file.sites[*it].span.end).collect();
     guarded.into_iter().for_each(|(site, mutants)| writer.guard(site, &mutants));
-    writer.ticks.iter().for_each(|tick| add_tick(&mut writer.out, &writer.runtime, tick));
+    writer.ticks.iter().for_each(|tick| add_tick(&mut writer.out, file, &writer.runtime, tick));
     writer.out
 }
 
-fn add_tick(out: &mut Splices, runtime: &str, tick: &Tick) {
+/// What has to go around a value for it to end a block or to be a match arm, where
+/// `unsafe { a } as u8` would stop at its brace.
+fn parentheses(file: &SourceFile, value: &Span) -> (&'static str, &'static str) {
+    let text = &file.text[value.clone()];
+    let first = text.split(|c: char| !c.is_alphanumeric() && c != '_').next();
+    let is_keyword = matches!(first, Some("unsafe" | "match" | "if" | "loop" | "const"));
+    if (is_keyword || text.starts_with('{')) && !text.ends_with('}') {
+        ("(", ")")
+    } else {
+        ("", "")
+    }
+}
+
+fn add_tick(out: &mut Splices, file: &SourceFile, runtime: &str, tick: &Tick) {
     let by_unit = |text: String| vec![(text, Owner::Unit(tick.unit))];
     if tick.span.is_empty() {
         out.insert(tick.span.start, Layer::Tick, by_unit(format!("{runtime}::tick();")));
     } else {
+        let (open, close) = parentheses(file, &tick.span);
         out.wrap(
             &tick.span,
             Layer::Tick,
-            by_unit(format!("{{{runtime}::tick();")),
-            by_unit("}".into()),
+            by_unit(format!("{{{runtime}::tick();{open}")),
+            by_unit(format!("{close}}}")),
         );
     }
 }
@@ -118,12 +132,11 @@ impl Writer<'_> {
             (None, _) if let Some(opening) = unit.opening => {
                 self.out.insert(opening, Layer::Unit, marks)
             }
-            (None, _) => self.out.wrap(
-                &unit.body,
-                Layer::Unit,
-                [vec![own("{")], marks].concat(),
-                vec![own("}")],
-            ),
+            (None, _) => {
+                let (open, close) = parentheses(self.file, &unit.body);
+                let before = [vec![own("{")], marks, vec![own(open)]].concat();
+                self.out.wrap(&unit.body, Layer::Unit, before, vec![own(close), own("}")]);
+            }
             (Some(function), entry) => {
                 if !function.has_braces {
                     self.out.insert(unit.body.start, Layer::Unit, vec![own("{")]);
@@ -228,11 +241,12 @@ impl Writer<'_> {
         match place.shape {
             Shape::BeforeStatement => self.out.insert(place.span.start, Layer::Anchor, own(mark)),
             Shape::BeforeValue => {
+                let (open, close) = parentheses(self.file, &place.span);
                 self.out.wrap(
                     &place.span,
                     Layer::Anchor,
-                    own(format!("{{{mark}")),
-                    own("}".into()),
+                    own(format!("{{{mark}{open}")),
+                    own(format!("{close}}}")),
                 );
             }
             _ => {}
@@ -263,7 +277,7 @@ impl Writer<'_> {
                 (Layer::Expression, own(&format!("(match {pick} {{0 => ")), after)
             }
             Shape::Region { is_block } => {
-                let (open, close) = if *is_block { ("{", "}") } else { ("", "") };
+                let (open, close) = if *is_block { ("{", "}") } else { parentheses(file, span) };
                 let after = arms(&|edit| format!("{open}{}{close}", self.edited(span, edit)), "}");
                 (
                     Layer::Unit,
@@ -419,7 +433,7 @@ impl Writer<'_> {
         let is_edited =
             |tick: &Tick| edit.span.start < tick.span.start && tick.span.end <= edit.span.end;
         for tick in inside.filter(|tick| !is_around(tick) && !is_edited(tick)) {
-            add_tick(&mut copy, &self.runtime, tick);
+            add_tick(&mut copy, self.file, &self.runtime, tick);
         }
         copy.replace(edit.span.clone(), vec![(edit.replacement.clone(), Owner::Mutant(0))]);
         one_line(&copy.apply(&self.file.text, span.clone()).0)

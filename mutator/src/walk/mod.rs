@@ -33,7 +33,7 @@ use crate::{
     macros::{recursion::Definition, repetitions::Repetitions, rules::as_written},
     markers::{self, Node},
     mutant::Placement,
-    parse,
+    outline, parse,
     shape::{Draft, Record},
     source::{Presence, Shape, Site},
     syntax::{excerpt, span_of},
@@ -74,6 +74,7 @@ pub(crate) fn read<'a>(
         walker.file(&file);
     }
     let Walker { mut found, nodes, .. } = walker;
+    outline::long_literals(tokens.clone(), &text, &mut found.file.long_literals);
     found.file.tests.extend(inventory::doc_examples(&text));
     const_use::in_doc_examples(&text, &mut found.const_use.evaluated);
     found.file.mutants.sort_by_key(|mutant| (mutant.edit.span.start, mutant.edit.span.end));

@@ -11,6 +11,7 @@ mod guards;
 mod identity;
 mod inventory;
 mod limits;
+mod macros;
 mod markers;
 mod modules;
 mod operators;

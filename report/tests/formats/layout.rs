@@ -124,7 +124,7 @@ fn a_gate_lists_the_survivors_that_nobody_has_accepted() {
 Not in the baseline, but they survive at the merge base too:
   - src/fee.rs:2:11: replace `> 100` with `>= 100` [b0]
 
-Survivors of operators newer than the baseline:
+Survivors of a kind newer than the baseline:
   - src/fee.rs:6:21: replace `/` with `*` [u0]
 
 ";

@@ -132,3 +132,23 @@ fn no_format_shows_a_plain_pass_beside_unjudged_code() {
     assert!(text.contains("Gate failed: 1 place unjudged") && text.contains("--unjudged report"));
     assert!(rendered(&report, Format::Github).contains("::error title=No mutant judged"));
 }
+
+#[test]
+fn every_format_shows_the_share_that_is_unmutated() {
+    let mut report = fee();
+    assert!(!rendered(&report, Format::Text).contains("nmutated"));
+    let (file, reason) = ("src/vat.rs".to_owned(), "it is odd".to_owned());
+    report.unmutated = vec![cargo_mutate_report::Unjudged { file, line: 3, end_line: 5, reason }];
+    report.logic_lines = 24;
+    for format in Format::ALL.into_iter().filter(|it| *it != Format::Json) {
+        assert!(rendered(&report, format).contains("12.5"), "{format:?}");
+    }
+    report.gate.enforced = false;
+    for format in Format::ALL {
+        assert!(rendered(&report, format).contains("it is odd"), "{format:?}");
+    }
+    assert!(
+        rendered(&report, Format::Text)
+            .contains("detected. Unmutated: 12.5% of the logic (3 of 24 lines).")
+    );
+}

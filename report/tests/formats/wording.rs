@@ -56,7 +56,7 @@ fn the_comparison_says_what_it_was_with() {
     assert_eq!(
         verdict(&report)[1],
         "Compared with the baseline: 1 new, 0 fixed, 1 inherited from the merge base, \
-         1 of operators newer than the baseline."
+         1 of a kind newer than the baseline."
     );
     report.gate.against = None;
     assert_eq!(verdict(&report)[1], "There is no previous state, so every survivor is new.");

@@ -163,3 +163,35 @@ proptest! {
         prop_assert!(gate.passed && gate.fixed.is_empty(), "{:?}", gate);
     }
 }
+
+#[test]
+fn a_baseline_from_before_macros_fails_on_none_of_their_survivors_until_the_next() {
+    let (old, mut now) = (baseline_of(&report(&[], &[])), report(&["a/f/x", "a/m/y"], &[]));
+    (now.mutants[1].in_macro, now.run.macros) = (true, true);
+    let first = gate_against(old.clone().into(), &now);
+    assert_eq!(
+        (first.new, first.unbaselined),
+        (vec!["a/f/x".to_owned()], vec!["a/m/y".to_owned()])
+    );
+    assert!(!old.tighten(&now, false, gone_from(&now), None).baseline.macros);
+
+    let next = old.tighten(&now, true, gone_from(&now), None);
+    assert_eq!(next.gained, ["a/f/x"]);
+    let stored = cargo_mutate_report::Baseline::parse(&next.baseline.render()).unwrap();
+    assert_eq!(stored, next.baseline);
+    let loosened = |before: &_, after: &_| {
+        let baseline = BaselineChange {
+            path: "it".into(),
+            before: Some(Clone::clone(before)),
+            now: Clone::clone(after),
+        };
+        let change = Change { baseline: Some(baseline), ..Change::default() };
+        gate(&[], &report(&[], &[]), &change, &Rules::default()).loosened
+    };
+    assert_eq!(loosened(&old, &stored), ["it gained a: f: x"]);
+    assert_eq!(loosened(&stored, &old), ["it no longer covers macros"]);
+
+    now.mutants[1] =
+        cargo_mutate_report::Mutant { in_macro: true, ..mutant("a/m/z", Status::Survived) };
+    assert_eq!(gate_against(stored.into(), &now).new, ["a/m/z"]);
+}

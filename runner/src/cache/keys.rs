@@ -16,7 +16,7 @@ const PASSING: [&str; 22] = [
 ];
 
 pub(crate) struct Keys {
-    /// Everything but the bodies of functions that matter only to the tests that enter them.
+    /// Everything but comments, and the bodies of functions that matter only to the tests that enter them.
     pub frame: Digest,
     /// Everything.
     pub whole: Digest,
@@ -53,7 +53,10 @@ impl Keys {
             frame.update(format!("{path:?}{entry:?}").as_bytes());
         }
         let bodies_matter = files.iter().any(|file| includes_source_text(&file.text));
-        files.iter().for_each(|file| add_outline(&mut frame, file, bodies_matter));
+        for file in files {
+            frame.update(file.name.as_bytes());
+            file.outline(bodies_matter).for_each(|piece| _ = frame.update(piece.as_bytes()));
+        }
 
         let mut whole = frame.clone();
         whole.update(format!("{:?}", packages.tested).as_bytes());
@@ -79,19 +82,4 @@ pub(crate) fn includes_source_text(text: &str) -> bool {
 
 fn is_passing(name: &str) -> bool {
     PASSING.iter().any(|p| p.strip_suffix('*').map_or(name == *p, |start| name.starts_with(start)))
-}
-
-fn add_outline(hasher: &mut blake3::Hasher, file: &SourceFile, bodies_matter: bool) {
-    let mut bodies: Vec<_> =
-        file.units.iter().filter(|u| u.self_contained && !bodies_matter).map(|u| &u.body).collect();
-    bodies.sort_by_key(|body| body.start);
-    hasher.update(file.name.as_bytes());
-    let mut from = 0;
-    for body in bodies {
-        if body.start >= from {
-            hasher.update(&file.text.as_bytes()[from..body.start]).update(&[0xff]);
-            from = body.end;
-        }
-    }
-    hasher.update(&file.text.as_bytes()[from..]);
 }

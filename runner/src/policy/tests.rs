@@ -5,6 +5,7 @@ use std::time::Duration;
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::{
+    confirm::{follows_seed, try_kill},
     health::{Health, Stability},
     judge::{Basis, Judgement, judge},
     runs::{Failure, FailureKind, Run, Subject, TestId, TestRunner, Traits},
@@ -135,6 +136,99 @@ fn a_mutant_that_makes_a_steady_test_fail_often_is_killed() {
         FAILS.filter(|_| subject == Subject::Mutant && count % 2 == 1)
     });
     assert_eq!(killer(&judge(&mut runner, &health, &tests, &tests).unwrap()), Some(0));
+}
+
+#[test]
+fn a_counted_overrun_of_a_sealed_test_needs_no_repeat() {
+    let runs = |kind, is_sealed, is_seeded| {
+        let (health, tests) = recorded(1);
+        let mut runner = fake(|_, subject, _| Some(kind).filter(|_| subject == Subject::Mutant));
+        (runner.traits.is_sealed, runner.traits.is_seeded) = (is_sealed, is_seeded);
+        assert!(try_kill(&mut runner, &health, tests[0]).unwrap().is_some());
+        runner.runs.len()
+    };
+    assert_eq!(runs(FailureKind::OverBudget, true, false), 1);
+    assert_eq!(runs(FailureKind::CannotVouch, false, false), 1);
+    assert!(
+        runs(FailureKind::OverBudget, false, false) > 2
+            && runs(FailureKind::OverBudget, true, true) > 2
+    );
+}
+
+#[test]
+fn a_guard_that_gives_up_on_any_run_leaves_the_verdict_to_a_rebuild() {
+    for nth in 1..=2 {
+        let ((health, tests), mut count) = (recorded(1), 0);
+        let mut runner = fake(|_, subject, _| {
+            count += 1;
+            let kind = if count == nth { FailureKind::CannotVouch } else { FailureKind::Failed };
+            Some(kind).filter(|_| subject == Subject::Mutant)
+        });
+        assert_eq!(judge(&mut runner, &health, &tests, &tests).unwrap(), Judgement::CannotVouch);
+    }
+}
+
+#[test]
+fn a_test_that_waits_passes_once_more_after_each_kill() {
+    for (depends_on_the_moment, controls) in [(false, 0), (true, 1)] {
+        let (health, tests) = recorded(1);
+        (0..100).for_each(|_| health.note_control(tests[0]));
+        let mut runner = fake(|_, subject, _| FAILS.filter(|_| subject == Subject::Mutant));
+        runner.traits.depends_on_the_moment = depends_on_the_moment;
+        assert_eq!(killer(&judge(&mut runner, &health, &tests, &tests).unwrap()), Some(0));
+        assert_eq!(runner.runs.len(), 2 + controls);
+    }
+}
+
+#[test]
+fn the_passes_of_the_whole_suite_vouch_for_a_test_in_it() {
+    let (health, tests) = recorded(2);
+    (0..100).for_each(|_| health.note_control(tests[1]));
+    let mut runner = fake(|_, subject, _| FAILS.filter(|_| subject == Subject::Mutant));
+    runner.traits.part_of = Some(tests[1]);
+    assert!(try_kill(&mut runner, &health, tests[0]).unwrap().is_some());
+    assert_eq!(runner.runs, [Subject::Mutant; 2]);
+}
+
+#[test]
+fn a_failure_that_comes_twice_in_many_runs_is_no_kill() {
+    let ((health, tests), mut count) = (recorded(1), 0);
+    (0..5000).for_each(|_| health.note_control(tests[0]));
+    let mut runner = fake(|_, subject, _| {
+        count += usize::from(subject == Subject::Mutant);
+        FAILS.filter(|_| subject == Subject::Mutant && (count == 1 || count == 5))
+    });
+    assert_eq!(judge(&mut runner, &health, &tests, &tests).unwrap(), Judgement::Survived);
+}
+
+#[test]
+fn a_seeded_test_kills_by_the_seed_that_it_was_recorded_with() {
+    let (health, tests) = recorded(1);
+    let mut runner =
+        fake(|_, subject, seed| FAILS.filter(|_| (subject, seed) == (Subject::Mutant, 0)));
+    runner.traits.is_seeded = true;
+    assert_eq!(killer(&judge(&mut runner, &health, &tests, &tests).unwrap()), Some(0));
+}
+
+#[test]
+fn only_a_seed_that_decides_every_time_is_believed() {
+    let follows = |fails: fn(u32) -> bool| follows_seed(0, 1, |seed| Ok(fails(seed))).unwrap();
+    assert_eq!(
+        [follows(|seed| seed == 1), follows(|_| true), follows(|_| false)],
+        [true, false, false]
+    );
+}
+
+#[test]
+fn tests_are_listed_if_recorded_or_set_aside_and_pins_are_not_flaky() {
+    let (health, tests) = recorded(2);
+    health.named("only named");
+    health.set_aside(health.named("shaky"), Stability::Unstable);
+    health.set_aside(tests[1], Stability::PinsText);
+    let listed = Vec::from_iter(health.listed().into_iter().map(|test| (test.name, test.flaky)));
+    assert_eq!(listed, [("0".into(), false), ("1".into(), false), ("shaky".to_owned(), true)]);
+    assert_eq!((health.pinning_text(), health.named("1")), (vec!["1".to_owned()], tests[1]));
+    assert!(health.is_recorded(tests[0]) && !health.is_recorded(health.named("shaky")));
 }
 
 /// Of `jobs` jobs of 20 harmless mutants, with one test that fails at this rate whatever runs: the
