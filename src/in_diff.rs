@@ -37,13 +37,15 @@ impl ChangedLines {
     }
 
     pub fn add(&mut self, name: &str, old: &str, new: &str) {
-        let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
+        // Line ends make no difference.
+        let [old, new] =
+            [old, new].map(|text| text.lines().flat_map(|it| [it, "\n"]).collect::<String>());
+        let patch = diffy::DiffOptions::new().set_context_len(0).create_patch(&old, &new);
         let lines = self.0.entry(name.to_owned()).or_default();
-        for step in similar::capture_diff_slices(similar::Algorithm::Patience, &old, &new) {
-            match step.as_tag_tuple() {
-                (similar::DiffTag::Equal, ..) => {}
-                (similar::DiffTag::Delete, _, at) => lines.extend([at.start, at.start + 1]),
-                (_, _, at) => lines.extend(at.start + 1..=at.end),
+        for range in patch.hunks().iter().map(Hunk::new_range) {
+            match range.is_empty() {
+                true => lines.extend([range.start(), range.start() + 1]),
+                false => lines.extend(range.range()),
             }
         }
     }
@@ -139,4 +141,16 @@ fn lines_of(hunks: &[Hunk<str>], source: &str) -> Result<BTreeSet<usize>, usize>
         }
     }
     Ok(changed)
+}
+
+#[test]
+fn a_deletion_touches_the_lines_on_both_sides() {
+    let touched = |old: &str, new: &str| {
+        let mut lines = ChangedLines::default();
+        lines.add("a", old, new);
+        Vec::from_iter(lines.0["a"].clone())
+    };
+    assert_eq!(touched("a\nb\nc\nd", "a\r\nc\r\nd\r\n"), [1, 2]);
+    assert_eq!(touched("a\nb\nc\nd", "a\nB\nc\nd\ne\nf"), [2, 5, 6]);
+    assert_eq!(touched("", "a"), [1]);
 }

@@ -10,6 +10,7 @@ mod in_diff;
 mod log;
 mod name;
 mod options;
+mod order;
 mod output;
 mod paths;
 mod progress;

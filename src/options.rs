@@ -72,13 +72,17 @@ pub struct Printing {
     #[arg(long, short, value_name = "DIR")]
     pub out: Option<Utf8PathBuf>,
 
-    /// text, json, html, markdown, github, sarif, gitlab or stryker
+    /// text, json, html, markdown, github, sarif, gitlab, stryker or cargo-json
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub format: Format,
 
     /// Do not shorten long lists
     #[arg(long)]
     pub all: bool,
+
+    /// See [`report::View::is_replay`].
+    #[arg(skip)]
+    pub is_replay: bool,
 }
 
 fn shard(text: &str) -> Result<Shard, String> {

@@ -62,10 +62,11 @@ pub fn common_folder(project: &Project) -> Utf8PathBuf {
 
 /// Writes the report's files, and prints it.
 pub fn publish(
-    report: &Report,
+    report: &mut Report,
     printing: &Printing,
     project: Option<&Project>,
 ) -> anyhow::Result<()> {
+    report.note_findings();
     let page = match (&printing.out, project) {
         (Some(folder), _) => save(report, folder)?,
         (None, None) => save(report, "target/mutate/report".as_ref())?,
@@ -81,6 +82,7 @@ pub fn publish(
         path_prefix: project.map(|it| paths::path_prefix(&it.root)).unwrap_or_default(),
         full_report: Some(page.strip_prefix(here).unwrap_or(&page).to_string()),
         all: printing.all,
+        is_replay: printing.is_replay,
     };
     show(report, printing.format, &view)?;
     if printing.format == Format::Text

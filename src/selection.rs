@@ -8,7 +8,7 @@ use mutator::{Catalog, MutantKey, Problem};
 use regex::RegexSet;
 use report::Shard;
 
-use crate::{config::Config, in_diff, name::Name, options::Scope, workspace::Workspace};
+use crate::{config::Config, in_diff, name::Name, options::Scope, order, workspace::Workspace};
 
 /// What to take when the user names no package.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,6 +90,7 @@ impl Selection {
         }
         selection.is_partial = selection.extent != Extent::Everything;
         selection.narrow(workspace, catalog, scope)?;
+        order::uncommitted_first(workspace, catalog, &mut selection.mutants);
         Ok(selection)
     }
 

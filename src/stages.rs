@@ -71,6 +71,7 @@ pub fn evidence(tester: &Tester, catalog: &Catalog, is_partial: bool) -> Run {
         options,
         operators: config.families().iter().map(|family| family.name().to_owned()).collect(),
         macros: true,
+        sampled: config.max_time.is_some(),
         ..Run::default()
     }
 }
@@ -93,8 +94,8 @@ pub fn finish(
     printing: &Printing,
     extent: Extent,
 ) -> anyhow::Result<Exit> {
-    let report = completed(tester, report);
-    output::publish(&report, printing, Some(&tester.workspace.project))?;
+    let mut report = completed(tester, report);
+    output::publish(&mut report, printing, Some(&tester.workspace.project))?;
     Ok(exit(tester, &report, extent))
 }
 

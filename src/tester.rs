@@ -90,6 +90,11 @@ impl<'w> Tester<'w> {
         Ok(self.session.get_or_init(|| session))
     }
 
+    /// From now on, as they are found.
+    pub fn show_survivors(&self) {
+        self.progress.show_survivors(self.workspace.path_prefix());
+    }
+
     pub fn discover(&self) -> anyhow::Result<Catalog> {
         let started = Instant::now();
         let catalog = self.workspace.discover()?;

@@ -92,6 +92,9 @@ pub fn describe(catalog: &Catalog, key: MutantKey, verdict: Verdict) -> report::
         replacement: mutant.edit.replacement.clone(),
         description: mutant.description.clone(),
         in_macro: mutant.in_macro,
+        statement: Some(mutant.statement),
+        branch: mutant.branch.map(|(condition, taken_if)| report::Branch { condition, taken_if }),
+        finding: None,
         verdict,
     }
 }

@@ -4,8 +4,21 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Family {
     Comparison,
     Arithmetic,
@@ -32,17 +45,7 @@ impl Family {
     ];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Family::Comparison => "comparison",
-            Family::Arithmetic => "arithmetic",
-            Family::Bitwise => "bitwise",
-            Family::Logical => "logical",
-            Family::Condition => "condition",
-            Family::Deletion => "deletion",
-            Family::Body => "body",
-            Family::Literal => "literal",
-            Family::Method => "method",
-        }
+        self.into()
     }
 }
 

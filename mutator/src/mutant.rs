@@ -22,6 +22,12 @@ pub struct Mutant {
     /// The edit drops a mention of a variable whose type is inferred. Its guard can then compile
     /// where the plain edit does not.
     pub drops_inference: bool,
+    /// Where the innermost statement, condition or field that holds it starts, or its match arm's
+    /// `=>`.
+    pub statement: usize,
+    /// Where the condition of the innermost `if` or `while` around it starts, and with which value
+    /// that leads here.
+    pub branch: Option<(usize, bool)>,
     /// It lies in a macro's rules or input, where the first release made no mutants.
     pub in_macro: bool,
     pub(crate) placement: Placement,

@@ -15,7 +15,7 @@ pub(crate) fn expr_span(expr: &Expr) -> Span {
     start_of(expr)..end_of(expr)
 }
 
-fn start_of(mut expr: &Expr) -> usize {
+pub(crate) fn start_of(mut expr: &Expr) -> usize {
     while attributes::of_expr(expr).is_empty() {
         expr = match (expr, receiver(expr)) {
             (_, Some(receiver)) => receiver,

@@ -112,6 +112,8 @@ pub fn decide(
     };
     if let Some(change) = change {
         (gate.loosened, gate.unjudged) = (change.loosened.clone(), change.unjudged.clone());
+        gate.changed =
+            now.iter().map(|it| it.id.clone()).filter(|id| change.touched.contains(id)).collect();
         (gate.loosening_allowed, gate.fails_on_unjudged) =
             (rules.allows_loosening, rules.fails_on_unjudged);
         change.baseline.iter().for_each(|baseline| weigh_baseline(baseline, &mut gate, &is_gone));

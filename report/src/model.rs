@@ -19,6 +19,9 @@ pub struct Report {
     pub files: Vec<FileReport>,
     /// Sorted by file, then by position.
     pub mutants: Vec<Mutant>,
+    /// The best first. The formats work them out anew, so this is for scripts.
+    #[serde(default)]
+    pub findings: Vec<StoredFinding>,
     /// Code in the scope that holds logic, and of which no mutant could be made.
     #[serde(default)]
     pub unmutated: Vec<Unjudged>,
@@ -83,8 +86,34 @@ pub struct Mutant {
     /// It lies in a macro's rules or input, which the first release did not mutate.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_macro: bool,
+    /// An offset that the mutants of one statement, condition, match arm or field have in common.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statement: Option<usize>,
+    /// The innermost branch of an `if` or a `while` that holds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<Branch>,
+    /// For a survivor, a position in [`Report::findings`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<usize>,
     #[serde(flatten)]
     pub verdict: Verdict,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Branch {
+    /// The [`Mutant::statement`] of its condition.
+    pub condition: usize,
+    pub taken_if: bool,
+}
+
+/// Survivors that one test is likely to kill together.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredFinding {
+    pub title: String,
+    /// Their ids. The first stands for all.
+    pub mutants: Vec<String>,
+    /// Why it is likely not worth a test.
+    pub noise: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -115,8 +144,21 @@ impl Verdict {
     pub const TESTS_KEPT: usize = 20;
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Status {
     Killed,
     Timeout,
@@ -141,17 +183,7 @@ impl Status {
 
     /// The word that `report.json` uses.
     pub fn name(self) -> &'static str {
-        match self {
-            Status::Killed => "killed",
-            Status::Timeout => "timeout",
-            Status::Survived => "survived",
-            Status::Unreached => "unreached",
-            Status::Unviable => "unviable",
-            Status::NotCompiled => "not_compiled",
-            Status::Skipped => "skipped",
-            Status::Flaky => "flaky",
-            Status::Pending => "pending",
-        }
+        self.into()
     }
 }
 
@@ -164,7 +196,7 @@ pub enum Cause {
     BranchUnreached,
     /// Tests reach it, but never with an input that tells it from the original.
     MissingInput,
-    /// It changed a value or dropped an effect, and no assertion noticed.
+    /// It changed a value or dropped an effect, and the tests passed all the same.
     MissingAssertion,
     /// The tests pass with it, and whether it changed anything was not measured.
     Unmeasured,
@@ -172,8 +204,11 @@ pub enum Cause {
     SameValue,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Engine {
     #[default]
     Switch,
@@ -203,6 +238,8 @@ pub struct Gate {
     /// Ids of survivors that the baseline predates, by their operator or their place in a macro.
     /// They fail nothing.
     pub unbaselined: Vec<String>,
+    /// Ids of the survivors on changed lines.
+    pub changed: Vec<String>,
     /// One sentence for each goalpost that the change moved.
     pub loosened: Vec<String>,
     pub loosening_allowed: bool,
@@ -291,6 +328,9 @@ pub struct Run {
     pub operators: Vec<String>,
     /// Whether macros were mutated too.
     pub macros: bool,
+    /// The mutants were judged in a random order, so those that were are a sample of all.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sampled: bool,
     pub shard: Option<Shard>,
     /// The weakest that any mutant had. `None` if none ran, or in a report of an older release.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -33,6 +33,20 @@ pub struct Summary {
     pub counts: Counts,
 }
 
+impl Summary {
+    /// If the scored mutants are a random part of those and the pending ones: in points, how far
+    /// the score of all may lie from this one, 19 times out of 20.
+    pub(crate) fn margin(&self) -> Option<f64> {
+        let [detected, missed, pending] =
+            [self.counts.detected(), self.counts.missed(), self.counts.of(Status::Pending)]
+                .map(|it| it as f64);
+        // Two more of each kind keep a small sample with one outcome from having no margin.
+        let (size, share) = (detected + missed + 4.0, (detected + 2.0) / (detected + missed + 4.0));
+        let unseen = pending / (detected + missed + pending);
+        (pending > 0.0).then(|| 196.0 * (share * (1.0 - share) / size * unseen).sqrt())
+    }
+}
+
 impl FromIterator<Status> for Summary {
     fn from_iter<I: IntoIterator<Item = Status>>(statuses: I) -> Self {
         let mut counts = Counts::default();

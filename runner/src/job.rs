@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use mutator::{Catalog, MutantKey};
+use mutator::{Catalog, Mutant, MutantKey, SourceFile};
 use report::{Engine, Phase, SandboxLevel, Status, Test, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -187,4 +187,6 @@ pub enum Event<'a> {
     Phase(&'static str, Option<usize>),
     /// One step of the phase is done, with the verdict if it gave one.
     Advanced(Option<Status>),
+    /// Tests reach this mutant, and pass. The verdict can still fall with those tests.
+    Survived(&'a SourceFile, &'a Mutant),
 }

@@ -1,12 +1,12 @@
 //! What both engines work from. None of it changes while they do.
 
 use mutator::{Mutant, SourceFile};
-use report::SandboxLevel;
+use report::{SandboxLevel, Status};
 
 use crate::{
     cache::{Cache, journal::Journal},
     error::Error,
-    job::Job,
+    job::{Event, Job},
     os::{process::allow_open_files, system::available_memory},
     packages::Packages,
     sandbox::{notice, run::Sandbox},
@@ -39,6 +39,13 @@ impl<'a> Task<'a> {
     /// By its position in the job.
     pub fn mutant(&self, at: usize) -> (&'a SourceFile, &'a Mutant) {
         self.job.catalog.get(self.job.mutants[at])
+    }
+
+    pub fn tell_if_survived(&self, at: usize, status: Status) {
+        if status == Status::Survived {
+            let (file, mutant) = self.mutant(at);
+            self.session.tell(Event::Survived(file, mutant));
+        }
     }
 
     /// A scratch tree that is ready to build, with `text_of` each source file in it.

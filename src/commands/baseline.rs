@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     } else {
         report.notes.push(format!("{path} was not written, as the run gave no full answer."));
     }
-    output::publish(&report, &args.printing, Some(&workspace.project))?;
+    output::publish(&mut report, &args.printing, Some(&workspace.project))?;
     Ok(exit)
 }
 

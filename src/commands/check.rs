@@ -64,6 +64,8 @@ fn check_tree(tester: &Tester, scope: &Scope, given: States) -> anyhow::Result<(
     let workspace = tester.workspace;
     let previous = match given.name {
         Some(_) => given,
+        // It is asked whether these mutants still live, and the baseline is likely to have them.
+        None if !scope.id.is_empty() => given,
         None => States::of(stored::baseline(workspace.root(), BASELINE)?, "the baseline".into()),
     };
     let catalog = tester.discover()?;

@@ -82,6 +82,6 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     previous.iter().rev().for_each(|state| report.recall_scores(state, is_gone));
 
     let project = workspace::find_project(&args.common).ok();
-    output::publish(&report, &args.printing, project.as_ref())?;
+    output::publish(&mut report, &args.printing, project.as_ref())?;
     Ok(exit_of(&report, !report.run.options.contains_key(PARTIAL)))
 }

@@ -11,7 +11,7 @@ pub struct Args {
     /// A report.json [default: that of the last run here]
     report: Option<Utf8PathBuf>,
 
-    /// text, json, html, markdown, github, sarif, gitlab or stryker
+    /// text, json, html, markdown, github, sarif, gitlab, stryker or cargo-json
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     format: Format,
 

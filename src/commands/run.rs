@@ -33,6 +33,9 @@ pub fn run(Args { scope, printing }: &Args) -> anyhow::Result<Exit> {
     // A mutant's name is enough to find it, in whichever package it is.
     let reach = if scope.id.is_empty() { Reach::AsCargoTest } else { Reach::WholeWorkspace };
     let selection = Selection::new(workspace, &catalog, scope, reach)?;
+    if scope.id.is_empty() && workspace.config.feature_sets.len() < 2 {
+        tester.show_survivors();
+    }
     let (mut report, _) = stages::judge(tester, &catalog, &selection, Study::Verdicts)?;
 
     let (last_run, is_gone) =
@@ -50,6 +53,7 @@ pub fn run(Args { scope, printing }: &Args) -> anyhow::Result<Exit> {
     let is_under_floor = !report.gate.below_floor.is_empty();
     let (kept, last) = (tester.out.join(BEFORE_REPLAY), tester.out.join(REPORT_FILE));
     let displaced = (!scope.id.is_empty()).then(|| fs::read(&kept).or_else(|_| fs::read(last)));
+    let printing = &Printing { is_replay: !scope.id.is_empty(), ..printing.clone() };
     let exit = stages::finish(tester, report, printing, selection.extent)?;
     if let Some(Ok(displaced)) = displaced {
         write_atomically(&kept, &displaced)?;

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     config::{self, BASELINE, Response},
     options::Scope,
+    order,
     selection::{Reach, Selection},
     stages,
     stored::{self, States},
@@ -57,8 +58,8 @@ pub fn check(tester: &Tester, request: Request) -> anyhow::Result<Report> {
         None => States::of(old_baseline.clone(), format!("the baseline at {}", change.label())),
     };
     let lines = change.lines(&base.catalog, catalog);
-    allowed.mutants.sort_by_cached_key(|key| {
-        (!lines.touches(catalog, *key), !lines.has_file(&catalog.files[key.file].name))
+    order::sort(workspace, catalog, &mut allowed.mutants, |key| {
+        (!lines.touches(catalog, key), !lines.has_file(&catalog.files[key.file].name))
     });
     let inputs = Inputs { tester, change, base, catalog, allowed, lines };
 

@@ -32,6 +32,37 @@ fn a_run_says_what_is_new_and_fixed_and_how_the_scores_moved() {
 }
 
 #[test]
+fn a_replay_gives_a_plain_answer_and_check_fails_while_the_mutant_lives() {
+    let project = shop();
+    let first = project.mutate(&["baseline"]).exits(0);
+    let survivor = first.mutant("tax::is_taxed", "<=");
+    let id = text(&survivor["id"]);
+    assert_eq!(
+        [&survivor["finding"], &first.report["findings"][0]["mutants"]],
+        [&json!(0), &json!([id])]
+    );
+    project.mutate(&["--id", id]).exits(0).says("Still alive").says(&format!("check --id {id}"));
+    project.mutate(&["check", "--id", id]).exits(2);
+
+    project.append("tests/shop.rs", &TAX_EDGE.replace("(!", "("));
+    let wrong = project.mutate(&["--id", id]).exits(4);
+    wrong.says("`tests/shop.rs: tax_edge` fails with no mutant");
+
+    project.edit("tests/shop.rs", "(is_taxed(10, 10", "(!is_taxed(10, 10");
+    let killed = project.mutate(&["--id", id]).exits(0).never_says("0 fixed");
+    killed.says(&format!("Killed: `tests/shop.rs: tax_edge` catches {id}."));
+    project.mutate(&["check", "--id", id]).exits(0);
+}
+
+#[test]
+fn survivors_are_shown_as_they_are_found() {
+    let run = shop().mutate(&["--max-time", "10m"]).exits(0);
+    assert!(run.stderr.contains("Survived src/tax.rs:2: "), "{}", run.stderr);
+    assert_eq!(run.report["run"]["sampled"], true);
+    run.never_says("±");
+}
+
+#[test]
 fn verify_rebuilds_and_exits_with_2_on_a_disagreement() {
     let project = shop();
     let mut narrow = project.tool(&["--file", "./tax.rs", "--re", "`<` with `<=`"]);
@@ -78,12 +109,7 @@ pub fn refund(total: u32, fee: u32) -> u32 {
         ("is_free", ">=", "survived", "2 tests reach this, none with `total == 100`"),
         ("price", "false", "survived", "`stale` is never true"),
         ("price", "+", "unreached", "none gets this far"),
-        (
-            "record",
-            "",
-            "survived",
-            "no assertion notices; the nearest test is `tests/shop.rs: records`",
-        ),
+        ("record", "", "survived", "no test fails; the nearest is `tests/shop.rs: records`"),
         ("refund", "+", "unreached", "no test runs `refund`"),
     ] {
         let mutant = run.mutant(function, replacement);

@@ -58,6 +58,7 @@ pub(crate) fn arms(walker: &mut Walker, choice: &syn::ExprMatch) {
             &arm.attrs,
             || span_of(arm),
             |walker| {
+                walker.scope.statement = Some(span_of(&arm.fat_arrow_token).start);
                 let placement = match &arm.guard {
                     Some((_, guard)) if has_let(guard) => Placement::Copy,
                     Some((_, guard)) => {
@@ -86,6 +87,7 @@ pub(crate) fn fields(walker: &mut Walker, value: &syn::ExprStruct) {
             &field.value().attrs,
             || span.clone(),
             |walker| {
+                walker.scope.statement = Some(span_of(&field.value().member).start);
                 let edit = Edit::new(span.clone(), "");
                 delete(walker, field.value(), edit, "the field ", Placement::Copy);
             },

@@ -15,7 +15,9 @@ use crate::{
         arithmetic, comparison, condition, deletion, literal, logical, method, pattern, shadowed,
     },
     source::{Shape, Tick},
-    syntax::{block_span, callee, expr_span, is_integer, mentions, receiver, span_of, words},
+    syntax::{
+        block_span, callee, expr_span, is_integer, mentions, receiver, span_of, start_of, words,
+    },
 };
 
 /// What follows the last statement of a block whose value is `()`.
@@ -95,7 +97,14 @@ impl Visit<'_> for Walker<'_, '_> {
     }
 
     fn visit_field_value(&mut self, field: &syn::FieldValue) {
-        self.node(&field.attrs, || span_of(field), |walker| walker.visit_expr(&field.expr));
+        self.node(
+            &field.attrs,
+            || span_of(field),
+            |walker| {
+                walker.scope.statement = Some(span_of(&field.member).start);
+                walker.visit_expr(&field.expr);
+            },
+        );
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
@@ -133,6 +142,7 @@ impl Walker<'_, '_> {
     }
 
     fn arm(&mut self, arm: &syn::Arm, is_backed_up: bool) {
+        self.scope.statement = Some(span_of(&arm.fat_arrow_token).start);
         if is_backed_up {
             pattern::before_a_wildcard(self, &arm.pat, arm.guard.as_ref());
         } else {
@@ -165,7 +175,7 @@ impl Walker<'_, '_> {
             attributes,
             || span.clone(),
             |walker| {
-                walker.scope.borrowed = false;
+                (walker.scope.borrowed, walker.scope.statement) = (false, Some(span.start));
                 walker.anchor(span.clone(), Shape::BeforeStatement);
                 match statement {
                     Stmt::Expr(expr, _) if is_capacity_hint(expr) && !callee_constructs(expr) => {
@@ -233,14 +243,14 @@ impl Walker<'_, '_> {
                     self.unit_blocks.entry(start).or_insert(Ending::MoreCode);
                 }
                 self.condition(&branch.cond, condition::Of::If);
-                self.visit_block(&branch.then_branch);
+                self.branch_of(&branch.cond, true, |it| it.visit_block(&branch.then_branch));
                 if let Some((_, otherwise)) = &branch.else_branch {
-                    self.visit_expr(otherwise);
+                    self.branch_of(&branch.cond, false, |it| it.visit_expr(otherwise));
                 }
             }
             Expr::While(repeat) => {
                 self.condition(&repeat.cond, condition::Of::While);
-                self.nested(|walker| {
+                self.branch_of(&repeat.cond, true, |walker| {
                     walker.scope.spared = counter_step(repeat).filter(|_| walker.scope.evaluated);
                     walker.loop_body(&repeat.body);
                 });
@@ -341,6 +351,9 @@ impl Walker<'_, '_> {
 
     pub(super) fn condition(&mut self, test: &Expr, of: condition::Of) {
         self.nested(|walker| {
+            if of != condition::Of::Guard {
+                walker.scope.statement = Some(start_of(test));
+            }
             if let Expr::Macro(call) = test {
                 walker.filter_macro(&call.mac);
             }
@@ -349,6 +362,13 @@ impl Walker<'_, '_> {
             if !matches!(test, Expr::Lit(_)) {
                 walker.visit_expr(test);
             }
+        });
+    }
+
+    fn branch_of(&mut self, test: &Expr, taken_if: bool, visit: impl FnOnce(&mut Self)) {
+        self.nested(|walker| {
+            walker.scope.branch = Some((start_of(test), taken_if));
+            visit(walker);
         });
     }
 

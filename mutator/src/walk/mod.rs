@@ -158,6 +158,9 @@ pub(crate) struct Scope {
     skips: Vec<(Option<Family>, Skip)>,
     unit: Option<usize>,
     anchor: usize,
+    /// See [`Mutant::statement`] and [`Mutant::branch`].
+    pub statement: Option<usize>,
+    branch: Option<(usize, bool)>,
     /// The `cfg` attributes since the start of the unit.
     conditions: Vec<Span>,
     /// The end of the item around a macro, and the `cfg` attributes since its start.
@@ -337,6 +340,7 @@ impl<'a, 'b> Walker<'a, 'b> {
         (scope.limit, scope.evaluated, scope.borrowed) = (None, false, false);
         // A doctest's build leaves no list of what it compiled.
         scope.marks_outside = scope.is_exported;
+        (scope.statement, scope.branch) = (None, None);
         scope.conditions.clear();
         scope.captures.clear();
     }
@@ -417,6 +421,8 @@ impl<'a, 'b> Walker<'a, 'b> {
             skip: self.scope.skips.iter().find(applies).map(|(_, skip)| skip.clone()),
             change: if is_as_proposed { proposal.change } else { Change::Unknown },
             drops_inference: proposal.drops_inference,
+            statement: self.scope.statement.unwrap_or(file.units[unit].body.start),
+            branch: self.scope.branch,
             in_macro: self.scope.in_macro,
             placement,
             region: self.region_around(&edit.span),

@@ -89,6 +89,7 @@ fn annotation(report: &Report, level: &str, finding: &Finding) -> String {
         message.push(format!("{} {}{}{}", row.side.sign(), row.before, row.changed, row.after));
     }
     message.extend(wording::nearest_test(report, lead).map(|t| format!("Nearest test: {t}")));
+    message.extend(finding.noise.map(|noise| format!("Likely noise: {}", noise.explanation())));
     if !finding.others.is_empty() {
         message.push(format!("Same cause: {}", count(finding.others.len(), "more survivor")));
     }

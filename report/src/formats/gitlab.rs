@@ -3,17 +3,18 @@
 use serde_json::{Value, json};
 
 use super::wording;
-use crate::findings::ranked_survivors;
+use crate::findings::findings;
 use crate::{Report, Unjudged};
 
 pub(super) fn render(report: &Report) -> String {
-    let entries = ranked_survivors(report).into_iter().map(|(mutant, is_new)| {
+    let entries = findings(report).into_iter().map(|finding| {
+        let mutant = finding.lead;
         json!({
-            "description": wording::survivor_message(report, mutant),
+            "description": wording::finding_message(report, &finding),
             "check_name": format!("mutate/{}", mutant.operator),
             // GitLab collapses equal fingerprints, and `Mutant::fingerprint` is not unique.
             "fingerprint": mutant.id,
-            "severity": if is_new { "major" } else { "minor" },
+            "severity": if finding.is_new { "major" } else { "minor" },
             "location": {
                 "path": wording::repository_path(report, &mutant.file),
                 "lines": { "begin": mutant.line.max(1) },

@@ -1,5 +1,6 @@
 //! Every way to print a report. A report may come from disk, so none of them trusts its offsets.
 
+mod cargo_json;
 mod github;
 mod gitlab;
 mod html;
@@ -10,15 +11,18 @@ mod stryker;
 mod text;
 mod wording;
 
+use std::collections::HashMap;
 use std::str::FromStr;
 
 use serde::Serialize;
 
 pub use text::{diff, explain};
 
-use crate::{Mutant, Report};
+use crate::findings::{Finding, findings};
+use crate::{Mutant, Report, StoredFinding};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Format {
     #[default]
     Text,
@@ -29,6 +33,7 @@ pub enum Format {
     Sarif,
     Gitlab,
     Stryker,
+    CargoJson,
 }
 
 /// What the reader's situation adds to a report.
@@ -40,6 +45,8 @@ pub struct View {
     pub full_report: Option<String>,
     /// Do not shorten lists.
     pub all: bool,
+    /// The reader asked about these very mutants, and wants an answer on each.
+    pub is_replay: bool,
 }
 
 /// The report in `format`. Text holds ANSI styles, for the caller to strip where unwanted.
@@ -53,11 +60,33 @@ pub fn render(report: &Report, format: Format, view: &View) -> String {
         Format::Sarif => sarif::render(report),
         Format::Gitlab => gitlab::render(report),
         Format::Stryker => stryker::render(report),
+        Format::CargoJson => cargo_json::render(report),
+    }
+}
+
+impl Report {
+    /// Fills in its findings, once it has its gate.
+    pub fn note_findings(&mut self) {
+        let stored = |finding: &Finding| StoredFinding {
+            title: wording::title(finding),
+            mutants: finding.mutants().map(|mutant| mutant.id.clone()).collect(),
+            noise: finding.noise.map(|noise| noise.explanation().to_owned()),
+        };
+        self.findings = findings(self).iter().map(stored).collect();
+        let ids = self
+            .findings
+            .iter()
+            .enumerate()
+            .flat_map(|(at, it)| it.mutants.iter().map(move |id| (id, at)));
+        let positions: HashMap<&String, usize> = ids.collect();
+        self.mutants
+            .iter_mut()
+            .for_each(|mutant| mutant.finding = positions.get(&mutant.id).copied());
     }
 }
 
 impl Format {
-    pub const ALL: [Format; 8] = [
+    pub const ALL: [Format; 9] = [
         Format::Text,
         Format::Json,
         Format::Html,
@@ -66,20 +95,12 @@ impl Format {
         Format::Sarif,
         Format::Gitlab,
         Format::Stryker,
+        Format::CargoJson,
     ];
 
     /// The word that `--format` takes.
     pub fn name(self) -> &'static str {
-        match self {
-            Format::Text => "text",
-            Format::Json => "json",
-            Format::Html => "html",
-            Format::Markdown => "markdown",
-            Format::Github => "github",
-            Format::Sarif => "sarif",
-            Format::Gitlab => "gitlab",
-            Format::Stryker => "stryker",
-        }
+        self.into()
     }
 }
 

@@ -1,13 +1,14 @@
-//! SARIF 2.1.0, as GitHub's code scanning reads it: a rule per operator, a result per survivor.
+//! SARIF 2.1.0, as GitHub's code scanning reads it: a rule per operator, a result per finding.
 
 use std::collections::BTreeSet;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::snippet::{self, Position};
 use super::wording::{self, count};
-use crate::findings::ranked_survivors;
-use crate::{Mutant, Report, Unjudged};
+use crate::findings::{Finding, findings};
+use crate::{Report, Unjudged};
 
 /// The identifier of the format's schema. Nothing fetches it.
 const SCHEMA: &str =
@@ -17,11 +18,11 @@ const RESULTS: usize = 25_000;
 const UNJUDGED: &str = "mutate/unjudged";
 
 pub(super) fn render(report: &Report) -> String {
-    let mut survivors = ranked_survivors(report);
-    let hidden = survivors
-        .split_off(survivors.len().min(RESULTS.saturating_sub(report.gate.unjudged.len())))
+    let mut findings = findings(report);
+    let hidden = findings
+        .split_off(findings.len().min(RESULTS.saturating_sub(report.gate.unjudged.len())))
         .len();
-    let operators: BTreeSet<&str> = survivors.iter().map(|(m, _)| m.operator.as_str()).collect();
+    let operators: BTreeSet<&str> = findings.iter().map(|it| it.lead.operator.as_str()).collect();
 
     let mut notes = wording::notes(report);
     if !report.unmutated.is_empty() {
@@ -30,7 +31,7 @@ pub(super) fn render(report: &Report) -> String {
         );
     }
     if hidden > 0 {
-        notes.push(format!("{} left out: the limit is {RESULTS}", count(hidden, "survivor")));
+        notes.push(format!("{} left out: the limit is {RESULTS}", count(hidden, "finding")));
     }
     let notes = notes.iter().map(|note| json!({ "level": "note", "message": message(note) }));
     let unjudged = &report.gate.unjudged;
@@ -54,7 +55,7 @@ pub(super) fn render(report: &Report) -> String {
         }],
     });
     // `json!` would copy them at each level of nesting.
-    let results = survivors.iter().map(|&(mutant, is_new)| result(report, mutant, is_new));
+    let results = findings.iter().map(|finding| result(report, finding));
     log["runs"][0]["results"] =
         results.chain(unjudged.iter().map(|it| unjudged_result(report, it))).collect();
     super::json(&log)
@@ -74,10 +75,11 @@ fn rule(operator: &str) -> Value {
     })
 }
 
-fn result(report: &Report, mutant: &Mutant, is_new: bool) -> Value {
+fn result(report: &Report, finding: &Finding) -> Value {
+    let (mutant, is_new) = (finding.lead, finding.is_new);
     let start = Position::of(mutant);
     let end = start.past(&mutant.original, snippet::characters);
-    let text = format!("{}. ID: {}", wording::survivor_message(report, mutant), mutant.id);
+    let text = format!("{}. ID: {}", wording::finding_message(report, finding), mutant.id);
     let mut result = json!({
         "ruleId": format!("mutate/{}", mutant.operator),
         "level": if is_new && report.gate.enforced { "error" } else { "warning" },
@@ -119,13 +121,7 @@ fn message(text: &str) -> Value {
 }
 
 fn uri(path: &str) -> String {
-    let mut uri = String::with_capacity(path.len());
-    for byte in path.bytes() {
-        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            uri.push(char::from(byte));
-        } else {
-            uri += &format!("%{byte:02X}");
-        }
-    }
-    uri
+    const RESERVED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    utf8_percent_encode(path, RESERVED).to_string()
 }

@@ -45,7 +45,7 @@ struct Entry<'a> {
     location: Location,
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    status_reason: Option<&'a str>,
+    status_reason: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     covered_by: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -68,6 +68,11 @@ pub(super) fn render(report: &Report) -> String {
         test_ids.insert(test.name.as_str(), at);
     }
 
+    // The schema has no groups, so each survivor's reason starts with the rank of its finding.
+    let mut findings = HashMap::new();
+    for (rank, finding) in (1..).zip(crate::findings::findings(report)) {
+        findings.extend(finding.mutants().map(|mutant| (&mutant.id, format!("Finding {rank}:"))));
+    }
     let mut files = BTreeMap::new();
     for of_file in report.mutants.chunk_by(|a, b| a.file == b.file) {
         let source = super::source_of(report, &of_file[0]);
@@ -79,7 +84,12 @@ pub(super) fn render(report: &Report) -> String {
         });
         file.mutants.extend(of_file.iter().map(|mutant| {
             let before = if has_pairs { snippet::rest_of_lines(source, mutant).0 } else { "" };
-            entry(report, mutant, before, &test_ids)
+            let mut entry = entry(report, mutant, before, &test_ids);
+            if let Some(finding) = findings.get(&mutant.id) {
+                entry.status_reason =
+                    Some(format!("{finding} {}", entry.status_reason.unwrap_or_default()));
+            }
+            entry
         }));
     }
     super::json(&Root {
@@ -116,7 +126,7 @@ fn entry<'a>(
         replacement: &mutant.replacement,
         location: Location { start, end: start.past(&mutant.original, units) },
         status: status(verdict.status),
-        status_reason: verdict.reason.as_deref(),
+        status_reason: verdict.reason.clone(),
         covered_by: covered_by.map(usize::to_string).collect(),
         killed_by: killed_by.map(usize::to_string).collect(),
     }

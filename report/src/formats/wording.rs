@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use serde_json::Value;
+use shell_words::quote;
 
 use crate::findings::{Finding, Kind};
 use crate::{FileReport, Hollowness, Mutant, Report, Status, Unjudged};
@@ -88,9 +89,11 @@ pub(super) fn score_sentence(report: &Report) -> Option<String> {
     let unscored = (!unscored.is_empty()).then(|| format!("Not scored: {unscored}."));
     let scored = report.summary.score.map(|score| {
         let change = change(Some(score), report.gate.previous_score);
+        let margin = report.summary.margin().filter(|_| report.run.sampled);
         format!(
-            "Score {}{}: {} of {} detected.",
+            "Score {}{}{}: {} of {} detected.",
             percent(Some(score)),
+            margin.map(|points| format!(" ± {points:.1} from a sample")).unwrap_or_default(),
             change.map(|change| format!(" ({change})")).unwrap_or_default(),
             counts.detected(),
             count(counts.detected().saturating_add(counts.missed()), "mutant"),
@@ -223,6 +226,22 @@ pub(super) fn survivor_message(report: &Report, mutant: &Mutant) -> String {
     visible(&message).into_owned()
 }
 
+/// The same for a finding.
+pub(super) fn finding_message(report: &Report, finding: &Finding) -> String {
+    let mut message = survivor_message(report, finding.lead);
+    if !finding.others.is_empty() {
+        message += &format!(
+            "; one test should also kill {}",
+            count(finding.others.len(), "more survivor")
+        );
+    }
+    message
+        + &finding
+            .noise
+            .map(|it| format!("; likely noise: {}", it.explanation()))
+            .unwrap_or_default()
+}
+
 pub(super) fn caught_before(report: &Report, mutant: &Mutant) -> Option<String> {
     let test = report.gate.caught_before.get(&mutant.id)?;
     Some(format!("`{test}` caught this before this change"))
@@ -268,23 +287,14 @@ pub(super) fn replay_options(report: &Report) -> String {
         command.extend(report.run.options.contains_key(key).then(|| format!(" --{key}")));
     }
     for key in ["features", "profile", "test-package", "test", "test-tool", "timeout"] {
-        command.extend(values(key).into_iter().map(|value| format!(" --{key} {}", word(value))));
+        command.extend(values(key).into_iter().map(|value| format!(" --{key} {}", quote(value))));
     }
     command.extend(
-        values("feature-sets").into_iter().map(|set| format!(" --feature-set={}", word(set))),
+        values("feature-sets").into_iter().map(|set| format!(" --feature-set={}", quote(set))),
     );
-    let arguments: Vec<_> = values("test-args").into_iter().map(word).collect();
+    let arguments: Vec<_> = values("test-args").into_iter().map(quote).collect();
     command.extend((!arguments.is_empty()).then(|| format!(" -- {}", arguments.join(" "))));
     command
-}
-
-/// `text` as one word of a shell command.
-fn word(text: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=,:/.".contains(c);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        return text.to_owned();
-    }
-    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 /// The files in the order to keep them when not all fit: moved scores, then most survivors.

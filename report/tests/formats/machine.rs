@@ -9,7 +9,8 @@ fn parsed(report: &Report, format: Format) -> Value {
 
 #[test]
 fn every_format_is_found_by_its_name() {
-    let names = ["text", "json", "html", "markdown", "github", "sarif", "gitlab", "stryker"];
+    let names =
+        ["text", "json", "html", "markdown", "github", "sarif", "gitlab", "stryker", "cargo-json"];
     assert_eq!(names.map(|name| name.parse::<Format>().unwrap()), Format::ALL);
     assert!("xml".parse::<Format>().unwrap_err().to_string().contains("sarif"));
 }
@@ -21,11 +22,11 @@ fn json_reads_back() {
 }
 
 #[test]
-fn sarif_has_a_result_and_a_rule_for_each_survivor() {
+fn sarif_has_a_result_and_a_rule_for_each_finding() {
     let sarif = parsed(&below_root(failing(fee(), &["b0"])), Format::Sarif);
     let run = &sarif["runs"][0];
     let results = run["results"].as_array().unwrap();
-    assert_eq!(results.len(), 4);
+    assert_eq!(results.len(), 2);
     let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
     assert!(results.iter().all(|result| rules.iter().any(|rule| rule["id"] == result["ruleId"])));
     assert_eq!([&results[0]["level"], &results[0]["baselineState"]], ["error", "new"]);
@@ -43,18 +44,42 @@ fn sarif_has_a_result_and_a_rule_for_each_survivor() {
 fn sarif_stops_at_githubs_limit_and_says_so() {
     let sarif = parsed(&many(25_001), Format::Sarif);
     assert_eq!(sarif["runs"][0]["results"].as_array().unwrap().len(), 25_000);
-    assert!(sarif["runs"][0]["invocations"].to_string().contains("1 survivor left out"));
+    assert!(sarif["runs"][0]["invocations"].to_string().contains("1 finding left out"));
 }
 
 #[test]
-fn gitlab_keeps_survivors_apart() {
+fn gitlab_keeps_findings_apart() {
     let entries = parsed(&below_root(failing(fee(), &["b0"])), Format::Gitlab);
     let column = |key: &str| entries.as_array().unwrap().iter().map(|e| e[key].clone()).collect();
     let (fingerprints, severities): (Value, Value) = (column("fingerprint"), column("severity"));
-    assert_eq!(fingerprints, json!(["b0", "u0", "u1", "u2"]));
-    assert_eq!(severities, json!(["major", "minor", "minor", "minor"]));
+    assert_eq!(fingerprints, json!(["b0", "u0"]));
+    assert_eq!(severities, json!(["major", "minor"]));
     let location = json!({ "path": "my shop/src/fee.rs", "lines": { "begin": 2 } });
     assert_eq!(entries[0]["location"], location);
+}
+
+#[test]
+fn cargos_own_reader_takes_cargo_json() {
+    use cargo_metadata::{Message, diagnostic::DiagnosticLevel};
+
+    let stream = rendered(&failing(fee(), &["b0"]), Format::CargoJson);
+    let messages: Vec<_> = Message::parse_stream(stream.as_bytes()).map(Result::unwrap).collect();
+    let [Message::CompilerMessage(new), Message::CompilerMessage(old), Message::BuildFinished(end)] =
+        &messages[..]
+    else {
+        panic!("{messages:#?}")
+    };
+    assert_eq!(
+        [new.message.level, old.message.level],
+        [DiagnosticLevel::Error, DiagnosticLevel::Warning]
+    );
+    let span = &new.message.spans[0];
+    assert_eq!(
+        (&*span.file_name, span.line_start, span.column_start, span.column_end),
+        ("src/fee.rs", 2, 11, 16)
+    );
+    assert_eq!(old.message.children.iter().flat_map(|it| &it.spans).count(), 2);
+    assert!(!end.success);
 }
 
 #[test]

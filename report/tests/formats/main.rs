@@ -2,6 +2,7 @@
 
 mod audit;
 mod explain;
+mod findings;
 mod github;
 mod hostile;
 mod html;

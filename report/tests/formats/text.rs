@@ -1,17 +1,8 @@
 //! What the terminal format says of survivors, and in which order.
 
-use cargo_mutate_report::{Cause, Format, Mutant, Report, Status, View, diff, render};
+use cargo_mutate_report::{Format, Report, Status, View, diff, render};
 
-use crate::samples::{
-    FEE, assert_in_order, by_id, failing, fee, many, mutant, passing, plain, text,
-};
-
-/// The ids that head a finding, in order.
-fn leads(mutants: Vec<Mutant>, source: &str) -> Vec<String> {
-    let text = text(&Report::new(mutants, |_| source.to_owned()));
-    let head = regex::Regex::new(r"(?m)^\w+\[(\w+)\]").unwrap();
-    head.captures_iter(&text).map(|found| found[1].to_owned()).collect()
-}
+use crate::samples::{assert_in_order, by_id, failing, fee, many, mutant, passing, plain, text};
 
 #[test]
 fn a_survivor_has_its_place_diff_reason_and_nearest_test() {
@@ -33,69 +24,24 @@ fn a_survivor_has_its_place_diff_reason_and_nearest_test() {
 
 #[test]
 fn an_unreached_function_is_one_finding_after_covered_code() {
-    assert_eq!(leads(fee().mutants, FEE), ["b0", "u0"]);
-    assert!(text(&fee()).contains("no test runs `fee::refund` (3 mutants)"));
+    let parts = ["survived[b0]", "unreached[u0]", "no test runs `fee::refund` (3 mutants)"];
+    assert_in_order(&text(&fee()), &parts);
+    assert!(!text(&fee()).contains("[u1]"));
 }
 
 #[test]
-fn a_constant_that_keeps_its_value_comes_last() {
-    let source = "same\nrebuilt\nunreached\n";
-    let mutants = [
-        ("same", Status::Survived, Cause::SameValue),
-        ("rebuilt", Status::Survived, Cause::Unmeasured),
-        ("unreached", Status::Unreached, Cause::BranchUnreached),
-    ]
-    .map(|(word, status, cause)| {
-        let mut mutant = mutant(word, source, word, "x", status);
-        mutant.verdict.cause = Some(cause);
-        mutant
-    });
-    assert_eq!(leads(mutants.into(), source), ["rebuilt", "unreached", "same"]);
-}
-
-#[test]
-fn a_reached_mutant_parts_two_unreached_branches() {
-    let source = "one\ntwo\nthree\nfour\n";
-    let mutants = [
-        ("one", Status::Unreached),
-        ("two", Status::Unreached),
-        ("three", Status::Killed),
-        ("four", Status::Unreached),
-    ]
-    .map(|(word, status)| mutant(word, source, word, "x", status));
-    assert_eq!(leads(mutants.into(), source), ["one", "four"]);
-}
-
-#[test]
-fn survivors_fold_only_on_one_line_and_with_one_cause() {
-    let source = "one two three\nfour\n";
-    let mutants = [
-        ("one", Cause::MissingAssertion),
-        ("two", Cause::MissingInput),
-        ("three", Cause::MissingInput),
-        ("four", Cause::MissingInput),
-    ]
-    .map(|(word, cause)| {
-        let mut mutant = mutant(word, source, word, "x", Status::Survived);
-        mutant.verdict.cause = Some(cause);
-        mutant
-    });
-    assert_eq!(leads(mutants.into(), source), ["two", "one", "four"]);
-}
-
-#[test]
-fn a_function_that_no_test_checks_is_one_finding() {
-    let source = "{\none\ntwo\n}";
-    let with = |status| {
-        let body = mutant("body", source, source, "{}", Status::Survived);
-        vec![
-            Mutant { operator: "body".to_owned(), ..body },
-            mutant("one", source, "one", "x", Status::Survived),
-            mutant("two", source, "two", "x", status),
-        ]
-    };
-    assert_eq!(leads(with(Status::Survived), source), ["body"]);
-    assert_eq!(leads(with(Status::Killed), source), ["body", "one"]);
+fn a_sample_has_a_margin() {
+    // Half of 96, with two more of each kind, and half of all unseen: 1.96 × √(0.25 / 100 × 0.5).
+    let mut mutants = many(192).mutants;
+    for (mutant, status) in mutants.iter_mut().zip(
+        [Status::Killed, Status::Survived, Status::Pending, Status::Pending].into_iter().cycle(),
+    ) {
+        mutant.verdict.status = status;
+    }
+    let mut report = Report::new(mutants, |_| many(1).files.remove(0).source);
+    assert!(!text(&report).contains('±'), "the first in source order are no sample");
+    report.run.sampled = true;
+    assert!(text(&report).contains("Score 50.0% ± 6.9 from a sample"), "{}", text(&report));
 }
 
 #[test]

@@ -140,6 +140,7 @@ impl<'a> Rebuilder<'a> {
                 .add(Some(entry).filter(|_| verdict.status != Status::Flaky), &ledger.health)?;
             verdicts::log(id, &verdict);
             ledger.advance(Some(verdict.status));
+            task.tell_if_survived(at, verdict.status);
             ledger.decide_on(at, verdict, basis);
             Ok(())
         });

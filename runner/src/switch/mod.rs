@@ -45,7 +45,7 @@ use crate::{
     schedule::Pool,
     task::Task,
     tree::restore::TreeRestorer,
-    verdicts::verdict,
+    verdicts::{excerpt, verdict},
 };
 
 pub(crate) fn judge_all(task: Task, ledger: &Ledger) -> Result<(), Error> {
@@ -108,6 +108,15 @@ fn judge_recorded<'a>(
     let mut rebuilder = Rebuilder::new(task, ledger);
     let all_pass = record.failing.is_empty() && build.suite.broken.is_empty();
     if !all_pass && !task.job.tolerates_failures {
+        // The plain build takes a while, and a test that is being written often just fails.
+        if let Some((test, output)) = record.failing.first().zip(record.first_failure.as_ref()) {
+            let (name, output) = (&test.name, build.tree.as_the_user_sees(output));
+            let said =
+                excerpt(&output).map(|text| format!(":\n{}", text.trim_end())).unwrap_or_default();
+            task.session.tell_once(format!(
+                "`{name}` fails with no mutant on, so it is tried in a plain build{said}"
+            ));
+        }
         rebuilder.prove_unmutated()?;
     } else if all_pass && !pins::may_exist(task) {
         rebuilder.rely_on(unmutated_run(task, build, tests));
@@ -138,6 +147,7 @@ fn judge_recorded<'a>(
             if is_held {
                 return Ok(Some((at, verdict, basis)));
             }
+            task.tell_if_survived(at, verdict.status);
             ledger.decide_on(at, verdict, basis);
             Ok(None)
         })?;

@@ -25,10 +25,7 @@ pub(super) fn of_survivor(
     // A copy of the function is only known to have got as far as the edited statement.
     let surely_ran = switch.site == switch.reach;
     let unchecked = |what: String| {
-        (
-            Cause::MissingAssertion,
-            format!("{what}, but no assertion notices; the nearest test is `{nearest}`"),
-        )
+        (Cause::MissingAssertion, format!("{what}, and no test fails; the nearest is `{nearest}`"))
     };
     let (cause, reason) = match &mutant.change {
         _ if tests.is_empty() && coverage.is_entered(key) => (
@@ -45,10 +42,7 @@ pub(super) fn of_survivor(
             unchecked(format!("the edited expression takes another value in {}", count(differing)))
         }
         Change::Certain if surely_ran && mutant.family == Family::Deletion => {
-            unchecked(format!("this runs in {}", count(tests.len())))
-        }
-        Change::Certain if surely_ran && mutant.family == Family::Body => {
-            unchecked(format!("the body runs in {}", count(tests.len())))
+            unchecked(format!("the edit skips this in {}", count(tests.len())))
         }
         Change::Certain if surely_ran => unchecked(format!(
             "the edited expression takes another value in {}",

@@ -1,6 +1,9 @@
 //! Runs each test with no mutant, to learn what it reaches and what sandbox it passes in.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
 
 use super::{
     suite::{Kind, Suite, Test, Threads},
@@ -47,6 +50,8 @@ pub(super) struct Record<'s> {
     pub tests: Vec<Recorded>,
     /// The tests that fail here, alone or among the others of their program.
     pub failing: Vec<&'s Test>,
+    /// What the first of those printed.
+    pub first_failure: Option<String>,
 }
 
 pub(super) struct Recorder<'r> {
@@ -58,7 +63,8 @@ pub(super) struct Recorder<'r> {
 enum Outcome {
     Passed(Box<Recorded>),
     Ignored,
-    Failed,
+    /// With what it printed.
+    Failed(String),
 }
 
 impl<'r> Recorder<'r> {
@@ -72,11 +78,15 @@ impl<'r> Recorder<'r> {
             ledger.advance(None);
             Ok(outcome)
         })?;
-        let mut record = Record { tests: Vec::new(), failing: Vec::new() };
+        let mut record = Record { tests: Vec::new(), failing: Vec::new(), first_failure: None };
+        let mut outputs = HashMap::new();
         for (test, outcome) in self.suite.tests.iter().zip(outcomes) {
             match outcome {
                 Outcome::Passed(recorded) => record.tests.push(*recorded),
-                Outcome::Failed => record.failing.push(test),
+                Outcome::Failed(output) => {
+                    record.failing.push(test);
+                    outputs.insert(&test.name, output);
+                }
                 Outcome::Ignored => {}
             }
         }
@@ -95,6 +105,7 @@ impl<'r> Recorder<'r> {
             record.failing.retain(|test| test.program != group.test.program);
             record.tests.push(group);
         }
+        record.first_failure = record.failing.first().and_then(|test| outputs.remove(&test.name));
         pool.idle_workers().iter_mut().for_each(|worker| worker.keep_servers(0));
         self.task.cache.inputs.keep()?;
         Ok(record)
@@ -111,12 +122,12 @@ impl<'r> Recorder<'r> {
         for seed in 0..SEEDS {
             let Some(ended) = worker.run_sealed(self.order(&tests, seed, permit))? else { break };
             if matches!(ended.failure, Some(FailureKind::Overran(Overrun::Clock(_)))) {
-                return Ok(Some(Outcome::Failed));
+                return Ok(Some(Outcome::Failed(ended.finished.output)));
             }
             let is_dear = is_dear(&ended);
             match self.outcome(worker, test, ended, None)? {
-                Outcome::Failed if is_dear => break,
-                Outcome::Failed => {}
+                Outcome::Failed(_) if is_dear => break,
+                Outcome::Failed(_) => {}
                 Outcome::Passed(mut recorded) if seed > 0 => {
                     let fails = |seed| {
                         let ended = worker.run_sealed(self.order(&tests, seed, permit))?;
@@ -157,7 +168,9 @@ impl<'r> Recorder<'r> {
                     Recorded { access: Some(fit.access), stability, ..*recorded }.into(),
                 )
             }
-            other => other.unwrap_or(Outcome::Failed),
+            other => {
+                other.or(fit.failed.into_iter().next()).unwrap_or(Outcome::Failed(String::new()))
+            }
         })
     }
 
@@ -183,7 +196,7 @@ impl<'r> Recorder<'r> {
                 test.name,
                 finished.output
             );
-            return Ok(Outcome::Failed);
+            return Ok(Outcome::Failed(finished.output));
         }
         let (program, name) = (&self.suite.programs[test.program], &test.name);
         let announced = announced_counts(&finished.output).next();

@@ -138,10 +138,13 @@ fn finding_item(report: &Report, finding: &Finding) -> String {
     for sentence in lead.verdict.reason.iter().chain(&wording::caught_before(report, lead)) {
         item += &bullet(sentence);
     }
+    if let Some(noise) = finding.noise {
+        item += &format!("- likely noise: {}\n", noise.explanation());
+    }
     if let Some(test) = wording::nearest_test(report, lead) {
         item += &format!("- nearest test: {}\n", code(test));
     }
-    if finding.kind == Kind::Line && finding.len() > 1 {
+    if finding.kind == Kind::Statement && finding.len() > 1 {
         item += &format!("- same cause: {}\n", count(finding.others.len(), "more survivor"));
     }
     item + &format!("- replay: {}\n\n", code(&wording::replay(report, &lead.id)))

@@ -4,7 +4,7 @@ use super::diff;
 use super::page::{GOOD, GUTTER, Page, STRONG, WARN};
 use crate::formats::wording::{self, count, visible, visible_except};
 use crate::formats::{View, source_of};
-use crate::{Cause, Engine, Mutant, Report, patch};
+use crate::{Cause, Mutant, Report, patch};
 
 /// The mutant's diff, verdict, tests and patch, and the command that replays it.
 pub fn explain(report: &Report, mutant: &Mutant, view: &View) -> String {
@@ -34,7 +34,7 @@ pub fn explain(report: &Report, mutant: &Mutant, view: &View) -> String {
     page.finish()
 }
 
-fn write_verdict(page: &mut Page, report: &Report, mutant: &Mutant) {
+pub(super) fn write_verdict(page: &mut Page, report: &Report, mutant: &Mutant) {
     let verdict = &mutant.verdict;
     let style = if verdict.status.is_detected() { GOOD } else { WARN };
     page.line(format_args!(
@@ -45,10 +45,7 @@ fn write_verdict(page: &mut Page, report: &Report, mutant: &Mutant) {
     ));
     let width = diff::write_placed(page, source_of(report, mutant), mutant);
     let caught_before = wording::caught_before(report, mutant);
-    let engine = verdict.engine.map(|engine| match engine {
-        Engine::Switch => "switch",
-        Engine::Rebuild => "rebuild",
-    });
+    let engine = verdict.engine.map(<&str>::from);
     for (label, text) in [
         ("why", verdict.reason.as_deref()),
         ("caught by", verdict.killed_by.as_deref()),

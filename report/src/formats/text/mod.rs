@@ -6,6 +6,7 @@ mod audit;
 mod diff;
 mod explain;
 mod page;
+mod replay;
 mod scores;
 mod survivors;
 
@@ -21,6 +22,9 @@ use crate::{Mutant, Report, Status};
 use page::{BAD, GOOD, Page, STRONG, WARN};
 
 pub(super) fn render(report: &Report, view: &View) -> String {
+    if view.is_replay && report.gate.below_floor.is_empty() {
+        return replay::render(report, view);
+    }
     let mut page = Page::new(view);
     let mut findings = findings(report);
     if report.gate.enforced {

@@ -1,6 +1,4 @@
-//! The best findings, grouped by file.
-
-use std::collections::HashMap;
+//! The best findings, in the order of their rank.
 
 use super::diff;
 use super::page::{BAD, Page, STRONG, WARN, place};
@@ -15,7 +13,7 @@ const OTHERS: usize = 3;
 
 pub(super) fn write(page: &mut Page, report: &Report, ranked: &[Finding]) {
     let (shown, hidden) = ranked.split_at(page.shown(ranked.len(), FINDINGS));
-    for group in by_file(shown) {
+    for group in shown.chunk_by(|a, b| (a.is_new, &a.lead.file) == (b.is_new, &b.lead.file)) {
         let file = format!("{}{}", page.view.path_prefix, group[0].lead.file);
         let heading = if group[0].is_new { "New in" } else { "In" };
         page.line(format_args!("{STRONG}{heading} {}:{STRONG:#}\n", visible(&file)));
@@ -28,20 +26,6 @@ pub(super) fn write(page: &mut Page, report: &Report, ranked: &[Finding]) {
         page.left_out(&format!("{} with {survivors}", count(hidden.len(), "more finding")));
         page.end_paragraph();
     }
-}
-
-/// A file stands where its best finding would. New findings are grouped apart, to stay first.
-fn by_file<'a>(ranked: &'a [Finding<'a>]) -> Vec<Vec<&'a Finding<'a>>> {
-    let mut groups: Vec<Vec<&Finding>> = Vec::new();
-    let mut positions = HashMap::new();
-    for finding in ranked {
-        let at = *positions.entry((finding.is_new, &finding.lead.file)).or_insert(groups.len());
-        match groups.get_mut(at) {
-            Some(group) => group.push(finding),
-            None => groups.push(vec![finding]),
-        }
-    }
-    groups
 }
 
 fn write_finding(page: &mut Page, report: &Report, finding: &Finding) {
@@ -63,13 +47,16 @@ fn write_finding(page: &mut Page, report: &Report, finding: &Finding) {
     if let Some(caught) = wording::caught_before(report, lead) {
         page.footnote(width, "note", &caught);
     }
+    if let Some(noise) = finding.noise {
+        page.footnote(width, "likely noise", noise.explanation());
+    }
     if let Some(test) = wording::nearest_test(report, lead) {
         page.footnote(width, "nearest test", test);
     }
 
     // The title counts the mutants of the other kinds, and which they are matters little.
     let named =
-        page.shown(finding.others.len(), if finding.kind == Kind::Line { OTHERS } else { 0 });
+        page.shown(finding.others.len(), if finding.kind == Kind::Statement { OTHERS } else { 0 });
     for other in &finding.others[..named] {
         let mut text = format!("{} [{}]", wording::edit(other), other.id);
         if other.line != lead.line {

@@ -1,0 +1,32 @@
+//! The answer to `--id`: whether each mutant is dead, and which test killed it.
+
+use super::explain::write_verdict;
+use super::page::{GOOD, Page, STRONG, WARN};
+use crate::formats::View;
+use crate::formats::wording::{self, visible};
+use crate::{Mutant, Report};
+
+pub(super) fn render(report: &Report, view: &View) -> String {
+    let mut page = Page::new(view);
+    report.mutants.iter().for_each(|mutant| write_verdict(&mut page, report, mutant));
+    wording::notes(report).iter().for_each(|note| page.labelled(STRONG, "note", note));
+    for mutant in &report.mutants {
+        let style = if mutant.verdict.status.is_detected() { GOOD } else { WARN };
+        page.line(format_args!("{style}{}{style:#}", visible(&answer(mutant))));
+    }
+    if let Some(alive) = report.mutants.iter().find(|it| it.verdict.status.is_survivor()) {
+        let check =
+            format!("cargo mutate check --id {}{}", alive.id, wording::replay_options(report));
+        page.labelled(STRONG, "help", &format!("for a script, `{check}` fails while it lives"));
+    }
+    page.finish()
+}
+
+fn answer(Mutant { id, verdict, .. }: &Mutant) -> String {
+    match (verdict.status, &verdict.killed_by) {
+        (status, Some(test)) if status.is_detected() => format!("Killed: `{test}` catches {id}."),
+        (status, None) if status.is_detected() => format!("Killed: {id} is caught."),
+        (status, _) if status.is_survivor() => format!("Still alive: no test catches {id}."),
+        (status, _) => format!("No answer: {id} is {}.", status.name().replace('_', " ")),
+    }
+}
