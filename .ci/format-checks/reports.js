@@ -1,4 +1,4 @@
-// Reports that no small project would give: every status, hostile text, and 20,000 mutants.
+// Reports that no small project would give: every status, hostile text, long files, and many mutants.
 
 export const HOSTILE = [
   "</script><script>window.injected = 1</script><img src=x onerror='window.injected = 1'><!--",
@@ -11,7 +11,7 @@ function mutant(id, file, source, original, replacement, status, { from = 0, ...
   const lines = source.slice(0, at).replace("\ufeff", "").split("\n");
   const start = Buffer.byteLength(source.slice(0, at));
   return {
-    id, file, function: "fee::is_free", operator: "comparison", original, replacement, status,
+    id, file, package: "shop", function: "fee::is_free", operator: "comparison", original, replacement, status,
     line: lines.length, column: [...lines.at(-1)].length + 1, start, end: start + Buffer.byteLength(original),
     reason: null, killed_by: null, engine: "switch", ...rest,
   };
@@ -62,7 +62,7 @@ export function mixed() {
 /** `text` wherever a user can put text. */
 export function filledWith(text) {
   const source = `f(); // ${text}\n`;
-  const fields = { function: text, description: text, reason: text, output: text, tests: [0] };
+  const fields = { package: text, function: text, description: text, reason: text, output: text, tests: [0] };
   return report({ [text]: source }, [mutant("id", text, source, text, text, "survived", fields)], {
     tests: [{ name: text, flaky: true }],
     notes: [text],
@@ -71,13 +71,13 @@ export function filledWith(text) {
   });
 }
 
-/** 20,000 mutants: half in one file of 5,000 lines, and half in a hundred small ones. */
-export function large() {
+/** Two mutants on each line of one file of `longest` lines, and 10,000 more in a hundred small ones. */
+export function large(longest) {
   const line = "    let total = price * count + fee(\"rate\"); // in cents\n";
   const sources = {};
   const mutants = [];
   for (let n = 0; n <= 100; n++) {
-    const [path, lines] = [`src/part${String(n).padStart(3, "0")}.rs`, n ? 50 : 5000];
+    const [path, lines] = [`src/part${String(n).padStart(3, "0")}.rs`, n ? 50 : longest];
     sources[path] = line.repeat(lines);
     for (let row = 0; row < lines; row++) {
       for (const [original, status] of [["*", "killed"], ["+", "survived"]]) {
@@ -88,4 +88,37 @@ export function large() {
     }
   }
   return report(sources, mutants);
+}
+
+export const LEDGER = "crates/accounts/src/double_entry/general_ledger.rs";
+
+/**
+ * A file of 900 lines that wrap, and 30 small ones. The long one has a survivor `line-N` on every
+ * tenth line from 250 to 850, a killed mutant on line 5, and a skipped one on line 700.
+ */
+export function ledger() {
+  const line = (n) => `        let entry_${n} = debit + credit;${" // carried over to the next page".repeat(n % 7)}\n`;
+  const source = Array.from({ length: 900 }, (_, row) => line(row + 1)).join("");
+  const tests = Array.from({ length: 20 }, (_, at) => ({ name: `tests/ledger.rs: ${"balances_".repeat(12)}${at}` }));
+  const at = (n, id, status, rest) => mutant(id, LEDGER, source, "+", "-", status,
+    { from: source.indexOf(`entry_${n} `), function: `ledger::post_${n}`, ...rest });
+  const mutants = [at(5, "c0ffee", "killed"), at(700, "5c1bbed", "skipped", { reason: "a marker" })];
+  for (let n = 250; n <= 850; n += 10) {
+    mutants.push(at(n, `line-${n}`, "survived", { tests: [...tests.keys()], reached_by: 45 }));
+  }
+  mutants.sort((a, b) => a.line - b.line);
+  const sources = { [LEDGER]: source };
+  for (let n = 10; n < 40; n++) {
+    const path = `src/tax${n}.rs`;
+    sources[path] = TAX;
+    for (const original of ["*", "+", "1"]) {
+      const rest = { function: `tax${n}`, operator: "arithmetic", cause: "function_unreached" };
+      mutants.push(mutant(`tax${n}-${mutants.length}`, path, TAX, original, "-", "unreached", rest));
+    }
+  }
+  return report(sources, mutants, {
+    tests,
+    audit: { pseudo_tested: [{ name: "post_600", file: LEDGER, line: 600, mutants: ["line-600"] }] },
+    unmutated: [{ file: LEDGER, line: 123, end_line: 123, reason: "a macro" }],
+  });
 }

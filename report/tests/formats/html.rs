@@ -45,14 +45,33 @@ fn the_lists_hold_what_is_no_mutant() {
     assert_eq!(
         data(&report)["lists"],
         json!([
-            ["Loosened", ["a marker"]],
-            ["Under a floor", ["too low"]],
-            ["Hollow tests", ["`smoke0` never fails: it ran 4 mutants"]],
-            ["Pseudo-tested functions", ["`log0` at src/fee.rs:9"]],
-            ["Flaky tests, set aside", ["tests/fee.rs: large"]],
-            ["Notes", ["a note"]],
+            ["Loosened", [{ "text": "a marker" }]],
+            ["Under a floor", [{ "text": "too low" }]],
+            ["Hollow tests", [
+                { "text": "`smoke0` never fails: it ran 4 mutants", "place": ["tests/fee.rs", 7] },
+            ]],
+            ["Pseudo-tested functions", [
+                { "text": "`log0` at src/fee.rs:9", "mutant": "p0", "place": ["src/fee.rs", 9] },
+            ]],
+            ["Flaky tests, set aside", [{ "text": "tests/fee.rs: large" }]],
+            ["Notes", [{ "text": "a note" }]],
         ])
     );
     report.gate.loosening_allowed = true;
     assert_eq!(data(&report)["lists"][0][0], "Loosened, and allowed");
+}
+
+#[test]
+fn the_project_is_named_after_its_packages_with_the_largest_first() {
+    let project = |small: &[&str], largest: &str| {
+        let mut report = fee();
+        for (at, mutant) in report.mutants.iter_mut().enumerate() {
+            mutant.package = (*small.get(at).unwrap_or(&largest)).to_owned();
+        }
+        data(&report)["project"].clone()
+    };
+    assert_eq!(project(&[], ""), "");
+    assert_eq!(project(&[], "shop"), "shop");
+    assert_eq!(project(&["cli", "api"], "shop"), "shop, api, cli");
+    assert_eq!(project(&["cli", "api", "db"], "shop"), "shop and 3 other packages");
 }

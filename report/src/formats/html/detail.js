@@ -1,16 +1,19 @@
 // The panel that shows one mutant: its diff, why it lived or died, and its tests.
 
-function detail(mutant, step) {
+const RELATED_AT_FIRST = 5;
+
+function detail(mutant) {
   const section = (heading, content) => content && [el("h3", {}, heading), content];
   const sentence = (text) => text && el("p", {}, prose(text));
   const button = (id, ariaLabel, sign, onclick) =>
     el("button", { id, type: "button", ariaLabel, title: ariaLabel, onclick }, sign);
+  const replay = `cargo mutate --id ${mutant.id}${report.replay_options}`;
   return el("div", {},
     el("nav", {},
       el("span", {}, statusLabel(mutant.status), changeTag(mutant)),
       button("previous", "Previous mutant", "↑", () => step(-1)),
       button("next", "Next mutant", "↓", () => step(1)),
-      button("close", "Close", "×", () => { location.hash = fileLink(mutant.file); })),
+      button("close", "Close", "×", closeInnermost)),
     el("h2", {}, prose(mutant.description)),
     el("p", { className: "quiet" },
       el("a", { href: mutantLink(mutant), title: "Link to this mutant" }, placeOf(mutant)),
@@ -20,8 +23,9 @@ function detail(mutant, step) {
     section("Caught before this change by", mutant.caughtBefore && el("p", {}, mutant.caughtBefore)),
     section("Caught by", mutant.killedBy && el("p", {}, mutant.killedBy)),
     section("Output", mutant.output && el("pre", {}, mutant.output)),
-    section("Replay", el("pre", {}, `cargo mutate --id ${mutant.id}${report.replay_options}`)),
-    section("Tests that reach it, nearest first", testList(mutant)));
+    section("Replay", el("pre", { className: "command" }, replay)),
+    section("Tests that reach it, nearest first", testList(mutant)),
+    section("In the same finding", relatedList(mutant)));
 }
 
 function diff(mutant) {
@@ -44,8 +48,16 @@ function diff(mutant) {
 
 function testList(mutant) {
   const names = mutant.tests.map((at) => report.tests[at]?.name).filter(Boolean);
-  const more = (mutant.reachedBy ?? 0) - names.length;
-  return names.length > 0 && el("ul", {},
-    names.map((name) => el("li", {}, name)),
-    more > 0 && el("li", { className: "quiet" }, `and ${more} more`));
+  return names.length > 0 && [
+    el("ul", { className: "tests" }, names.map((name) => el("li", {}, name))),
+    mutant.reachedBy > names.length
+      && el("p", { className: "quiet" }, `The report names the nearest ${names.length} of ${mutant.reachedBy}.`),
+  ];
+}
+
+function relatedList(mutant) {
+  const others = mutant.finding?.mutants.filter((other) => other !== mutant) ?? [];
+  const list = el("ul", { className: "related" });
+  return others.length > 0
+    && [list, fillGradually(`related ${mutant.id}`, list, others, RELATED_AT_FIRST, relatedRow)];
 }

@@ -1,101 +1,101 @@
-// The header, the filters and the keys. The address's fragment says what is on show.
+// Draws what the address names, and connects the page's events.
 
-/** The open file's view, or null on the overview. */
+/** The overview, or a file's view. */
 let openView = null;
+/** The mutant in the panel. */
 let selected = null;
+/** The mutant that `j` and `k` go on from. It outlasts the panel. */
+let cursor = null;
+/** The settings that the view was drawn with, as a link. */
+let drawnSettings = null;
+/** Where the reader left the overview. */
+let overviewPosition = 0;
 
-function show({ redraw = false } = {}) {
-  const address = new URLSearchParams(location.hash.slice(1));
-  selected = mutantsById.get(address.get("mutant")) ?? null;
-  const file = selected?.file ?? files.find(({ path }) => path === address.get("file"));
-  const view = byId("view");
-  const moved = file !== openView?.file;
-  if (redraw || moved) {
-    const scrolled = view.scrollTop;
-    openView?.close();
-    openView = file ? sourceView(file) : null;
-    view.replaceChildren(openView?.element ?? overview());
-    view.scrollTop = moved ? 0 : scrolled;
-  }
+/** Brings the page up to the address. With no `position`, the view scrolls to what the address names. */
+function show(position) {
+  const place = addressedPlace();
   const focused = document.activeElement.id;
-  byId("detail").hidden = !selected;
-  byId("detail").replaceChildren(selected ? detail(selected, step) : "");
-  if (focused) byId(focused)?.focus({ preventScroll: true });
-  openView?.select(selected);
-  if (document.activeElement === document.body) view.focus();
+  const [settingsChanged, viewChanged] = [link({}) !== drawnSettings, place.file !== openView?.file];
+  const [before, mutantChanged] = [selected, place.mutant !== selected];
+  if (openView && !openView.file) overviewPosition = openView.position();
+  drawnSettings = link({});
+  selected = place.mutant;
+  cursor = selected ?? (place.file && (viewChanged || place.line) ? null : cursor);
+
+  if (settingsChanged) applyFilters();
+  // On a phone, the unfolded filters would leave the source no room.
+  if (viewChanged || mutantChanged) byId("unfold").ariaExpanded = "false";
+  if (viewChanged) replaceView(place.file);
+  if (viewChanged || settingsChanged) openView.refresh();
+  openView.select(selected, place.line);
+  drawFrame(place);
+  if (mutantChanged || settingsChanged) drawPanel(mutantChanged);
+  // Last, since the notice and the panel change the size of the pane.
+  openView.scrollTo(position ?? (place.file ? null : overviewPosition));
+  moveFocus(focused, mutantChanged, before);
 }
 
-/** Selects the next or the previous mutant that the filters let through, across files. */
-function step(direction) {
-  const first = openView?.file.mutants[0]?.index ?? 0;
-  const from = selected?.index ?? (direction > 0 ? first - 1 : first);
-  for (let distance = 1; distance <= mutants.length; distance++) {
-    const mutant = mutants.at((from + direction * distance) % mutants.length);
-    if (matches(mutant)) {
-      location.replace(mutantLink(mutant));
-      return show();
-    }
+function replaceView(file) {
+  openView?.close();
+  openView = file ? sourceView(file) : overview();
+  byId("view").replaceChildren(openView.element);
+  byId("view").scrollTop = 0;
+}
+
+function drawFrame(place) {
+  document.title = [place.file?.path, report.project, report.headline, "Mutation report"].filter(Boolean).join(" · ");
+  document.body.classList.toggle("in-file", place.file !== null);
+  document.documentElement.style.colorScheme = chosenTheme() ?? "";
+  drawNotice(place);
+}
+
+function drawPanel(mutantChanged) {
+  const panel = byId("detail");
+  const scrolled = mutantChanged ? 0 : panel.scrollTop;
+  panel.hidden = !selected;
+  panel.replaceChildren(selected ? detail(selected) : "");
+  panel.scrollTop = scrolled;
+}
+
+/** The panel takes the focus for a new mutant, and gives it to that mutant's pin on closing. */
+function moveFocus(focusedId, mutantChanged, before) {
+  const focus = (element) => element?.focus({ preventScroll: true });
+  if (mutantChanged && selected) {
+    focus(byId(["previous", "next"].includes(focusedId) ? focusedId : "detail"));
+  } else if (mutantChanged) {
+    const pins = byId("view").querySelectorAll(`[data-number="${before.row + 1}"] .pin`);
+    focus([...pins].find((pin) => pin.getAttribute("href") === mutantLink(before)) ?? byId("view"));
+  } else if (document.activeElement === document.body) {
+    focus((focusedId && byId(focusedId)) || byId("view"));
   }
 }
 
-function applyFilters() {
-  const checked = byId("statuses").querySelectorAll(":checked");
-  filter.statuses = new Set([...checked].map((box) => box.value));
-  filter.operator = byId("operator").value;
-  filter.newOnly = byId("new-only").checked;
-  filter.search = byId("search").value.trim().toLowerCase();
-  byId("matching").value = `${mutants.filter(matches).length} of ${mutants.length} mutants`;
-  show({ redraw: true });
-}
+const chosenTheme = () => ["light", "dark"].find((theme) => theme === address.get("theme"));
 
-function drawHeader() {
-  const { summary, run } = report;
-  document.title = `${report.headline} · Mutation report`;
-  byId("score").textContent = percent(summary.score);
-  Object.assign(byId("headline"), { textContent: report.headline, className: report.outcome });
-  byId("sentences").append(...prose(report.sentences.join(" ")));
-  byId("evidence").textContent = [
-    run.tool, run.toolchain, run.commit?.slice(0, 12), run.started,
-    run.seconds > 0 && `${run.seconds.toFixed(1)} s`,
-  ].filter(Boolean).join(" · ");
-
-  const present = STATUSES.filter((status) => summary.counts[status]);
-  for (const status of present) {
-    const checked = isSurvivor(status) || !present.some(isSurvivor);
-    byId("statuses").append(el("label", { className: "chip" },
-      el("input", { type: "checkbox", value: status, checked }),
-      statusLabel(status), String(summary.counts[status])));
-  }
-  for (const operator of [...new Set(mutants.map((mutant) => mutant.operator))].sort()) {
-    byId("operator").append(el("option", { value: operator }, operator));
-  }
-}
-
-const KEYS = {
-  j: () => step(1),
-  k: () => step(-1),
-  n: () => byId("new-only").click(),
-  "/": () => byId("search").focus(),
-  Escape: () => { location.hash = selected ? fileLink(selected.file) : ""; },
-};
-
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("#search, select")) {
-    if (event.key === "Escape") byId("view").focus();
-  } else if (Object.hasOwn(KEYS, event.key)) {
-    event.preventDefault();
-    KEYS[event.key]();
-  }
-});
-byId("theme").onclick = () => {
-  const { style } = document.documentElement;
+function toggleTheme() {
   const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  style.colorScheme = (style.colorScheme || preferred) === "dark" ? "light" : "dark";
-};
-byId("filters").oninput = applyFilters;
-byId("filters").onsubmit = (event) => event.preventDefault();
-window.onhashchange = () => show();
+  changeSettings({ theme: (chosenTheme() ?? preferred) === "dark" ? "light" : "dark" });
+}
 
-drawHeader();
-applyFilters();
+/** Follows a link in the page itself, so that the position is saved first. */
+function onClick(event) {
+  const href = event.target.closest("a")?.getAttribute("href");
+  if (!href || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  go(href);
+}
+
+byId("score").textContent = percent(report.summary.score);
+byId("project").textContent = report.project;
+Object.assign(byId("headline"), { textContent: report.headline, className: report.outcome });
+setUpFilters();
+showHistoryEntry();
+
+byId("theme").onclick = toggleTheme;
+byId("view").onscroll = saveSoon;
+document.addEventListener("keydown", onKey);
+document.addEventListener("click", onClick);
+// A click outside a link may have lengthened a list.
+document.addEventListener("click", saveSoon);
+window.addEventListener("popstate", showHistoryEntry);
+window.addEventListener("beforeunload", save);

@@ -3,8 +3,11 @@
 //! The script only ever makes text nodes of that data, so the one place where a user's text
 //! meets markup is the end of the element that holds it.
 
+mod lists;
+
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -16,30 +19,43 @@ const HEAD: &str = concat!(
     include_str!("head.html"),
     "<style>\n",
     include_str!("style.css"),
+    include_str!("narrow.css"),
     "</style>\n",
     include_str!("body.html"),
     r#"<script type="application/json" id="data">"#,
 );
 const TAIL: &str = concat!(
     "</script>\n<script>\n\"use strict\";\n",
+    include_str!("dom.js"),
     include_str!("model.js"),
+    include_str!("address.js"),
+    include_str!("filters.js"),
+    include_str!("notice.js"),
+    include_str!("files.js"),
+    include_str!("findings.js"),
     include_str!("overview.js"),
     include_str!("syntax.js"),
+    include_str!("line.js"),
+    include_str!("blocks.js"),
     include_str!("source.js"),
     include_str!("detail.js"),
+    include_str!("keys.js"),
     include_str!("main.js"),
     "</script>\n</body>\n</html>\n",
 );
 
 /// Characters kept of each killing test's output, of which there is one for most mutants.
 const OUTPUT_CHARACTERS: usize = 500;
+/// With more packages than this, the title names only the largest.
+const PACKAGES_NAMED: usize = 3;
 
 #[derive(Serialize)]
 struct Data<'a> {
+    project: String,
     outcome: Outcome,
     headline: String,
     sentences: Vec<String>,
-    lists: Vec<(&'static str, Vec<String>)>,
+    lists: Vec<lists::List<'a>>,
     summary: &'a Summary,
     files: &'a [FileReport],
     tests: &'a [Test],
@@ -65,13 +81,14 @@ type History<'a> = (Option<&'static str>, Option<&'a String>);
 
 pub(super) fn render(report: &Report) -> String {
     let data = Data {
+        project: project(report),
         outcome: Outcome::of(report),
         headline: wording::headline(report),
         sentences: [wording::score_sentence(report), wording::comparison(report)]
             .into_iter()
             .flatten()
             .collect(),
-        lists: lists(report),
+        lists: lists::of(report),
         summary: &report.summary,
         files: &report.files,
         tests: &report.tests,
@@ -118,28 +135,18 @@ fn entries<'a>(report: &'a Report) -> Vec<Entry<'a>> {
     report.mutants.iter().filter_map(entry).collect()
 }
 
-fn lists(report: &Report) -> Vec<(&'static str, Vec<String>)> {
-    let gate = &report.gate;
-    let loosened = if gate.loosening_allowed { "Loosened, and allowed" } else { "Loosened" };
-    let hollow = report.audit.iter().flat_map(|audit| &audit.hollow_tests).map(|test| {
-        format!("`{}` {}: {}", test.name, wording::hollowness(test.label), test.reason)
-    });
-    let pseudo_tested = report.audit.iter().flat_map(|audit| &audit.pseudo_tested);
-    let pseudo_tested = pseudo_tested.map(|f| format!("`{}` at {}:{}", f.name, f.file, f.line));
-    let flaky = report.tests.iter().filter(|test| test.flaky).map(|test| test.name.clone());
-    let unjudged = gate
-        .unjudged
-        .first()
-        .map(|_| ("Changed, and judged by no mutant", wording::places(&gate.unjudged)));
-    let always = [
-        (loosened, gate.loosened.clone()),
-        ("Under a floor", gate.below_floor.clone()),
-        ("Hollow tests", hollow.collect()),
-        ("Pseudo-tested functions", pseudo_tested.collect()),
-        ("Flaky tests, set aside", flaky.collect()),
-        ("Notes", wording::notes(report)),
-    ];
-    let unmutated =
-        report.unmutated.first().map(|_| (wording::UNMUTATED, wording::places(&report.unmutated)));
-    unjudged.into_iter().chain(always).chain(unmutated).collect()
+/// The packages' names, the one with the most mutants first.
+fn project(report: &Report) -> String {
+    let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
+    for mutant in report.mutants.iter().filter(|mutant| !mutant.package.is_empty()) {
+        *sizes.entry(&mutant.package).or_default() += 1;
+    }
+    let mut names: Vec<&str> = sizes.keys().copied().collect();
+    names.sort_by_key(|name| Reverse(sizes[name]));
+    match names.as_slice() {
+        [largest, rest @ ..] if names.len() > PACKAGES_NAMED => {
+            format!("{largest} and {} other packages", rest.len())
+        }
+        all => all.join(", "),
+    }
 }

@@ -1,6 +1,5 @@
-// The report's data, the filters over it, and the helpers that draw users' text as text.
+// The report's data, and the labels of its statuses.
 
-const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
 
 /** Each status's sign, from most to least in need of attention. */
@@ -21,7 +20,7 @@ const mutants = report.mutants.map(([place, edit, judgement, history], index) =>
   const mutant = {
     index, id, file: files[fileAt], func, line, column, start, end, operator, description,
     replacement, strayOriginal, status, reason, killedBy, reachedBy, tests, output, change,
-    caughtBefore,
+    caughtBefore, finding: null, isShown: false,
   };
   mutant.file.mutants.push(mutant);
   return mutant;
@@ -31,41 +30,19 @@ const findings = report.findings.map(([title, ids]) => ({
   title,
   mutants: ids.map((id) => mutantsById.get(id)).filter(Boolean),
 }));
-
-const filter = { statuses: new Set(), operator: "", newOnly: false, search: "" };
-
-function matches(mutant) {
-  const found = (text) => text.toLowerCase().includes(filter.search);
-  return filter.statuses.has(mutant.status)
-    && (!filter.operator || mutant.operator === filter.operator)
-    && (!filter.newOnly || mutant.change === "new")
-    && (!filter.search || found(mutant.file.path) || found(mutant.func) || found(mutant.id));
+for (const finding of findings) {
+  for (const mutant of finding.mutants) mutant.finding = finding;
 }
+const filesByPath = new Map(files.map((file) => [file.path, file]));
 
-const mutantLink = (mutant) => "#" + new URLSearchParams({ mutant: mutant.id });
-const fileLink = (file) => "#" + new URLSearchParams({ file: file.path });
-
-/** Makes an element. Strings among the children become text nodes, never markup. */
-function el(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  for (const child of children.flat(2)) {
-    if (child || child === 0) element.append(child);
-  }
-  return element;
-}
-
-/** A sentence in which pairs of backticks mark code. */
-function prose(text) {
-  const pieces = text.split("`");
-  if (pieces.length % 2 === 0) return [text];
-  return pieces.map((piece, at) => (at % 2 ? el("code", {}, piece) : piece));
-}
+/** How many mutants of a file, or of the summary, have one of the statuses. */
+const countOf = ({ counts }, ...statuses) =>
+  statuses.reduce((sum, status) => sum + (counts[status] ?? 0), 0);
+const scoredCount = countOf(report.summary, "killed", "timeout", "survived", "unreached");
+const presentStatuses = STATUSES.filter((status) => countOf(report.summary, status));
+const hasNew = mutants.some((mutant) => mutant.change === "new");
 
 const statusLabel = (status) =>
   el("span", { className: `status ${status}` }, `${SIGNS[status]} ${statusName(status)}`);
 const changeTag = ({ change }) => change && el("span", { className: `tag ${change}` }, change);
 const placeOf = (mutant) => `${mutant.file.path}:${mutant.line}:${mutant.column}`;
-
-/** Never rounds up to 100%, which would hide a survivor. */
-const percent = (score) =>
-  score === null ? "–" : `${(score < 100 ? Math.min(score, 99.9) : 100).toFixed(1)}%`;

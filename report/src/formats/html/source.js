@@ -1,122 +1,88 @@
-// A file's source, with its mutants marked in place.
+// The view of one file: its source, with its mutants marked in place.
 
-/** Lines are drawn in blocks of this many, as they come near the screen. */
-const BLOCK_LINES = 100;
-const LINE_PIXELS = 21;
-
-/** Works out a file's lines and colours, and its mutants' offsets in UTF-16 units, once. */
-function prepare(file) {
-  if (file.lineStarts) return;
-  const { source } = file;
-  file.colours = colours(source);
-  file.lineStarts = [source.startsWith("\ufeff") ? 1 : 0];
-  const unitOfByte = new Uint32Array(source.length * 3 + 1);
-  let [byte, unit] = [0, 0];
-  for (const character of source) {
-    const point = character.codePointAt(0);
-    byte += point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
-    unit += character.length;
-    unitOfByte[byte] = unit;
-    if (character === "\n" && unit < source.length) file.lineStarts.push(unit);
-  }
-  for (const mutant of file.mutants) {
-    const fits = mutant.strayOriginal === null;
-    [mutant.from, mutant.to] = fits ? [unitOfByte[mutant.start], unitOfByte[mutant.end]] : [0, 0];
-    mutant.row = Math.min(Math.max(mutant.line, 1), file.lineStarts.length) - 1;
-  }
-}
-
-/** The view of a file, and a function that moves the selection within it. */
+/** Its position is the row at the top of the pane, and that row's offset from the top in pixels. */
 function sourceView(file) {
   prepare(file);
-  let selected = null;
-  const rows = new Map();
+  const view = byId("view");
+  const mutantsByRow = new Map();
   for (const mutant of file.mutants) {
-    if (!rows.has(mutant.row)) rows.set(mutant.row, []);
-    rows.get(mutant.row).push(mutant);
+    if (!mutantsByRow.has(mutant.row)) mutantsByRow.set(mutant.row, []);
+    mutantsByRow.get(mutant.row).push(mutant);
   }
-  const line = (row) => {
-    const shown = (rows.get(row) ?? []).filter((mutant) => mutant === selected || matches(mutant));
-    return sourceLine(file, row, shown, selected);
+  const lastRow = file.lineStarts.length - 1;
+  let selection = null;
+  /** The row that the address names: its mutant's, or else its `line`. */
+  let targetRow = null;
+
+  const crumbs = el("nav", { className: "crumbs" });
+  const blocks = lineBlocks(file, (row) => {
+    const shown = (mutantsByRow.get(row) ?? []).filter((mutant) => mutant.isShown || mutant === selection);
+    const line = sourceLine(file, row, shown, selection);
+    line.classList.toggle("target", row === targetRow);
+    return line;
+  });
+  const top = () => crumbs.getBoundingClientRect().bottom;
+  const topRow = () => blocks.rowAt(top() + 1);
+  const offsetOf = (row) => blocks.line(row).getBoundingClientRect().top - top();
+
+  function putRow(row, offset) {
+    const distance = offsetOf(row) - offset;
+    view.scrollTop += distance;
+  }
+
+  function reveal(row) {
+    const line = blocks.line(row);
+    if (isInView(line, crumbs.offsetHeight)) return;
+    const room = view.clientHeight - crumbs.offsetHeight - line.offsetHeight;
+    putRow(row, Math.max(room / 3, 0));
+    if (room < 0) line.querySelector(".selected")?.scrollIntoView({ block: "center" });
+  }
+
+  return {
+    file,
+    element: el("div", {}, crumbs, el("div", { className: "source" }, blocks.elements)),
+    refresh() {
+      crumbs.replaceChildren(...crumbsOf(file));
+      blocks.refresh();
+    },
+    select(mutant, line) {
+      if (mutant && mutant === selection) return;
+      const before = targetRow;
+      selection = mutant;
+      targetRow = mutant?.row ?? (line && Math.min(line - 1, lastRow));
+      for (const row of [before, targetRow].filter((row) => row !== null)) blocks.redraw(row);
+    },
+    position() {
+      const row = topRow();
+      return [row, offsetOf(row)];
+    },
+    /** With no position: to the target, or else to the first mutant on show, a survivor if there is one. */
+    scrollTo(position) {
+      if (position) return putRow(Math.min(position[0], lastRow), position[1]);
+      const shown = shownAmong(file.mutants);
+      reveal(targetRow ?? (shown.find(({ status }) => isSurvivor(status)) ?? shown[0])?.row ?? 0);
+    },
+    revealStatus(status) {
+      const from = topRow();
+      const rows = shownAmong(file.mutants).filter((mutant) => mutant.status === status).map(({ row }) => row);
+      if (rows.length > 0) reveal(rows.find((row) => row >= from) ?? rows[0]);
+    },
+    /** The index of the first mutant from the target line on, or else from the top of the pane on. */
+    firstIndex() {
+      const from = targetRow ?? topRow();
+      return file.mutants.find(({ row }) => row >= from)?.index ?? (file.mutants.at(-1)?.index ?? -1) + 1;
+    },
+    close: blocks.close,
   };
-
-  const blocks = [];
-  const rowsIn = (at) => Math.min(BLOCK_LINES, file.lineStarts.length - at * BLOCK_LINES);
-  const draw = (at) => {
-    const lines = Array.from({ length: rowsIn(at) }, (_, row) => line(at * BLOCK_LINES + row));
-    blocks[at].replaceChildren(...lines);
-    blocks[at].style.height = "";
-  };
-  const watcher = new IntersectionObserver((entries) => {
-    for (const { target, isIntersecting } of entries) {
-      if (isIntersecting && !target.firstChild) draw(blocks.indexOf(target));
-    }
-  }, { root: byId("view"), rootMargin: "1000px" });
-  for (let at = 0; rowsIn(at) > 0; at++) {
-    blocks.push(el("div"));
-    blocks[at].style.height = `${rowsIn(at) * LINE_PIXELS}px`;
-    watcher.observe(blocks[at]);
-  }
-
-  function select(mutant) {
-    const touched = [selected, mutant].filter(Boolean);
-    selected = mutant;
-    for (const at of new Set(touched.map(({ row }) => Math.floor(row / BLOCK_LINES)))) draw(at);
-    const pin = document.querySelector(".pin[aria-current]");
-    if (!pin) return;
-    const [box, view] = [pin.getBoundingClientRect(), byId("view").getBoundingClientRect()];
-    if (box.top < view.top + 60 || box.bottom > view.bottom - 20) pin.scrollIntoView({ block: "center" });
-    // Redrawing dropped the focus if a pin had it; the keyboard goes on from here.
-    if (document.activeElement === document.body) pin.focus({ preventScroll: true });
-  }
-
-  const crumbs = el("nav", { className: "crumbs" },
-    el("a", { href: "#" }, "All files"), " / ", el("strong", {}, file.path), " ",
-    el("span", { className: "quiet" }, percent(file.score)), " ", changeLabel(file));
-  const element = el("div", {}, crumbs, el("div", { className: "source" }, blocks));
-  return { file, element, select, close: () => watcher.disconnect() };
 }
 
-function sourceLine(file, row, shown, selected) {
-  const { source, colours, lineStarts } = file;
-  const start = lineStarts[row];
-  const end = start + source.slice(start, lineStarts[row + 1]).replace(/\r?\n$/, "").length;
-
-  // Where mutants overlap, the selected one shows, or else the most urgent and narrowest.
-  const urgency = (mutant) => (mutant === selected ? -1 : STATUSES.indexOf(mutant.status));
-  const layers = [...shown].sort((a, b) => urgency(b) - urgency(a) || (b.to - b.from) - (a.to - a.from));
-  const owners = new Array(end - start).fill(null);
-  for (const mutant of layers) {
-    owners.fill(mutant, Math.max(mutant.from - start, 0), Math.max(mutant.to - start, 0));
-  }
-
-  const text = el("span", { className: "text" });
-  for (let from = start, to = start; from < end; from = to) {
-    const owner = owners[from - start];
-    while (to < end && colours[to] === colours[from] && owners[to - start] === owner) to++;
-    const piece = el("span", { className: TOKEN_KINDS[colours[from] - 1] ?? "" }, source.slice(from, to));
-    if (owner) {
-      piece.classList.add("marked", owner.status);
-      piece.classList.toggle("selected", owner === selected);
-      piece.onclick = () => { location.hash = mutantLink(owner); };
-    }
-    text.append(piece);
-  }
-  for (const mutant of shown) text.append(pin(mutant, mutant === selected));
-
-  const missed = STATUSES.filter(isSurvivor).find((status) => shown.some((m) => m.status === status));
-  return el("div", { className: missed ? `line missed ${missed}` : "line" },
-    el("span", { className: "number" }, row + 1), text);
-}
-
-function pin(mutant, isSelected) {
-  const isNew = mutant.change === "new";
-  const label = `${isNew ? "new, " : ""}${statusName(mutant.status)}: ${mutant.description}`;
-  return el("a", {
-    className: `pin ${mutant.status}${isNew ? " is-new" : ""}`,
-    href: mutantLink(mutant),
-    title: label,
-    ariaLabel: label,
-    ariaCurrent: isSelected ? "true" : null,
-  }, SIGNS[mutant.status], isNew && " new");
+/** The way back, the path, and how many mutants of each ticked status the file shows. */
+function crumbsOf(file) {
+  const shown = shownAmong(file.mutants);
+  const counts = filter.statuses.map((status) =>
+    `${shown.filter((mutant) => mutant.status === status).length} ${statusName(status)}`);
+  return [
+    el("span", {}, el("a", { href: link({}) }, "All files"), " / ", el("strong", {}, file.path)),
+    el("span", { className: "quiet" }, percent(file.score), " ", changeLabel(file), counts.map((text) => ` · ${text}`)),
+  ];
 }

@@ -1,0 +1,63 @@
+// The sortable table of files.
+
+const FILES_AT_FIRST = 20;
+
+const changeOf = (file) =>
+  file.score === null || file.previous_score === null ? null : file.score - file.previous_score;
+
+/** `direction` is the order of the first click. A column that would be empty is left out. */
+const COLUMNS = [
+  { name: "File", direction: 1, value: (file) => file.path, cell: (file) => el("a", { href: fileLink(file) }, file.path) },
+  { name: "Score", direction: 1, value: (file) => file.score, cell: scoreBar },
+  files.some((file) => changeLabel(file)) && { name: "Change", direction: 1, value: changeOf, cell: changeLabel },
+  hasNew && { name: "New", direction: -1, value: (file) => file.mutants.filter(({ change }) => change === "new").length },
+  { name: "Survived", direction: -1, value: (file) => countOf(file, "survived") },
+  { name: "Unreached", direction: -1, value: (file) => countOf(file, "unreached") },
+  { name: "Detected", direction: -1, value: (file) => countOf(file, "killed", "timeout") },
+].filter(Boolean).map((column) => ({ ...column, key: column.name.toLowerCase() }));
+
+/** The address holds a column's key, after `-` for descending order. */
+function sortOrder() {
+  const sort = address.get("sort") ?? "";
+  const column = COLUMNS.find(({ key }) => key === sort.replace(/^-/, ""));
+  return column ? { column, direction: sort.startsWith("-") ? -1 : 1 } : { column: COLUMNS[1], direction: 1 };
+}
+
+function fileSection() {
+  const order = sortOrder();
+  // The status filter alone hides no file: one with no survivor still has a score to show.
+  const rows = files
+    .filter((file) => !isNarrowed() || file.mutants.some((mutant) => mutant.isShown))
+    .map((file) => [order.column.value(file), file])
+    .sort(([a], [b]) => (a === null) - (b === null) || order.direction * ((a > b) - (a < b)));
+  if (rows.length === 0) return null;
+  const body = el("tbody");
+  const more = fillGradually("files", body, rows, FILES_AT_FIRST, ([, file]) =>
+    el("tr", {}, COLUMNS.map(({ cell, value }) => el("td", {}, (cell ?? value)(file)))));
+  const head = el("thead", {}, el("tr", {}, COLUMNS.map((column) => columnHead(column, order))));
+  const table = el("table", {}, head, body);
+  table.style.setProperty("--figures", COLUMNS.length - 1);
+  return el("section", { id: "files" }, heading("Files", rows.length), table, more);
+}
+
+function columnHead(column, order) {
+  const isSorted = order.column === column;
+  const next = isSorted ? -order.direction : column.direction;
+  const onclick = () => changeSettings({ sort: (next < 0 ? "-" : "") + column.key });
+  const sorted = order.direction > 0 ? "ascending" : "descending";
+  return el("th", { scope: "col", ariaSort: isSorted ? sorted : null },
+    el("button", { id: `sort-${column.key}`, type: "button", onclick }, column.name));
+}
+
+function scoreBar({ score }) {
+  const fill = el("span", { className: score >= 80 ? "passed" : score >= 60 ? "incomplete" : "failed" });
+  fill.style.width = `${score ?? 0}%`;
+  return [percent(score), el("span", { className: "bar", ariaHidden: "true" }, fill)];
+}
+
+function changeLabel(file) {
+  const points = changeOf(file);
+  if (points === null || Math.abs(points) < 0.05) return "";
+  const [className, sign] = points > 0 ? ["rise", "+"] : ["fall", "-"];
+  return el("span", { className }, sign + Math.abs(points).toFixed(1));
+}

@@ -1,0 +1,45 @@
+// The strip under the filters. It says why a link or a search does not show what it names.
+
+const LINKS_IN_NOTICE = 5;
+
+function drawNotice(place) {
+  const notices = [idNotice(place), fileNotice(place), lineNotice(), untickedNotice()].filter(Boolean);
+  byId("notice").replaceChildren(...notices.map((notice) => el("p", {}, notice)));
+}
+
+/** The first few items, with commas between them. */
+function someOf(items, draw) {
+  const drawn = items.slice(0, LINKS_IN_NOTICE).map((item, at) => [at > 0 && ", ", draw(item)]);
+  return [drawn, items.length > LINKS_IN_NOTICE && ", …"];
+}
+
+function idNotice({ id, candidates, mutant }) {
+  if (!id || mutant) return null;
+  const code = el("code", {}, id);
+  if (candidates.length === 0) {
+    return ["No mutant in this report has the id ", code, ". The link may be from a run on other code."];
+  }
+  return [`${candidates.length} ids start with `, code, ": ",
+    someOf(candidates, (candidate) => el("a", { href: mutantLink(candidate) }, candidate.id))];
+}
+
+function fileNotice({ file, line }) {
+  const path = address.get("file");
+  if (path && !file) return ["This report has no mutant in ", el("code", {}, path), "."];
+  const lines = file?.lineStarts.length;
+  return line > lines && `There is no line ${line}: the file has ${count(lines, "line")}.`;
+}
+
+function lineNotice() {
+  const { line, files } = filter.search ?? {};
+  if (!line || files.size === 0) return null;
+  return ["Go to ", someOf([...files], (file) => el("a", { href: lineLink(file, line) }, `${file.path}:${line}`))];
+}
+
+function untickedNotice() {
+  if (filter.unticked.length === 0 || mutants.some((mutant) => mutant.isShown)) return null;
+  const statuses = [...new Set(filter.unticked.map((mutant) => mutant.status))];
+  const href = settingsLink({ status: statusSetting([...filter.statuses, ...statuses]) });
+  return [`The status filter hides ${count(filter.unticked.length, "result")}. `,
+    el("a", { href }, `Show ${statuses.map(statusName).join(", ")}`)];
+}
