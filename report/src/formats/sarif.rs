@@ -93,8 +93,8 @@ fn result(report: &Report, finding: &Finding) -> Value {
                 "endColumn": end.column,
             },
         }}],
-        // The only fingerprint that GitHub reads. A hash of the line would join its mutants.
-        "partialFingerprints": { "primaryLocationLineHash": mutant.id },
+        // GitHub's uploader adds `primaryLocationLineHash`, and warns of any value but its own.
+        "partialFingerprints": { "mutantId/v1": mutant.id },
     });
     if report.gate.against.is_some() {
         result["baselineState"] = json!(if is_new { "new" } else { "unchanged" });

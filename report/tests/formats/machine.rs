@@ -30,6 +30,7 @@ fn sarif_has_a_result_and_a_rule_for_each_finding() {
     let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
     assert!(results.iter().all(|result| rules.iter().any(|rule| rule["id"] == result["ruleId"])));
     assert_eq!([&results[0]["level"], &results[0]["baselineState"]], ["error", "new"]);
+    assert_eq!(results[0]["partialFingerprints"], json!({ "mutantId/v1": "b0" }));
     assert_eq!([&results[1]["level"], &results[1]["baselineState"]], ["warning", "unchanged"]);
     assert_eq!(
         results[0]["locations"][0]["physicalLocation"],
