@@ -21,8 +21,10 @@ use crate::{
     tree::scratch::{Origin, Tree},
 };
 
-/// A larger file is known by its size and time.
-const LARGE: u64 = 1 << 20;
+/// A larger file is read only where its time cannot stand for its contents.
+pub(super) const LARGE: u64 = 1 << 20;
+/// A larger input is known by its size and time, and so counts as changed in a fresh checkout.
+const HUGE: u64 = 64 << 20;
 
 pub(crate) struct Inputs {
     path: Utf8PathBuf,
@@ -188,7 +190,9 @@ impl State {
                 hasher.update(format!("{} {}", found.mode(), found.len()).as_bytes());
                 match how {
                     Use::LookedAt => &mut hasher,
-                    Use::Read if found.len() <= LARGE => {
+                    // CI installs the toolchain anew for each job, and its version is in every key.
+                    Use::Read if found.len() > LARGE && is_of_a_release(path) => &mut hasher,
+                    Use::Read if found.len() <= HUGE => {
                         hasher.update(&fs::read(path).unwrap_or_default())
                     }
                     Use::Read => hasher.update(format!("{:?}", found.modified().ok()).as_bytes()),
@@ -206,8 +210,40 @@ impl State {
     }
 }
 
+/// Whether rustup has downloaded the file. A toolchain that was built here is only linked to.
+fn is_of_a_release(path: &Utf8Path) -> bool {
+    let is_release = |folder: &Utf8Path| {
+        folder.parent().is_some_and(|all| all.ends_with("toolchains"))
+            && folder.join("lib/rustlib/multirust-channel-manifest.toml").is_file()
+    };
+    path.canonicalize_utf8().is_ok_and(|real| real.ancestors().any(is_release))
+}
+
 /// Of a plain file. No program can set the time of its last change.
-fn stamp(found: &Metadata) -> Option<(u64, u64)> {
+pub(super) fn stamp(found: &Metadata) -> Option<(u64, u64)> {
     let changed = found.ctime() as u64 * 1_000_000_000 + found.ctime_nsec() as u64;
     found.is_file().then_some((found.len(), changed))
+}
+
+#[test]
+fn a_large_input_that_is_written_again_holds_unless_it_differs() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = Utf8Path::from_path(folder.path()).unwrap();
+    let release = folder.join("toolchains/1.95.0/lib");
+    fs::create_dir_all(release.join("rustlib")).unwrap();
+    fs::write(release.join("rustlib/multirust-channel-manifest.toml"), "").unwrap();
+    let write = |path: &Utf8Path, size: u64, seconds| {
+        let file = fs::File::create(path).unwrap();
+        file.set_len(size).unwrap();
+        file.set_modified(SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(seconds))
+            .unwrap();
+        State::of(path, Use::Read).digest
+    };
+    let (data, compiler) = (folder.join("data"), release.join("librustc_driver.so"));
+    assert_eq!(write(&compiler, HUGE + 1, 1), write(&compiler, HUGE + 1, 2));
+    assert_ne!(write(&data, HUGE + 1, 1), write(&data, HUGE + 1, 2));
+    let zeroes = write(&data, LARGE + 1, 1);
+    assert_eq!(zeroes, write(&data, LARGE + 1, 2));
+    fs::write(&data, vec![1; LARGE as usize + 1]).unwrap();
+    assert_ne!(zeroes, State::of(&data, Use::Read).digest);
 }

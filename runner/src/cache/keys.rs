@@ -4,15 +4,22 @@ use std::{collections::HashSet, path::Path};
 
 use mutator::SourceFile;
 
-use super::store::{Digest, digest, short};
-use crate::{job::Job, packages::Packages, tree::snapshot::Snapshot};
+use super::{
+    large::LargeFiles,
+    store::{Digest, digest, short},
+};
+use crate::{
+    job::Job,
+    packages::Packages,
+    tree::snapshot::{Entry, Snapshot},
+};
 
 /// Variables that differ from one shell or CI job to the next, and that say nothing to a test.
 #[rustfmt::skip]
-const PASSING: [&str; 22] = [
+const PASSING: [&str; 23] = [
     "_", "PWD", "OLDPWD", "SHLVL", "LINES", "COLUMNS", "WINDOWID", "SSH_*", "TMUX*", "TERM_*",
     "XDG_SESSION*", "VSCODE_*", "STARSHIP_*", "ATUIN_*", "GITHUB_*", "RUNNER_*", "ACTIONS_*", "CI_*",
-    "GITLAB_*", "INVOCATION_ID", "JOURNAL_STREAM", "HOSTNAME",
+    "GITLAB_*", "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "HOSTNAME",
 ];
 
 pub(crate) struct Keys {
@@ -26,12 +33,22 @@ pub(crate) struct Keys {
 
 impl Keys {
     /// `epoch` stands for all that lies beyond the snapshot.
-    pub(super) fn new(job: &Job, snapshot: &Snapshot, packages: &Packages, epoch: u64) -> Keys {
+    pub(super) fn new(
+        job: &Job,
+        snapshot: &Snapshot,
+        packages: &Packages,
+        epoch: u64,
+        large: &mut LargeFiles,
+    ) -> Keys {
         let (settings, files) = (job.settings, &job.catalog.files);
         let mut environment: Vec<_> = std::env::vars_os().collect();
         environment.retain(|(name, _)| !is_passing(&name.to_string_lossy()));
         environment.sort();
-        let tool = std::env::current_exe().and_then(std::fs::metadata).ok();
+        let tool = std::env::current_exe().ok().map(|tool| {
+            large
+                .name_of(&tool)
+                .ok_or_else(|| tool.metadata().map(|it| (it.len(), it.modified().ok())).ok())
+        });
         let setting = (
             (&settings.cargo, settings.engine, settings.tries_every_edit, settings.sandbox),
             (&settings.targets, settings.test_tool),
@@ -42,7 +59,7 @@ impl Keys {
                 &packages.built,
                 &packages.optional,
             ),
-            (tool.map(|tool| (tool.len(), tool.modified().ok())), environment, epoch),
+            (tool, environment, epoch),
         );
         let mut frame = blake3::Hasher::new();
         frame.update(format!("{setting:?}").as_bytes());
@@ -50,7 +67,13 @@ impl Keys {
         for (path, entry) in
             snapshot.entries.iter().filter(|(path, _)| !sources.contains(path.as_path()))
         {
-            frame.update(format!("{path:?}{entry:?}").as_bytes());
+            let by_name = match entry {
+                Entry::File { executable, .. } => large
+                    .name_of(&job.project.root.as_std_path().join(path))
+                    .map(|name| format!("{path:?}{name}{executable}")),
+                _ => None,
+            };
+            frame.update(by_name.unwrap_or_else(|| format!("{path:?}{entry:?}")).as_bytes());
         }
         let bodies_matter = files.iter().any(|file| includes_source_text(&file.text));
         for file in files {

@@ -5,12 +5,13 @@ pub(crate) mod hints;
 pub(crate) mod inputs;
 pub(crate) mod journal;
 pub(crate) mod keys;
+mod large;
 pub(crate) mod results;
 pub(crate) mod store;
 
 use camino::Utf8PathBuf;
 
-use self::{inputs::Inputs, keys::Keys};
+use self::{inputs::Inputs, keys::Keys, large::LargeFiles};
 use crate::{job::Job, packages::Packages, session::Session, tree::snapshot::Snapshot};
 
 pub(crate) struct Cache {
@@ -18,6 +19,8 @@ pub(crate) struct Cache {
     pub inputs: Inputs,
     /// The start of the path of each of the job's files.
     stem: Utf8PathBuf,
+    /// Written back when the job ends.
+    _large: LargeFiles,
 }
 
 impl Cache {
@@ -27,7 +30,9 @@ impl Cache {
         let no_inputs =
             [&session.state, &session.temporary].into_iter().chain(&job.toolchain.cargo_home);
         let inputs = Inputs::load(format!("{stem}-inputs").into(), no_inputs.cloned().collect());
-        Cache { keys: Keys::new(job, snapshot, packages, inputs.epoch()), inputs, stem }
+        let mut large = LargeFiles::take(format!("{stem}-large").into());
+        let keys = Keys::new(job, snapshot, packages, inputs.epoch(), &mut large);
+        Cache { keys, inputs, stem, _large: large }
     }
 
     /// Where the job keeps a file or folder from one run to the next.
