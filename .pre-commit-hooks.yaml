@@ -1,7 +1,7 @@
 - id: cargo-mutate
   name: cargo mutate
   description: Fail a commit that adds a surviving mutant, weakens a test or loosens the gate.
-  entry: cargo-mutate mutate check --since HEAD
+  entry: cargo-mutate mutate hook --git commit --
   language: rust
   # A change to a test's data or to the config matters too, and a change to no code is quick.
   always_run: true
@@ -13,8 +13,7 @@
 - id: cargo-mutate-push
   name: cargo mutate
   description: The same check, on the commits being pushed.
-  # The first push of a whole history has no ref to start from.
-  entry: sh -c 'cargo-mutate mutate check --since "${PRE_COMMIT_FROM_REF:-HEAD}" "$@"' --
+  entry: cargo-mutate mutate hook --git push --
   language: rust
   always_run: true
   pass_filenames: false

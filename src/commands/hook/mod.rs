@@ -1,0 +1,60 @@
+//! `cargo mutate hook`: the gate as a coding agent's stop hook, or as a git hook.
+
+mod arguments;
+mod checkout;
+mod commit;
+mod stop;
+mod worktree;
+
+use std::{
+    ffi::OsString,
+    process::{Command, ExitCode, ExitStatus, Stdio},
+};
+
+use anyhow::Context;
+use camino::Utf8Path;
+
+use crate::git::{self, Repository};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Judge the changes since the merge base with this
+    /// [default: the first of origin/HEAD, main, master and HEAD that exists]
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
+
+    /// Be a hook of pre-commit, and judge what git is about to commit or push
+    #[arg(long, value_name = "ACTION", conflicts_with = "since")]
+    git: Option<commit::Action>,
+
+    /// More arguments for `check`
+    #[arg(last = true, value_name = "CHECK_ARGS")]
+    check_args: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    match args.git {
+        Some(action) => commit::run(action, args.check_args),
+        None => stop::run(args.since.as_deref(), &args.check_args),
+    }
+}
+
+/// `cargo mutate check`, not yet started.
+fn check_in(directory: &Utf8Path) -> anyhow::Result<Command> {
+    let mut check = Command::new(std::env::current_exe().context("could not find this program")?);
+    check.args(["mutate", "check"]).current_dir(directory).stdin(Stdio::null());
+    for name in git::HOOK_VARIABLES {
+        check.env_remove(name);
+    }
+    Ok(check)
+}
+
+fn code_of(status: ExitStatus) -> u8 {
+    status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1)
+}
+
+/// The branch that work is merged into, so that what is already committed is judged too.
+fn trunk(repository: &Repository) -> &'static str {
+    let is_known = |name: &&str| repository.commit_named(name).is_some();
+    ["origin/HEAD", "main", "master"].into_iter().find(is_known).unwrap_or("HEAD")
+}
