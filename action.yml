@@ -22,11 +22,23 @@ inputs:
     description: Keeps the artifacts, comment and issue of two workspaces in one repository apart.
     default: mutate
   since:
-    description: For `check`, the branch that the change is to be merged into.
-    default: origin/${{ github.base_ref }}
+    description: >-
+      For `check`, the branch that the change is to be merged into.
+      If empty, the target of the pull request or of the merge queue.
+    default: ""
+  max-time:
+    description: >-
+      For `check` and `shard`, how long to test, such as `45m`. Keep it below the job's
+      `timeout-minutes`, so that a long run still reports and saves its cache.
+    default: ""
   allow-loosening:
     description: For `check`, `true` lets new skips, exclusions and baseline entries through.
     default: "false"
+  loosening-label:
+    description: >-
+      For `check`, a label that does the same as `allow-loosening` while the pull request has it.
+      The job needs `pull-requests: read`.
+    default: ""
   shard:
     description: For `shard`, K/N with K from 0.
     default: 0/1
@@ -51,6 +63,19 @@ outputs:
 runs:
   using: composite
   steps:
+    - name: Install the toolchain
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: |
+        if command -v rustup >/dev/null; then
+          rustup default >/dev/null 2>&1 || rustup default stable
+          # The one that rust-toolchain.toml names, if there is such a file.
+          rustup show active-toolchain || rustup toolchain install --no-self-update
+        elif ! command -v cargo >/dev/null; then
+          echo "::error::This runner has neither rustup nor cargo. Install one in an earlier step."
+          exit 1
+        fi
+
     - name: Prepare
       id: prepare
       shell: bash
@@ -66,32 +91,44 @@ runs:
           shard) artifact=$NAME-shard-${SHARD%/*} ;;
           *) echo "::error::The input 'job' must be check, shard or merge." && exit 1 ;;
         esac
+        # The same path in every run, and another for each use of the action in one job.
+        scratch=$RUNNER_TEMP/mutate-$(git hash-object --stdin <<<"$artifact $PWD")
+        rm -rf "$scratch" && mkdir "$scratch"
+        key=$({ rustc -vV; echo "$INSTALL"; } | git hash-object --stdin)
         {
-          echo "scratch=$(mktemp -d "$RUNNER_TEMP/mutate.XXXXXX")"
+          echo "scratch=$scratch"
           echo "workspace=$PWD"
           echo "artifact=$artifact"
-          echo "key=$({ rustc -vV; echo "$INSTALL"; } | git hash-object --stdin)"
-          echo "lock=$(git hash-object Cargo.lock 2>/dev/null)"
+          echo "key=$key"
+          echo "any-builds=$NAME-$key-"
+          echo "own-builds=$NAME-$key-$JOB-${SHARD/\//-of-}-"
         } >>"$GITHUB_OUTPUT"
 
-    - name: Cache the tool
+    # `actions/cache` itself saves only when the job passes, and a failed gate is the usual case.
+    - name: Restore the tool
+      id: tool
       if: inputs.install != ''
-      uses: actions/cache@v5
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/cargo-mutate
         key: cargo-mutate-${{ steps.prepare.outputs.key }}
 
-    - name: Cache the builds
+    # A cache cannot be replaced, so each run saves under a new key and restores the latest. A new
+    # pull request has none of its own, and starts from a nightly shard's.
+    - name: Restore the builds and verdicts
+      id: builds
       if: inputs.job != 'merge'
-      uses: actions/cache@v5
+      uses: actions/cache/restore@v5
       with:
         path: |
           ~/.cargo/registry/index
           ~/.cargo/registry/cache
           ~/.cargo/git/db
           ${{ steps.prepare.outputs.workspace }}/target/mutate
-        key: ${{ inputs.name }}-${{ steps.prepare.outputs.key }}-${{ steps.prepare.outputs.lock }}
-        restore-keys: ${{ inputs.name }}-${{ steps.prepare.outputs.key }}-
+        key: ${{ steps.prepare.outputs.own-builds }}${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: |
+          ${{ steps.prepare.outputs.own-builds }}
+          ${{ steps.prepare.outputs.any-builds }}
 
     - name: Install
       shell: bash
@@ -106,6 +143,29 @@ runs:
           echo "::error::cargo-mutate is not installed. Give the action's 'install' input a command that installs it."
           exit 1
         fi
+
+    - name: Save the tool
+      if: inputs.install != '' && steps.tool.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/cargo-mutate
+        key: ${{ steps.tool.outputs.cache-primary-key }}
+
+    # A run that is started again keeps its first event, with the labels of that time.
+    - name: Look for the label
+      id: label
+      if: inputs.job == 'check' && inputs.loosening-label != '' && github.event.pull_request
+      shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
+        LABEL: ${{ inputs.loosening-label }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+      run: |
+        if ! found=$(gh api "repos/$GITHUB_REPOSITORY/pulls/$PULL_REQUEST" --jq 'any(.labels[]; .name == env.LABEL)'); then
+          echo "::warning::Could not read the pull request's labels, so no loosening is allowed."
+          found=false
+        fi
+        echo "found=$found" >>"$GITHUB_OUTPUT"
 
     - name: Allow user namespaces
       if: inputs.allow-namespaces == 'true' && inputs.job != 'merge'
@@ -150,14 +210,16 @@ runs:
         JOB: ${{ inputs.job }}
         ARGS: ${{ inputs.args }}
         SINCE: ${{ inputs.since }}
-        ALLOW_LOOSENING: ${{ inputs.allow-loosening }}
+        TARGET_BRANCH: ${{ github.base_ref || github.event.merge_group.base_ref }}
+        MAX_TIME: ${{ inputs.max-time }}
+        ALLOW_LOOSENING: ${{ steps.label.outputs.found == 'true' || inputs.allow-loosening }}
         SHARD: ${{ inputs.shard }}
         SCRATCH: ${{ steps.prepare.outputs.scratch }}
       run: |
         shopt -s nullglob
         case $JOB in
           check)
-            command=(check --since="$SINCE")
+            command=(check --since="${SINCE:-origin/${TARGET_BRANCH#refs/heads/}}")
             if [ "$ALLOW_LOOSENING" = true ]; then command+=(--allow-loosening); fi
             ;;
           shard) command=(run --workspace --shard="$SHARD") ;;
@@ -172,6 +234,11 @@ runs:
             ;;
         esac
         read -r -a args <<<"${ARGS//$'\n'/ }"
+        if [ -n "$MAX_TIME" ] && [ "$JOB" != merge ] && [[ " ${args[*]}" != *" --max-time"* ]]; then
+          command+=(--max-time="$MAX_TIME")
+        fi
+        # A cached verdict holds only in the environment that gave it.
+        export -n JOB ARGS SINCE TARGET_BRANCH MAX_TIME ALLOW_LOOSENING SHARD SCRATCH
         code=0
         cargo mutate "${command[@]}" --out "$SCRATCH/report" "${args[@]}" || code=$?
         echo "exit-code=$code" >>"$GITHUB_OUTPUT"
@@ -244,6 +311,18 @@ runs:
         elif ! post "$issues/$PULL_REQUEST/comments" "$issues/comments" id; then
           echo "::notice::Could not comment, as is usual for a fork's pull request. The job summary has the report."
         fi
+
+    # No later run could read what the merge queue saved.
+    - name: Save the builds and verdicts
+      if: ${{ !cancelled() && steps.run.outputs.exit-code != '' && inputs.job != 'merge' && github.event_name != 'merge_group' }}
+      uses: actions/cache/save@v5
+      with:
+        path: |
+          ~/.cargo/registry/index
+          ~/.cargo/registry/cache
+          ~/.cargo/git/db
+          ${{ steps.prepare.outputs.workspace }}/target/mutate
+        key: ${{ steps.builds.outputs.cache-primary-key }}
 
     - name: Pass or fail
       shell: bash

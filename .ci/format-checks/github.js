@@ -7,8 +7,9 @@ import path from "node:path";
 import { Evaluator, Lexer, Parser, data } from "@actions/expressions";
 import YAML from "yaml";
 
+import { Caches } from "./github-cache.js";
 import { Service } from "./service.js";
-import { git, read, scratch, write } from "./support.js";
+import { git, read, write } from "./support.js";
 
 const FUNCTIONS = new Map([
   ["cancelled", { name: "cancelled", minArgs: 0, maxArgs: 0, call: () => new data.BooleanData(false) }],
@@ -28,26 +29,32 @@ const holds = (condition, contexts) =>
   expand(`\${{ !!(${condition.replace(/^\$\{\{|\}\}$/g, "")}) }}`, contexts) === "true";
 
 export class GitHub extends Service {
+  caches = new Caches();
+
   /**
    * Plays one run and returns whether it passed. `options` may hold `branch`, `labels` and `fork`
-   * for a pull request, the `inputs` of a manual run, and the index of a `lostShard`.
+   * for a pull request, another `event` for it and the `label` of that, the `inputs` of a manual
+   * run, and the index of a `lostShard`.
    */
   play(file, options = {}) {
     const workflow = YAML.parse(git(this.repository, "show", `main:.github/workflows/${file}`));
-    const run = { ...options, id: this.state.runs.length + 1, workflow: workflow.name };
+    const event = options.event ?? (options.branch ? "pull_request" : "schedule");
+    assert.ok(event in workflow.on, `${file} does not run on ${event}`);
+    const run = { ...options, event, id: this.state.runs.length + 1, workflow: workflow.name };
+    run.github = this.#context(run);
+    this.state = { ...this.state, labels: options.labels ?? [] };
     this.log = this.summary = "";
     const passed = {};
     for (const [name, job] of Object.entries(workflow.jobs)) {
-      const starts = job.if ? holds(job.if, {}) : !job.needs || passed[job.needs];
+      const starts = job.if ? holds(job.if, { github: run.github }) : !job.needs || passed[job.needs];
       const matrix = job.strategy?.matrix.shard ?? [null];
       passed[name] = starts && matrix
         .map((_, index) => index !== run.lostShard && this.#job(job, run, { "job-index": index, "job-total": matrix.length }))
         .every(Boolean);
     }
     const status = Object.values(passed).every(Boolean) ? "success" : "failure";
-    const event = run.branch ? "pull_request" : "schedule";
     const { state } = this;
-    state.runs.push({ databaseId: run.id, workflow: run.workflow, branch: run.branch ?? "main", event, status });
+    state.runs.push({ databaseId: run.id, workflow: run.workflow, file, branch: run.branch ?? "main", commit: run.github.sha, event, status });
     this.state = state;
     return status === "success";
   }
@@ -57,11 +64,22 @@ export class GitHub extends Service {
     return path.join(this.state.artifacts, String(this.state.runs.length), name);
   }
 
+  /** The `github` context. The event has no labels, since a run must not go by those. */
+  #context({ event, branch, label, id }) {
+    const sha = git(this.repository, "rev-parse", branch ?? "main");
+    const common = { repository: "owner/shop", event_name: event, sha, run_id: id, run_attempt: 1, base_ref: "" };
+    if (event === "merge_group") {
+      return { ...common, ref: "refs/heads/gh-readonly-queue/main/pr-5", event: { merge_group: { base_ref: "refs/heads/main" } } };
+    }
+    if (!branch) return { ...common, ref: "refs/heads/main", event: {} };
+    const pull_request = { number: 5, head: { sha } };
+    return { ...common, ref: "refs/pull/5/merge", base_ref: "main", event: { pull_request, label: { name: label } } };
+  }
+
   #job({ steps, permissions }, run, strategy) {
-    const [workspace, temp] = [scratch(), write(scratch(), { path: "", summary: "" })];
+    const [workspace, temp] = [this.fresh("shop"), write(this.fresh("temp"), { path: "", summary: "" })];
     const token = JSON.stringify(permissions).replaceAll("write", run.fork ? "read" : "write");
-    const pull_request = run.branch && { number: 5, labels: (run.labels ?? []).map((name) => ({ name })) };
-    const github = { workspace, token, repository: "owner/shop", base_ref: run.branch ? "main" : "", event: { pull_request } };
+    const github = { ...run.github, workspace, token };
     const contexts = { github, strategy, runner: { temp }, inputs: run.inputs ?? {}, vars: {} };
     const passed = this.#steps(steps, contexts, run);
     this.summary += read(temp, "summary");
@@ -72,7 +90,7 @@ export class GitHub extends Service {
     const contexts = { ...outer, steps: {} };
     return steps.every((step) => {
       if (step.if && !holds(step.if, contexts)) return true;
-      return step.uses ? this.#use(step.uses, expandAll(step.with, contexts), contexts, run) : this.#script(step, contexts, run);
+      return step.uses ? this.#use(step, expandAll(step.with, contexts), contexts, run) : this.#script(step, contexts, run);
     });
   }
 
@@ -84,7 +102,7 @@ export class GitHub extends Service {
       ...expandAll(step.env, contexts),
       GITHUB_ACTIONS: "true", GITHUB_WORKFLOW: run.workflow, GITHUB_RUN_ID: run.id, GITHUB_REF_NAME: "main",
       GITHUB_REPOSITORY: github.repository, GITHUB_SERVER_URL: "https://github.invalid",
-      GITHUB_SHA: git(github.workspace, "rev-parse", "HEAD"), RUNNER_TEMP: temp,
+      GITHUB_SHA: github.sha, RUNNER_TEMP: temp, SYSTEMD_EXEC_PID: run.id,
       GITHUB_OUTPUT: `${temp}/output`, GITHUB_PATH: `${temp}/path`, GITHUB_STEP_SUMMARY: `${temp}/summary`,
     }, read(temp, "path").split("\n").filter(Boolean));
     const outputs = [...read(temp, "output").matchAll(/^(.*?)=(.*)$/gm)].map(([, key, value]) => [key, value]);
@@ -92,8 +110,8 @@ export class GitHub extends Service {
     return passed;
   }
 
-  #use(action, inputs, contexts, run) {
-    const { workspace } = contexts.github;
+  #use({ uses: action, id }, inputs, contexts, run) {
+    const { workspace, ref } = contexts.github;
     const artifacts = path.join(this.state.artifacts, String(run.id));
     const matching = (directory, glob) => (fs.existsSync(directory) ? fs.readdirSync(directory) : [])
       .filter((name) => name.startsWith(glob.replace(/\*$/, "")));
@@ -101,7 +119,11 @@ export class GitHub extends Service {
       case "actions/checkout":
         this.clone(workspace, { branch: run.branch, shallow: inputs["fetch-depth"] !== "0" });
         return true;
-      case "actions/cache":
+      case "actions/cache/restore":
+        contexts.steps[id] = { outputs: this.caches.restore(inputs, ref) };
+        return true;
+      case "actions/cache/save":
+        this.caches.save(inputs, ref);
         return true;
       case "actions/upload-artifact":
         for (const name of matching(path.dirname(inputs.path), path.basename(inputs.path))) {

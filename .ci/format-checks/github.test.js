@@ -4,9 +4,11 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 
+import YAML from "yaml";
+
 import { GitHub } from "./github.js";
 import { INSTALL } from "./service.js";
-import { FEE, IS_EVEN, IS_EVEN_TEST, commit, git, mutate, project } from "./support.js";
+import { FEE, IS_EVEN, IS_EVEN_TEST, checkout, commit, git, mutate, project, read } from "./support.js";
 
 /** Somebody else's item that looks like ours. */
 const IMITATION = { id: 1, number: 1, user: { login: "visitor" }, body: "<!-- cargo-mutate mutate -->" };
@@ -50,6 +52,63 @@ test("a pull request gets one comment, updated by each push", () => {
   assert.equal(push({ labels: ["bug", "mutate-allow-loosening"], fork: true }), true, github.log);
   assert.match(github.summary, /Gate passed.*Loosened, and allowed/s);
   assert.match(github.log, /::notice::Could not comment/);
+
+  // The queue knows no labels, and still fails on a survivor.
+  assert.equal(push({ event: "merge_group" }), true, github.log);
+  commit(workspace, { "tests/parity.rs": "" });
+  assert.equal(push({ event: "merge_group" }), false, github.log);
+  assert.match(github.summary, /Gate failed.*is_even/s);
+  assert.match(ours(github.state.comments), /### Loosened\n/);
+});
+
+test("a run in a fresh checkout is warm from the last one's cache, also after a failed gate", () => {
+  const { workspace, github } = setUp(".");
+  const push = () => {
+    assert.equal(github.play("mutate.yml", { branch: "feature" }), false, github.log);
+    const { run, gate } = JSON.parse(read(github.artifact("mutate-report"), "report.json"));
+    return { phases: run.phases.map(({ name }) => name), blamed: gate.new };
+  };
+  commit(workspace, { "large.bin": "x".repeat(2 << 20) });
+  git(workspace, "switch", "--quiet", "--create", "feature");
+  commit(workspace, { "src/lib.rs": FEE + IS_EVEN });
+  const cold = push();
+  assert.ok(cold.phases.includes("build"), cold.phases.join());
+  assert.deepEqual(push(), { ...cold, phases: ["discover"] });
+
+  commit(workspace, { "large.bin": "y".repeat(2 << 20) });
+  assert.ok(push().phases.includes("build"));
+  assert.deepEqual(push().phases, ["discover"], "the cache of the first run was restored");
+});
+
+test("only our label starts the check again", () => {
+  const { workspace, github } = setUp(".");
+  git(workspace, "branch", "feature");
+  const check = { databaseId: 1, file: "mutate.yml", event: "pull_request", commit: git(workspace, "rev-parse", "feature") };
+  const changesBy = (label, status) => {
+    github.state = { ...github.state, calls: [], runs: [{ ...check, status }] };
+    github.play("mutate-label.yml", { event: "pull_request_target", branch: "feature", label });
+    return github.state.calls.filter((call) => /^run (cancel|rerun)/.test(call));
+  };
+  assert.deepEqual(changesBy("bug", "in_progress"), []);
+  assert.deepEqual(changesBy("mutate-allow-loosening", "failure"), ["run rerun 1"]);
+  assert.deepEqual(changesBy("mutate-allow-loosening", "in_progress"), ["run cancel 1", "run rerun 1"]);
+  assert.equal(github.state.runs[0].status, "in_progress");
+  assert.equal(YAML.parse(read(workspace, ".github/workflows/mutate.yml")).on.pull_request?.types, undefined);
+});
+
+test("a job installs the project's toolchain, and reports when its time runs out", () => {
+  const { workspace, github } = setUp(".");
+  for (const [file, name] of [["mutate.yml", "mutate"], ["mutate-nightly.yml", "shard"]]) {
+    const job = YAML.parse(read(workspace, ".github/workflows", file)).jobs[name];
+    assert.ok(Number(job.steps.at(-1).with["max-time"].match(/^(\d+)m$/)[1]) <= job["timeout-minutes"] - 15);
+  }
+  const [file, pinned] = [".github/workflows/mutate.yml", read(checkout, "rust-toolchain.toml")];
+  commit(workspace, { [file]: read(workspace, file).replace("45m", "1ms"), "rust-toolchain.toml": pinned });
+  git(workspace, "switch", "--quiet", "--create", "feature");
+  commit(workspace, { "src/lib.rs": FEE + IS_EVEN });
+  assert.equal(github.play("mutate.yml", { branch: "feature" }), false, github.log);
+  assert.equal(github.state.installed, pinned);
+  assert.match(ours(github.state.comments), /exit code 3/, github.log);
 });
 
 test("the nights share one issue, and only a green night is a baseline", () => {
@@ -63,6 +122,8 @@ test("the nights share one issue, and only a green night is a baseline", () => {
 
   commit(workspace, { "src/lib.rs": FEE + IS_EVEN });
   assert.equal(night(), false, github.log);
+  const ofShards = github.caches.restored.map((key) => key.match(/shard-.*/)?.[0]).filter(Boolean);
+  assert.deepEqual(ofShards.slice(-2), ["shard-0-of-2-1-1", "shard-1-of-2-1-1"], "each shard has its own cache");
   assert.match(issue(), /Gate failed.*is_even/s);
   assert.doesNotMatch(issue(), /no previous report/);
 

@@ -1,60 +1,93 @@
-// Plays the scripts of a GitLab pipeline on a local repository, with its artifacts and one cache.
+// Plays the scripts of a GitLab pipeline on a local repository, with its rules, artifacts and caches.
 
 import fs from "node:fs";
 import path from "node:path";
 
 import YAML from "yaml";
 
+import { when } from "./gitlab-rules.js";
 import { Service } from "./service.js";
 import { git, run, scratch } from "./support.js";
 
-export class GitLab extends Service {
-  #cache = scratch();
+const expand = (text, env) => text.replace(/\$(\$|\w+)/g, (_, name) => (name === "$" ? "$" : env[name] ?? ""));
 
-  /** Plays a merge request's pipeline if `options` has a `branch`, and else a scheduled one. */
-  play(options = {}) {
+export class GitLab extends Service {
+  #caches = new Map();
+
+  /**
+   * The jobs of a pipeline, by name. `options` may hold its `source`, and the `branch`, `target` and
+   * `labels` of an open merge request. The source is that, or with no branch a schedule.
+   */
+  jobs(options = {}) {
     const load = (file) => YAML.parse(git(this.repository, "show", `main:${file}`));
-    const jobs = load(load(".gitlab-ci.yml").include[0].local);
-    const rule = `$CI_PIPELINE_SOURCE == "${options.branch ? "merge_request_event" : "schedule"}"`;
+    const { include, workflow, ...own } = load(".gitlab-ci.yml");
+    const [all, variables] = [{ ...load(include[0].local), ...own }, this.#variables(options)];
+    if (workflow && when(workflow.rules, variables) === "never") return {};
+    // With no `workflow`, a job with no rules stays out of merge-request pipelines.
+    const usual = workflow ? [{}] : [{ if: '$CI_PIPELINE_SOURCE != "merge_request_event"' }];
+    const complete = (job, base = all[job.extends] ?? {}) =>
+      ({ ...base, ...job, variables: { ...base.variables, ...job.variables }, when: when(job.rules ?? usual, variables) });
+    const jobs = Object.entries(all).filter(([name]) => !name.startsWith(".")).map(([name, job]) => [name, complete(job)]);
+    return Object.fromEntries(jobs.filter(([, job]) => job.when !== "never"));
+  }
+
+  /** Plays our jobs of that pipeline. `options` may also hold a `token` and a `lostShard`. */
+  play(options = {}) {
     this.log = "";
     this.artifacts = scratch();
+    this.codeQuality = undefined;
+    this.state = { ...this.state, request: { labels: options.labels ?? [], target_branch: options.target ?? "main" } };
     let passed = true;
-    for (const own of Object.values(jobs).filter((job) => job.rules?.[0].if === rule)) {
-      if (!passed && own.rules[0].when !== "always") continue;
-      const base = jobs[own.extends];
-      const job = { ...base, ...own, variables: { ...base.variables, ...own.variables } };
+    for (const [name, job] of Object.entries(this.jobs(options)).filter(([name]) => name.startsWith("mutate-"))) {
+      if (!passed && job.when !== "always") continue;
       for (let index = 0; index < (job.parallel ?? 1); index++) {
-        passed = !(job.parallel && index === options.lostShard) && this.#job(job, index, options) && passed;
+        passed = !(job.parallel && index === options.lostShard) && this.#job(name, job, index, options) && passed;
       }
     }
     return passed;
   }
 
-  #job(job, index, { branch, labels = [], token = "stand-in" }) {
-    const project = scratch();
-    this.clone(project, { branch, shallow: job.variables.GIT_DEPTH !== "0" });
-    // The other caches only save time.
-    const previous = job.cache.find(({ key }) => key.startsWith("mutate-previous"));
-    if (previous) fs.cpSync(this.#cache, project, { recursive: true });
-    if (job.needs) fs.cpSync(this.artifacts, project, { recursive: true });
-
-    const env = {
-      CI_PROJECT_DIR: project, CI_PROJECT_ID: 1, CI_API_V4_URL: "https://gitlab.invalid", CI_JOB_URL: "job",
-      CI_NODE_INDEX: index + 1, CI_NODE_TOTAL: job.parallel ?? 1, CI_MERGE_REQUEST_IID: 5, MUTATE_TOKEN: token,
-      CI_MERGE_REQUEST_DIFF_BASE_SHA: git(this.repository, "rev-parse", "main"), CI_MERGE_REQUEST_LABELS: labels.join(),
+  #variables({ branch, labels = [], source = branch ? "merge_request_event" : "schedule" }) {
+    const common = {
+      CI_PIPELINE_SOURCE: source, CI_DEFAULT_BRANCH: "main", CI_PROJECT_PATH: "owner/shop",
+      CI_COMMIT_REF_PROTECTED: String(!branch), CI_OPEN_MERGE_REQUESTS: branch && "upstream/shop!9,owner/shop!5",
     };
-    for (const [name, value] of Object.entries(job.variables)) {
-      env[name] = value.replace(/\$(\$|\w+)/g, (_, variable) => (variable === "$" ? "$" : env[variable] ?? ""));
+    if (source !== "merge_request_event") return { ...common, CI_COMMIT_BRANCH: branch ?? "main" };
+    const base = git(this.repository, "rev-parse", "main");
+    return { ...common, CI_MERGE_REQUEST_IID: 5, CI_MERGE_REQUEST_DIFF_BASE_SHA: base, CI_MERGE_REQUEST_LABELS: labels.join() };
+  }
+
+  #job(name, job, index, { token = "stand-in", ...options }) {
+    const project = this.fresh("shop");
+    const env = {
+      ...this.#variables(options), CI_PROJECT_DIR: project, CI_PROJECT_ID: 1, CI_API_V4_URL: "https://gitlab.invalid",
+      CI_JOB_URL: "job", CI_JOB_NAME_SLUG: `${name}-${index}`, CI_NODE_INDEX: index + 1, CI_NODE_TOTAL: job.parallel ?? 1,
+      MUTATE_TOKEN: token,
+    };
+    for (const [name, value] of Object.entries(job.variables)) env[name] = expand(value, env);
+    if (options.branch && env.CI_COMMIT_BRANCH) {
+      git(".", "clone", "--quiet", "--single-branch", `--branch=${options.branch}`, `file://${this.repository}`, project);
+    } else {
+      this.clone(project, { branch: options.branch, shallow: env.GIT_DEPTH !== "0" });
     }
+    const caches = job.cache.map((cache) => ({ ...cache, key: expand(cache.key, env) }));
+    for (const { key } of caches) {
+      if (this.#caches.has(key)) run(project, "tar", "--extract", "--file", this.#caches.get(key));
+    }
+    if (job.needs?.length) fs.cpSync(this.artifacts, project, { recursive: true });
+
     const passed = this.shell([...job.before_script, ...job.script].join("\n"), project, env);
 
-    const keep = ({ paths: [glob], when }, store) => {
-      if (!passed && when !== "always") return;
-      const found = run(project, "bash", "-c", `compgen -G '${glob}' || true`).split("\n").filter(Boolean);
-      for (const file of found) fs.cpSync(path.join(project, file), path.join(store, file), { recursive: true });
-    };
-    keep(job.artifacts, this.artifacts);
-    if (previous) keep(previous, this.#cache);
+    const toKeep = ({ paths = [], when }) => (passed || when === "always" ? paths : [])
+      .flatMap((glob) => run(project, "bash", "-c", 'compgen -G "$0" || true', expand(glob, env)).split("\n").filter(Boolean));
+    for (const file of toKeep(job.artifacts)) fs.cpSync(path.join(project, file), path.join(this.artifacts, file), { recursive: true });
+    for (const cache of caches.filter((it) => toKeep(it).length)) {
+      this.#caches.set(cache.key, path.join(scratch(), "cache.tar"));
+      // This format keeps times to the second, as GitLab's archives do.
+      run(project, "tar", "--format=gnu", "--create", "--file", this.#caches.get(cache.key), ...toKeep(cache));
+    }
+    const report = job.artifacts.reports && path.join(project, job.artifacts.reports.codequality);
+    if (report && fs.existsSync(report)) this.codeQuality = JSON.parse(fs.readFileSync(report, "utf8"));
     return passed;
   }
 }

@@ -7,7 +7,7 @@ import YAML from "yaml";
 
 import { checkout, mutate, project, read, run, scratch, write } from "./support.js";
 
-const WORKFLOWS = [".github/workflows/mutate.yml", ".github/workflows/mutate-nightly.yml"];
+const WORKFLOWS = ["mutate", "mutate-label", "mutate-nightly"].map((name) => `.github/workflows/${name}.yml`);
 
 /** Fails with the checker's findings, which most of them print on stdout. */
 function passes(cwd, ...command) {
@@ -43,11 +43,13 @@ test("the action fits its schema, and its steps pass actionlint", () => {
 });
 
 test("the GitLab jobs fit their schema, and their scripts pass shellcheck", () => {
-  const { workspace } = project();
-  mutate(workspace, "init", "gitlab");
-  passes(workspace, "check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", ".gitlab-ci.yml", ".gitlab/mutate.yml");
-  const { ".mutate": base, ...jobs } = YAML.parse(read(workspace, ".gitlab/mutate.yml"));
-  for (const job of Object.values(jobs)) shellcheck([...base.before_script, ...job.script].join("\n"));
+  for (const pipeline of ["branch", "merge-request"]) {
+    const { workspace } = project();
+    mutate(workspace, "init", "gitlab", "--pipeline", pipeline);
+    passes(workspace, "check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", ".gitlab-ci.yml", ".gitlab/mutate.yml");
+    const { ".mutate": base, ...jobs } = YAML.parse(read(workspace, ".gitlab/mutate.yml"));
+    for (const job of Object.values(jobs)) shellcheck([...(job.before_script ?? base.before_script), ...job.script].join("\n"));
+  }
 });
 
 test("pre-commit accepts the hooks", () => {

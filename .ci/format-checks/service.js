@@ -1,12 +1,13 @@
 // What the players of GitHub's and GitLab's jobs share.
 
 import { spawnSync } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
 
 import { binary, environment, git, read, scratch, write } from "./support.js";
 
-/** A shell command that installs the binary under test where `cargo install` would. */
-export const INSTALL = 'bin=${CARGO_INSTALL_ROOT:-$CARGO_HOME}/bin; mkdir -p "$bin"; ln -sf "$CARGO_MUTATE" "$bin/cargo-mutate"';
+/** A shell command that installs the binary under test where `cargo install` would, as a new file. */
+export const INSTALL = 'bin=${CARGO_INSTALL_ROOT:-$CARGO_HOME}/bin; mkdir -p "$bin"; cp "$CARGO_MUTATE" "$bin/cargo-mutate"';
 
 /** A hosting service's records, in a file that the stand-ins read and write. */
 export class Service {
@@ -24,6 +25,14 @@ export class Service {
 
   set state(state) {
     write(this.#directory, { "state.json": JSON.stringify(state) });
+  }
+
+  /** An empty directory, at the same path for every job, as on a hosted runner. */
+  fresh(name) {
+    const directory = path.join(this.#directory, "runner", name);
+    fs.rmSync(directory, { recursive: true, force: true });
+    fs.mkdirSync(directory, { recursive: true });
+    return directory;
   }
 
   /** A fresh clone of main or, as for a pull request, of its detached merge with `branch`. */

@@ -35,6 +35,7 @@ jobs:
           allow-namespaces: true # for the best sandbox; only on a runner that is thrown away
           install: "cargo install --locked --path ."
           working-directory: "."
+          max-time: 280m # below timeout-minutes, so that a long run still reports
           shard: ${{ strategy.job-index }}/${{ strategy.job-total }}
 
   merge:

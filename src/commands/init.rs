@@ -1,5 +1,7 @@
 //! `cargo mutate init`: writes a config file, CI jobs or a hook, and overwrites nothing.
 
+mod pipeline;
+
 use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Write};
@@ -9,6 +11,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use runner::Project;
 use serde_json::json;
 
+use self::pipeline::Pipeline;
 use crate::{
     config::{self, Config},
     feature_sets::suggest,
@@ -43,7 +46,14 @@ enum Target {
         action: Option<String>,
     },
     /// GitLab jobs: a merge-request check and a nightly run
-    Gitlab(Ci),
+    Gitlab {
+        #[command(flatten)]
+        ci: Ci,
+
+        /// The pipelines that the check joins [default: those that .gitlab-ci.yml has]
+        #[arg(long, value_name = "KIND")]
+        pipeline: Option<Pipeline>,
+    },
     /// A stop hook for Claude Code, which sends the agent back to its new survivors
     #[command(visible_alias = "hook")]
     Claude,
@@ -81,8 +91,8 @@ pub fn run(args: Args, project: &Project) -> anyhow::Result<()> {
     let plan = match &args.target {
         None => config(project)?,
         Some(Target::Github { ci, action }) => github(&place, ci, action.as_deref()),
-        Some(Target::Gitlab(ci)) => gitlab(&place, ci),
-        Some(Target::Claude) => claude(&place),
+        Some(Target::Gitlab { ci, pipeline }) => gitlab(&place, ci, *pipeline),
+        Some(Target::Claude) => claude(&place)?,
     };
     let said = if args.print { plan.listing() } else { plan.write()? };
     output::print_verbatim(&said)
@@ -122,6 +132,7 @@ fn github(place: &Place, ci: &Ci, action: Option<&str>) -> Plan {
     ];
     for (name, template) in [
         ("mutate.yml", include_str!("init/github-check.yml")),
+        ("mutate-label.yml", include_str!("init/github-label.yml")),
         ("mutate-nightly.yml", include_str!("init/github-nightly.yml")),
     ] {
         plan.add(place.repository.join(".github/workflows").join(name), &fill(template, &values));
@@ -136,42 +147,51 @@ fn github(place: &Place, ci: &Ci, action: Option<&str>) -> Plan {
     plan
 }
 
-fn gitlab(place: &Place, ci: &Ci) -> Plan {
-    let mut plan = Plan::default();
+fn gitlab(place: &Place, ci: &Ci, pipeline: Option<Pipeline>) -> Plan {
+    let (mut plan, root_file) = (Plan::default(), place.repository.join(".gitlab-ci.yml"));
+    let existing = fs::read(&root_file).ok();
+    let found = existing.as_deref().map(|text| Pipeline::used_by(&String::from_utf8_lossy(text)));
+    let pipeline = pipeline.or(found).unwrap_or(Pipeline::MergeRequest);
     // GitLab expands `$` in a variable's value, and `$$` stands for one that it should leave.
     let literal = |text: &str| text.replace('$', "$$");
     let install = plan.install_command(ci, format!("${INSTALL_VARIABLE}"));
     let values = [
         ("INSTALL", yaml_string(&ci.install.as_deref().map_or(install, literal))),
         ("DIRECTORY", yaml_string(&literal(&place.directory))),
+        ("CHECK_RULE", pipeline.rule().to_owned()),
         ("SHARDS", ci.shards.to_string()),
     ];
     plan.add(place.repository.join(GITLAB_JOBS), &fill(include_str!("init/gitlab.yml"), &values));
 
-    let pipeline = place.repository.join(".gitlab-ci.yml");
-    if pipeline.exists() {
+    if existing.is_some() {
         plan.next.push(format!("list `local: {GITLAB_JOBS}` under `include:` in .gitlab-ci.yml"));
+        plan.next.push(pipeline.advice().to_owned());
     } else {
-        plan.add(pipeline, &format!("include:\n  - local: {GITLAB_JOBS}\n"));
+        plan.add(
+            root_file,
+            &format!("include:\n  - local: {GITLAB_JOBS}\n{}", pipeline.workflow()),
+        );
     }
     plan.next
         .push("add a nightly pipeline schedule, and the label `mutate-allow-loosening`".into());
     plan
 }
 
-fn claude(place: &Place) -> Plan {
+fn claude(place: &Place) -> anyhow::Result<Plan> {
     let below = match place.directory.as_str() {
         "." => String::new(),
-        directory => format!("/'{}'", directory.replace('\'', r"'\''")),
+        directory => format!("/{}", shell_words::quote(directory)),
     };
-    // The check gives up before the agent gives up on the hook, so that it has its say.
-    let command =
-        format!(r#"cd "$CLAUDE_PROJECT_DIR"{below} && cargo mutate hook -- --max-time 9m"#);
+    // Some shells end a failed `cd` with 2, which would hold the agent back for ever. The check
+    // gives up before the agent gives up on the hook, so that it has its say.
+    let command = format!(
+        r#"cd "${{CLAUDE_PROJECT_DIR:-.}}"{below} || exit 1; cargo mutate hook -- --max-time 9m"#
+    );
     let hook = json!({ "type": "command", "command": command, "timeout": 600 });
     let settings = json!({ "hooks": { "Stop": [{ "hooks": [hook] }] } });
     let mut plan = Plan::default();
     plan.add(place.repository.join(".claude/settings.json"), &format!("{settings:#}\n"));
-    plan
+    Ok(plan)
 }
 
 impl<'a> Place<'a> {

@@ -10,6 +10,7 @@ mod bad_input;
 mod baseline;
 mod explain;
 mod git;
+mod hooks;
 mod in_diff;
 mod list;
 mod loosening;

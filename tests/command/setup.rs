@@ -1,11 +1,6 @@
-//! `init`, `completions` and the stop hook.
+//! `init` and `completions`.
 
-use std::fs::File;
-
-use crate::{
-    shop::*,
-    support::{Project, Run},
-};
+use crate::{shop::*, support::Project};
 
 #[test]
 fn init_overwrites_nothing() {
@@ -42,22 +37,18 @@ fn completions_know_the_commands() {
     }
 }
 
-fn stop(project: &Project, event: &str) -> Run {
-    project.write("target/event.json", event);
-    let event = File::open(project.root.join("target/event.json")).unwrap();
-    project.finish(project.tool(&["hook"]).stdin(event).output().unwrap())
-}
-
 #[test]
-fn the_stop_hook_sends_an_agent_back_once() {
-    let project = shop().branched();
-    assert_eq!(stop(&project, "{}").exits(0).stderr, "");
-    stop(&project, "").exits(1).says("expected a stop event");
-
-    project.append("src/fee.rs", UNTESTED);
-    let first = stop(&project, r#"{"stop_hook_active": false}"#).exits(2);
-    assert!(first.stderr.contains("is_odd") && first.stderr.contains("cargo mutate --id"));
-    let second = stop(&project, r#"{"stop_hook_active": true}"#).exits(0);
-    let answer: serde_json::Value = serde_json::from_str(&second.stdout).unwrap();
-    assert!(text(&answer["systemMessage"]).contains("is_odd"));
+fn the_gitlab_check_joins_the_pipelines_that_the_project_has() {
+    let project = shop();
+    let joins_merge_requests = |more: &[&str]| {
+        let printed = project.mutate(&[&["init", "gitlab", "--print"], more].concat()).exits(0);
+        printed.stdout.contains("merge_request_event")
+    };
+    assert!(joins_merge_requests(&[]));
+    project.write(".gitlab-ci.yml", "test:\n  script: cargo test\n");
+    assert!(!joins_merge_requests(&[]));
+    assert!(joins_merge_requests(&["--pipeline", "merge-request"]));
+    project.append(".gitlab-ci.yml", "  only: [merge_requests]\n");
+    assert!(joins_merge_requests(&[]));
+    project.mutate(&["init", "gitlab"]).exits(0).says("`--pipeline branch`");
 }

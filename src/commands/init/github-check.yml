@@ -3,12 +3,12 @@ name: Mutation check
 
 on:
   pull_request:
-    types: [opened, synchronize, reopened, labeled, unlabeled]
+  merge_group:
 
 permissions: {}
 
 concurrency:
-  group: mutate-${{ github.event.pull_request.number }}
+  group: mutate-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -29,4 +29,7 @@ jobs:
           allow-namespaces: true # for the best sandbox; only on a runner that is thrown away
           install: @INSTALL@
           working-directory: @DIRECTORY@
-          allow-loosening: ${{ contains(github.event.pull_request.labels.*.name, 'mutate-allow-loosening') }}
+          max-time: 45m # below timeout-minutes, so that a long run still reports
+          loosening-label: mutate-allow-loosening
+          # The queue has no labels, and takes only pull requests that have passed this check.
+          allow-loosening: ${{ github.event_name == 'merge_group' }}

@@ -17,7 +17,7 @@
       key: mutate-tool
       paths: [target/mutate-ci/cargo]
       when: always
-    - key: mutate-builds
+    - key: mutate-builds-$CI_JOB_NAME_SLUG # one for each shard
       paths: [$MUTATE_DIRECTORY/target/mutate]
       when: always
   before_script:
@@ -45,10 +45,13 @@
       api() {
         curl --fail --silent --show-error --header @<(echo "PRIVATE-TOKEN: $token") "$CI_API_V4_URL/$1" "${@:2}"
       }
+      can_ask() {
+        [ -n "$token" ] && { command -v jq >/dev/null || { apt-get update -qq && apt-get install -qq -y jq; }; }
+      }
       # Puts the summary in the field $2 of our item in the list $1, whose items go by the key $3.
       post() {
         [ -n "$token" ] || return 0
-        command -v jq >/dev/null || { apt-get update -qq && apt-get install -qq -y jq; } || return
+        can_ask || return
         local list=projects/$CI_PROJECT_ID/$1 me ours="" items page=0
         me=$(api user | jq --exit-status .id) || return
         while [ -z "$ours" ]; do
@@ -67,19 +70,40 @@
 
 mutate-check:
   extends: .mutate
+  # It joins the kind of pipeline that the project's other jobs are in. A merge request that has a
+  # merge-request pipeline shows that one, and not its branch's, as the one that has to pass.
   rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: @CHECK_RULE@
   interruptible: true
+  timeout: 1h # above --max-time, so that a long run still reports
   variables:
     GIT_DEPTH: "0" # the merge base must be there
   script:
     - |
-      args=(--since "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}")
-      case ",${CI_MERGE_REQUEST_LABELS:-}," in *,mutate-allow-loosening,*) args+=(--allow-loosening) ;; esac
+      request=${CI_MERGE_REQUEST_IID:-} labels=${CI_MERGE_REQUEST_LABELS:-}
+      since=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}
+      if [ -z "$since" ]; then
+        # A branch pipeline knows only the number of its merge request. The API has the rest.
+        target=${MUTATE_TARGET_BRANCH:-$CI_DEFAULT_BRANCH}
+        IFS=, read -r -a open <<<"${CI_OPEN_MERGE_REQUESTS:-}"
+        for name in "${open[@]}"; do
+          if [ "${name%!*}" = "$CI_PROJECT_PATH" ]; then request=${name##*!} && break; fi
+        done
+        if [ -n "$request" ] && can_ask && facts=$(api "projects/$CI_PROJECT_ID/merge_requests/$request"); then
+          target=$(jq --raw-output .target_branch <<<"$facts")
+          labels=$(jq --raw-output '.labels | join(",")' <<<"$facts")
+        fi
+        since=refs/remotes/origin/$target
+        git fetch --quiet origin "+refs/heads/$target:$since"
+      fi
+      args=(--since "$since" --max-time 45m)
+      if [[ ",$labels," = *,mutate-allow-loosening,* || ${MUTATE_ALLOW_LOOSENING:-} = true ]]; then
+        args+=(--allow-loosening)
+      fi
       code=0
       cargo mutate check "${args[@]}" --out "$SCRATCH/report" || code=$?
       summarise "$code" >"$SCRATCH/report/summary.md"
-      post "merge_requests/$CI_MERGE_REQUEST_IID/notes" body id || echo "Could not comment."
+      [ -z "$request" ] || post "merge_requests/$request/notes" body id || echo "Could not comment."
       exit "$code"
   artifacts:
     when: always
@@ -88,15 +112,37 @@ mutate-check:
     reports:
       codequality: target/mutate-ci/report/code-quality.json
 
+# A merge request shows only what its Code Quality report adds to that of the target branch, and
+# nothing if there is none. The check covers only the change, so it is compared with an empty one.
+mutate-code-quality:
+  image: busybox:stable
+  stage: test
+  needs: []
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+    - if: $CI_COMMIT_BRANCH && $CI_COMMIT_REF_PROTECTED == "true"
+  variables:
+    GIT_STRATEGY: none
+  cache: []
+  before_script: []
+  script:
+    - echo '[]' >mutate-code-quality.json
+  after_script: []
+  artifacts:
+    expire_in: never
+    reports:
+      codequality: mutate-code-quality.json
+
 mutate-shard:
   extends: .mutate
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   parallel: @SHARDS@
+  timeout: 3h # above --max-time, so that a long run still reports
   script:
     - |
       shard=$((${CI_NODE_INDEX:-1} - 1))
-      cargo mutate run --workspace --shard "$shard/${CI_NODE_TOTAL:-1}" --out "$SCRATCH/shards/$shard"
+      cargo mutate run --workspace --shard "$shard/${CI_NODE_TOTAL:-1}" --max-time 160m --out "$SCRATCH/shards/$shard"
   artifacts:
     when: always
     expire_in: 1 week
