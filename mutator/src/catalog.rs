@@ -6,10 +6,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 
 use crate::{
-    Family, Mutant, ParseError, SourceFile, const_use,
+    Family, Mutant, ParseError, SourceFile, Span, const_use,
     identity::digest,
     limits::STACK_BYTES,
-    macros::recursion,
+    macros::definitions,
     mutant::Placement,
     shape::Fields,
     walk::{self, Findings, Module},
@@ -84,8 +84,19 @@ impl Catalog {
         options: &Options,
     ) -> std::io::Result<Catalog> {
         let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
-        let mut search = Search { workspace, options, found: Vec::new(), problems: Vec::new() };
-        pool.map_err(std::io::Error::other)?.install(|| search.read_all(roots));
+        let pool = pool.map_err(std::io::Error::other)?;
+        let read = |not_logging| {
+            let mut search =
+                Search { workspace, options, not_logging, found: Vec::new(), problems: Vec::new() };
+            pool.install(|| search.read_all(roots));
+            search
+        };
+        let mut search = read(HashMap::new());
+        // A call can be read before its macro's definition, so these rare names take a second pass.
+        let not_logging = search.named_like_logging();
+        if !not_logging.is_empty() {
+            search = read(not_logging);
+        }
         Ok(search.finish(roots))
     }
 
@@ -105,9 +116,27 @@ impl Catalog {
     }
 }
 
+/// Takes out all that the switched text would add within `calls`. Only a copy of the code around
+/// one, or else a rebuild, shows its macro the plain edit.
+fn keep_as_written(file: &mut SourceFile, calls: &[&Span]) {
+    let is_quoted =
+        |span: &Span| calls.iter().any(|call| call.start < span.start && span.end <= call.end);
+    file.ticks.retain(|tick| !is_quoted(&tick.span));
+    for mutant in file.mutants.iter_mut().filter(|it| is_quoted(&it.edit.span)) {
+        if mutant.placement != Placement::Copy || is_quoted(&file.units[mutant.unit].body) {
+            mutant.placement = Placement::Rebuild;
+        }
+    }
+    for unit in file.units.iter_mut().filter(|it| is_quoted(&it.body)) {
+        (unit.entry, unit.self_contained) = (None, false);
+    }
+}
+
 struct Search<'a> {
     workspace: &'a Utf8Path,
     options: &'a Options,
+    /// By package, the macros that only have the name of a logging macro.
+    not_logging: HashMap<String, Vec<String>>,
     found: Vec<Findings<'a>>,
     problems: Vec<Problem>,
 }
@@ -128,7 +157,9 @@ impl<'a> Search<'a> {
                 .collect();
             let read = |(module, path): (Module<'a>, Utf8PathBuf)| {
                 let name = relative(&path, self.workspace);
-                let findings = walk::read(&module, &path, &name, self.options);
+                let not_logging =
+                    self.not_logging.get(&module.root.package).map_or(&[][..], |it| it);
+                let findings = walk::read(&module, &path, &name, self.options, not_logging);
                 proc_macro2::extra::invalidate_current_thread_spans();
                 let package = module.root.package.clone();
                 // A file that was only guessed at need not be Rust at all.
@@ -148,13 +179,24 @@ impl<'a> Search<'a> {
         }
     }
 
+    fn named_like_logging(&self) -> HashMap<String, Vec<String>> {
+        let mut packages: HashMap<&String, Vec<_>> = HashMap::new();
+        for found in &self.found {
+            packages.entry(&found.file.package).or_default().extend(&found.macros);
+        }
+        let names = packages.into_iter().map(|(package, all)| {
+            (package.clone(), definitions::named_like_logging(all.into_iter()))
+        });
+        names.filter(|(_, names)| !names.is_empty()).collect()
+    }
+
     fn finish(mut self, roots: &[CrateRoot]) -> Catalog {
         self.found.sort_by(|a, b| a.file.name.cmp(&b.file.name));
         self.mark_compile_time_files(roots);
         self.keep_const_fns();
         self.drop_impossible_defaults();
         self.finish_shapes();
-        self.find_recursive_calls();
+        self.apply_definitions();
         let mut files: Vec<SourceFile> = self.found.into_iter().map(|found| found.file).collect();
         number_twins(&mut files);
         Catalog { files, problems: self.problems }
@@ -190,11 +232,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn find_recursive_calls(&mut self) {
+    fn apply_definitions(&mut self) {
         let macros: Vec<_> =
             self.found.iter_mut().map(|it| std::mem::take(&mut it.macros)).collect();
-        for (found, calls) in self.found.iter_mut().zip(recursion::calls_that_lead_back(&macros)) {
+        let quoting = definitions::quoting(&macros);
+        for (found, calls) in self.found.iter_mut().zip(definitions::calls_that_lead_back(&macros))
+        {
             found.file.recursive_calls = calls;
+            let quoted = found.calls.iter().filter(|(name, _)| quoting.contains(&**name));
+            keep_as_written(&mut found.file, &Vec::from_iter(quoted.map(|(_, span)| span)));
         }
     }
 

@@ -62,7 +62,7 @@ pub enum Command {
         #[command(flatten)]
         common: Common,
     },
-    /// Run the gate as a coding agent's stop hook
+    /// Run the gate as a coding agent's stop hook, or as a git hook
     Hook(hook::Args),
     /// Remove the scratch trees, builds and caches
     Clean(Common),

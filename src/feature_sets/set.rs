@@ -28,6 +28,13 @@ impl FeatureSet {
         }
     }
 
+    /// Whether it starts from the same features as `other`, and adds all that `other` does.
+    pub fn includes(&self, other: &FeatureSet) -> bool {
+        let has_each =
+            !other.all_features && other.features.iter().all(|it| self.features.contains(it));
+        self.no_default_features == other.no_default_features && (self.all_features || has_each)
+    }
+
     /// For a sentence.
     pub fn label(&self) -> String {
         match self.to_string() {

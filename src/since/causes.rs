@@ -42,7 +42,10 @@ pub fn compare(
     let can_run = |tests: &str, code: &str| users.get(code).is_some_and(|all| all.contains(tests));
     let (before, now) =
         (Side { catalog: &base.catalog, behaviour: before }, Side { catalog, behaviour: now });
-    Ok(widen::compare(before, now, &weakenings, &removed, can_run))
+    let mut comparison = widen::compare(before, now, &weakenings, &removed, can_run);
+    // An earlier build may have read a file that is gone now.
+    comparison.unread.retain(|name| workspace.root().join(name).exists());
+    Ok(comparison)
 }
 
 fn other_files(

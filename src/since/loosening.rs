@@ -109,11 +109,15 @@ fn narrower_lists(before: &Config, now: &Config) -> Vec<String> {
     if before.feature_sets.is_empty() && !has_default {
         loosened.push("`feature-sets` leaves out the default features".to_owned());
     }
+    let lost = before
+        .feature_sets
+        .iter()
+        .filter(|old| !now.feature_sets.iter().any(|it| it.includes(old)));
+    loosened.extend(lost.map(|set| format!("`feature-sets` lost `{set}`")));
     let features_now = if now.all_features { before } else { now };
     let shrinking = [
         ("operators", &families(before), &families(now)),
         ("features", &before.feature_names(), &features_now.feature_names()),
-        ("feature-sets", &sets(before), &sets(now)),
         ("macros", &before.macros, &now.macros),
         ("test-data", &before.test_data, &now.test_data),
     ];
@@ -190,6 +194,8 @@ fn only_a_setting_that_asks_less_is_loosening() {
         ("test = ['a']", "tests = true"),
         ("lib = true", "lib = true\nbins = true"),
         ("feature-sets = ['']", "feature-sets = ['', '--all-features']"),
+        ("feature-sets = ['-F a']", "feature-sets = ['-F b,a']"),
+        ("feature-sets = ['-F a']", "feature-sets = ['--all-features']"),
     ] {
         assert_eq!(of(stricter, looser).len(), 1, "{looser}");
         assert_eq!(

@@ -93,8 +93,10 @@ pub fn compare(
             }
             // No record shows who uses a constant or a proc-macro.
             _ => any_of(&changed).or_else(|| {
-                let name = file.units[mutant.unit].name.rsplit("::").next()?;
-                removed.contains(name).then(|| format!("A line that named `{name}` changed"))
+                let path = || file.units[mutant.unit].name.rsplit("::");
+                let mut names = path().take(1).chain(path().filter_map(|it| it.strip_suffix('!')));
+                let name = names.find(|name| removed.contains(name))?;
+                Some(format!("A line that named `{name}` changed"))
             }),
         };
         if why.is_some() && before.behaviour.mutants.contains_key(&mutant.id) {

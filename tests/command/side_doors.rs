@@ -248,3 +248,38 @@ fn floors_apply_to_the_change_and_a_new_test_gets_credit() {
         (vec!["tax::is_taxed"], 1)
     );
 }
+
+#[test]
+fn losing_the_tested_use_of_a_macro_that_a_constant_uses_fails() {
+    let uses = "pub const LIMIT: u8 = thrice!(2);\npub fn of(n: u8) -> u8 {\n    thrice!(n)\n}\n";
+    let project = Project::with(&[
+        ("Cargo.toml", MANIFEST),
+        ("src/lib.rs", "macro_rules! thrice { ($n:expr) => { $n * 3 }; }\npub mod fee;\n"),
+        ("src/fee.rs", uses),
+        ("tests/shop.rs", "#[test] fn fee() { assert_eq!(shop::fee::of(3), 9); }"),
+    ])
+    .branched();
+    project.edit("src/fee.rs", "thrice!(n)", "n * 3");
+    assert_eq!(project.premerge(&["--operators=arithmetic"]).exits(2).blamed(), ["thrice!"]);
+}
+
+#[test]
+fn losing_a_test_that_passes_only_in_a_plain_build_fails() {
+    // A guard in the condition changes the text of the panic.
+    let library = "macro_rules! checked { ($name:ident, $holds:expr) => { pub fn $name() { assert!($holds) } }; }
+        checked!(never, u8::MIN > 5);
+        pub mod fee;";
+    let test = "#[test] #[should_panic(expected = \"u8::MIN > 5\")]
+        fn edge() { if !shop::fee::is_free(100) { shop::never() } }";
+    let project = Project::with(&[
+        ("Cargo.toml", MANIFEST),
+        ("src/lib.rs", library),
+        ("src/fee.rs", FEE),
+        ("tests/plain.rs", test),
+        ("tests/shop.rs", "#[test] fn far() { assert!(shop::fee::is_free(200)); }"),
+    ])
+    .branched();
+    project.git(&["rm", "--quiet", "tests/plain.rs"]);
+    let run = project.premerge(&["--re=`>` with `>=` in `total"]).exits(2).never_says("no module");
+    assert_eq!(run.blamed(), ["fee::is_free"]);
+}

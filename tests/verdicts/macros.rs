@@ -79,3 +79,27 @@ fn a_test_that_runs_the_compiler_costs_a_rebuild_only_for_what_it_reaches() {
     ]);
     assert_eq!(rebuilt(&case.meets_marks(&[])), ["shown"; 2]);
 }
+
+#[test]
+fn a_macro_that_quotes_its_input_sees_the_plain_edit() {
+    let source = "macro_rules! text { ($($t:tt)*) => { stringify!($($t)*) }; }
+        macro_rules! rule { ($n:ident, $e:expr) => { pub fn $n() -> &'static str { text!($e) } }; }
+        pub fn query() -> impl AsRef<str> { text!(a + b) } // expect killed: `+` to `-`
+        rule!(sum, a + b); // expect killed: `+` to `-`
+        pub fn next(n: u32) -> u32 { n + 1 } // expect killed: `+` to `-`
+        #[test] fn quotes() { assert!(query().as_ref().contains('+') && sum() == \"a + b\" && next(1) == 2); }";
+    let run = Case::with(&[("src/lib.rs", source)]).meets_marks(&["--operators=arithmetic"]);
+    assert!(!rebuilt(&run).contains(&"next"));
+}
+
+#[test]
+fn a_macro_that_only_has_the_name_of_a_logger_is_mutated() {
+    let source = "macro_rules! event { ($q:expr, $e:expr) => { $q.push($e) }; }
+        macro_rules! info { ($e:expr) => { println!(\"{}\", $e) }; }
+        pub fn bill(queue: &mut Vec<u32>, n: u32) {
+            event!(queue, n + 1); // expect survived: `+` to `-`
+            info!(n + 2); // expect skipped: `+` to `-`
+        }
+        #[test] fn bills() { bill(&mut Vec::new(), 5); }";
+    Case::with(&[("src/lib.rs", source)]).meets_marks(&["--operators=arithmetic"]);
+}

@@ -42,11 +42,20 @@ pub(crate) fn input_of(name: &str) -> Input {
     }
 }
 
-pub(crate) fn filter_for(call: &syn::Macro) -> Option<Skip> {
+pub(crate) fn is_logging(name: &str) -> bool {
+    LOGGING.contains(&name)
+}
+
+pub(crate) fn prints(name: &str) -> bool {
+    is_logging(name) || ["print", "println", "write", "writeln", "format_args"].contains(&name)
+}
+
+/// `others` are the package's own macros that only have the name of a logging macro.
+pub(crate) fn filter_for(call: &syn::Macro, others: &[String]) -> Option<Skip> {
     let name = last_name(&call.path);
     let from_logger = call.path.segments.len() > 1
         && call.path.segments.iter().any(|part| part.ident == "log" || part.ident == "tracing");
-    if from_logger || LOGGING.contains(&name.as_str()) {
+    if from_logger || (is_logging(&name) && !others.contains(&name)) {
         Some(Skip::LOGGING)
     } else {
         name.starts_with("debug_assert").then_some(Skip::DEBUG_ASSERT)
@@ -59,8 +68,7 @@ pub(crate) fn may_make_items(tokens: TokenStream) -> bool {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let is_unknown = |name: &str| {
         let is_keyword = ["if", "while", "return", "match", "in", "break"].contains(&name);
-        let is_plain =
-            name == "matches" || name.starts_with("debug_assert") || LOGGING.contains(&name);
+        let is_plain = name == "matches" || name.starts_with("debug_assert") || is_logging(name);
         let is_read = matches!(input_of(name), Input::Values | Input::Checks | Input::Text);
         !(is_keyword || is_plain || is_read)
     };

@@ -11,10 +11,9 @@ use crate::{
     Obstacle, Span, Unit,
     limits::Nesting,
     macros::{
+        definitions::Definition,
         fragments::{self, Fragment},
-        logic,
-        recursion::Definition,
-        repair,
+        logic, repair,
         rules::{self, Rule},
     },
     mutant::Placement,

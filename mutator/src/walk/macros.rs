@@ -53,8 +53,14 @@ fn sequence<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
 
 impl Walker<'_, '_> {
     pub(super) fn filter_macro(&mut self, call: &syn::Macro) {
-        if let Some(skip) = filter_for(call) {
+        if let Some(skip) = filter_for(call, self.not_logging) {
             self.filter(skip);
+        }
+    }
+
+    fn note_call(&mut self, call: &syn::Macro) {
+        if !self.scope.is_test {
+            self.found.calls.push((last_name(&call.path), span_of(call)));
         }
     }
 
@@ -67,6 +73,7 @@ impl Walker<'_, '_> {
     ) {
         self.found.file.has_global_state |= mentions(&call.tokens, &["static"]);
         self.scope.is_test |= attributes::is_test(attrs);
+        self.note_call(call);
         if last_name(&call.path) == "include" {
             self.include(call, false);
         } else if input_of(&last_name(&call.path)) == Input::Branches {
@@ -84,6 +91,7 @@ impl Walker<'_, '_> {
 
     pub(super) fn impl_macro(&mut self, call: &syn::Macro, attrs: &[syn::Attribute]) {
         self.scope.is_test |= attributes::is_test(attrs);
+        self.note_call(call);
         match call.parse_body_with(sequence::<syn::ImplItem>) {
             Ok(items) => items.iter().for_each(|item| self.visit_impl_item(item)),
             Err(_) => self.call_among_items(call),
@@ -129,8 +137,10 @@ impl Walker<'_, '_> {
     pub(super) fn expression_macro(&mut self, call: &syn::Macro) {
         let name = last_name(&call.path);
         self.filter_macro(call);
+        self.note_call(call);
         self.found.file.has_global_state |= name == "thread_local" || name == "lazy_static";
-        let is_listed = filter_for(call).is_some() || self.options.macros.contains(&name);
+        let is_listed =
+            filter_for(call, self.not_logging).is_some() || self.options.macros.contains(&name);
         match (name.as_str(), input_of(&name)) {
             ("include", _) => self.include(call, true),
             ("matches", _) => self.matches(call),
@@ -192,7 +202,7 @@ impl Walker<'_, '_> {
         self.other_call(call);
     }
 
-    /// Where it cannot, a guard is tried. A macro that minds fails to build or fails its tests.
+    /// Where it cannot, a guard is tried, unless the macro's own rules show that it prints its input.
     fn can_be_copied(&self) -> bool {
         let unit = self.scope.unit.map(|unit| &self.found.file.units[unit]);
         match unit.and_then(|unit| Some((unit.function.as_ref()?, unit.body.len()))) {

@@ -30,7 +30,7 @@ use crate::{
     identity::{Context, digest, essence},
     inventory,
     limits::Nesting,
-    macros::{recursion::Definition, repetitions::Repetitions, rules::as_written},
+    macros::{definitions::Definition, repetitions::Repetitions, rules::as_written},
     markers::{self, Node},
     mutant::Placement,
     outline, parse,
@@ -50,6 +50,8 @@ pub(crate) struct Findings<'a> {
     pub types: Vec<(String, bool)>,
     pub records: Vec<Record>,
     pub macros: Vec<Definition>,
+    /// The macro calls in product code.
+    pub calls: Vec<(String, Span)>,
 }
 
 pub(crate) fn read<'a>(
@@ -57,10 +59,11 @@ pub(crate) fn read<'a>(
     path: &Utf8Path,
     name: &str,
     options: &Options,
+    not_logging: &[String],
 ) -> Result<Findings<'a>, ParseError> {
     let text = parse::read(path)?;
     let tokens = parse::tokenize(&text, module.root.edition_2015)?;
-    let mut walker = Walker::new(module, &text, options);
+    let mut walker = Walker::new(module, &text, options, not_logging);
     if is_generated(&text) {
         walker.filter(Skip::GENERATED);
     }
@@ -126,6 +129,8 @@ fn apply_markers(found: &mut Findings, tokens: proc_macro2::TokenStream, nodes: 
 pub(crate) struct Walker<'a, 'b> {
     pub text: &'b str,
     options: &'b Options,
+    /// The package's own macros that only have the name of a logging macro.
+    not_logging: &'b [String],
     /// The file being read, as its parent declared it.
     module: &'b Module<'a>,
     found: Findings<'a>,
@@ -226,7 +231,12 @@ impl Proposal {
 }
 
 impl<'a, 'b> Walker<'a, 'b> {
-    fn new(module: &'b Module<'a>, text: &'b str, options: &'b Options) -> Self {
+    fn new(
+        module: &'b Module<'a>,
+        text: &'b str,
+        options: &'b Options,
+        not_logging: &'b [String],
+    ) -> Self {
         let line_ends = text.match_indices('\n').map(|(at, _)| at + 1);
         let file = SourceFile {
             package: module.root.package.clone(),
@@ -246,6 +256,7 @@ impl<'a, 'b> Walker<'a, 'b> {
         Walker {
             text,
             options,
+            not_logging,
             module,
             found: Findings { file, ..Findings::default() },
             scope,

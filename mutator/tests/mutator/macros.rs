@@ -259,7 +259,7 @@ fn a_macro_that_is_expanded_in_a_constant_is_left_as_it_was() {
     assert_eq!((holder.is_added, holder.is_mutant, holder.macro_unit), (true, false, Some(0)));
     let error = CompileError {
         code: Some("E0015".into()),
-        primary: [at..at + 1].into(),
+        primary: std::iter::once(at..at + 1).collect(),
         ..Default::default()
     };
     assert!(board.blame(&[error]));

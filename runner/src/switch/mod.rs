@@ -107,9 +107,13 @@ fn judge_recorded<'a>(
 
     let mut rebuilder = Rebuilder::new(task, ledger);
     let all_pass = record.failing.is_empty() && build.suite.broken.is_empty();
-    if !all_pass && !task.job.tolerates_failures {
+    // Where failures are tolerated, the plain build only tells which of those tests judge mutants.
+    let needs_plain_build =
+        !all_pass && (!task.job.tolerates_failures || !task.job.mutants.is_empty());
+    if needs_plain_build {
         // The plain build takes a while, and a test that is being written often just fails.
-        if let Some((test, output)) = record.failing.first().zip(record.first_failure.as_ref()) {
+        let first = record.failing.first().zip(record.first_failure.as_ref());
+        if let Some((test, output)) = first.filter(|_| !task.job.tolerates_failures) {
             let (name, output) = (&test.name, build.tree.as_the_user_sees(output));
             let said =
                 excerpt(&output).map(|text| format!(":\n{}", text.trim_end())).unwrap_or_default();
@@ -121,8 +125,7 @@ fn judge_recorded<'a>(
     } else if all_pass && !pins::may_exist(task) {
         rebuilder.rely_on(unmutated_run(task, build, tests));
     }
-    let plain_only =
-        PlainOnly::of(&build.suite, record, health).filter(|_| !task.job.tolerates_failures);
+    let plain_only = PlainOnly::of(&build.suite, record, health).filter(|_| needs_plain_build);
     // Survivors are then held back, for the tests that cannot run in this build.
     let holds_survivors = plain_only.is_some();
 

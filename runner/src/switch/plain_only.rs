@@ -32,7 +32,9 @@ pub(super) struct PlainOnly<'r> {
 impl<'r> PlainOnly<'r> {
     /// `None` if every test that counts passes in the build with the mutants.
     pub fn of(suite: &'r Suite, record: &'r Record, health: &Health) -> Option<PlainOnly<'r>> {
-        let counts = |name: &String| health.stability(health.named(name)) != Stability::PinsText;
+        let counts = |name: &String| {
+            !matches!(health.stability(health.named(name)), Stability::PinsText | Stability::Broken)
+        };
         let failing: Vec<_> =
             record.failing.iter().copied().filter(|it| counts(&it.name)).collect();
         let broken: Vec<_> = suite.broken.iter().filter(|name| counts(name)).collect();
