@@ -7,9 +7,11 @@ use std::{
 
 use anyhow::{Context, bail};
 use camino::{Utf8Path, Utf8PathBuf};
+use mutator::real_path;
 
 /// Settings of the user's that would change what plumbing does, or have it write.
-const NEUTRAL: [&str; 5] = [
+const NEUTRAL: [&str; 6] = [
+    "core.longpaths=true",
     "core.fsmonitor=false",
     "core.splitIndex=false",
     "core.sparseCheckout=false",
@@ -71,7 +73,7 @@ impl Repository {
 
     /// The git folder that all worktrees of this repository share.
     pub fn common_folder(&self) -> anyhow::Result<Utf8PathBuf> {
-        Ok(self.top.join(self.ask(&["rev-parse", "--git-common-dir"])?).canonicalize_utf8()?)
+        Ok(real_path(self.top.join(self.ask(&["rev-parse", "--git-common-dir"])?))?)
     }
 
     fn path_of(&self, name: &str) -> anyhow::Result<Utf8PathBuf> {

@@ -12,7 +12,7 @@ use diffy::{
     Hunk, Line,
     patch_set::{FileOperation, ParseOptions, PatchSet},
 };
-use mutator::{Catalog, MutantKey, SourceFile, Span};
+use mutator::{Catalog, MutantKey, SourceFile, Span, real_path, with_slashes};
 
 /// By file, from the workspace root. A deletion touches the lines on both sides of it.
 #[derive(Default)]
@@ -75,7 +75,7 @@ pub fn read(path: &Utf8Path, root: &Utf8Path) -> anyhow::Result<ChangedLines> {
             )
         })?;
         if let Ok(name) = file.strip_prefix(root) {
-            changed.0.entry(name.to_string()).or_default().extend(lines);
+            changed.0.entry(with_slashes(name)).or_default().extend(lines);
         }
     }
     Ok(changed)
@@ -103,7 +103,7 @@ fn locate(
     let places =
         root.ancestors().flat_map(|top| spellings.into_iter().flatten().map(|path| top.join(path)));
     let mut complaint = None;
-    for file in places.flat_map(|place| place.canonicalize_utf8()).filter(|place| place.is_file()) {
+    for file in places.flat_map(real_path).filter(|place| place.is_file()) {
         let name = file.strip_prefix(root).unwrap_or(&file);
         let source = fs::read(&file).map_err(|error| format!("could not read {name}: {error}"))?;
         match lines_of(hunks, &String::from_utf8_lossy(&source)) {

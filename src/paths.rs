@@ -2,6 +2,7 @@
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
+use mutator::{real_path, with_slashes};
 
 pub fn current_directory() -> anyhow::Result<Utf8PathBuf> {
     let directory = std::env::current_dir().context("could not find the current directory")?;
@@ -10,11 +11,10 @@ pub fn current_directory() -> anyhow::Result<Utf8PathBuf> {
 
 /// What makes a path from `root` open from here.
 pub fn path_prefix(root: &Utf8Path) -> String {
-    let here =
-        current_directory().ok().and_then(|here| here.canonicalize_utf8().ok()).unwrap_or_default();
+    let here = current_directory().ok().and_then(|here| real_path(here).ok()).unwrap_or_default();
     match (here.strip_prefix(root), root.strip_prefix(&here)) {
         (Ok(below), _) => "../".repeat(below.iter().count()),
-        (_, Ok(down)) => format!("{down}/"),
-        _ => format!("{root}/"),
+        (_, Ok(down)) => with_slashes(down) + "/",
+        _ => with_slashes(root) + "/",
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Context, bail};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use mutator::{Catalog, MutantKey, Problem};
+use mutator::{Catalog, MutantKey, Problem, real_path, with_slashes};
 use regex::RegexSet;
 use report::Shard;
 
@@ -277,10 +277,11 @@ fn file_filters(
 /// A pattern that is the path of a file, from where the user stands, is turned into that file's name.
 fn from_root(workspace: &Workspace, patterns: &[String]) -> Vec<String> {
     let resolve = |pattern: &String| {
-        let path = workspace.directory.join(pattern).canonicalize_utf8().ok()?;
-        let is_a_path = pattern.contains('/')
+        let path = real_path(workspace.directory.join(pattern)).ok()?;
+        let is_a_path = pattern.contains(std::path::is_separator)
             && !workspace.root().join(pattern.trim_start_matches('/')).exists();
-        Some(format!("./{}", path.strip_prefix(workspace.root()).ok()?)).filter(|_| is_a_path)
+        let name = with_slashes(path.strip_prefix(workspace.root()).ok()?);
+        is_a_path.then(|| format!("./{name}"))
     };
     patterns.iter().map(|pattern| resolve(pattern).unwrap_or_else(|| pattern.clone())).collect()
 }

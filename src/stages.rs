@@ -18,7 +18,7 @@ use crate::{
 /// The option in a report's evidence that says that it covers only a part of the workspace.
 pub const PARTIAL: &str = "partial";
 /// Settings that change neither which mutants exist nor how they are judged.
-const NO_EVIDENCE: [&str; 4] = ["jobs", "max-time", "sandbox", "unjudged"];
+const NO_EVIDENCE: [&str; 5] = ["backend", "jobs", "max-time", "sandbox", "unjudged"];
 
 /// The report has no gate yet.
 pub fn judge(

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Context;
 use camino::Utf8PathBuf;
-use mutator::{Catalog, MutantKey};
+use mutator::{Catalog, MutantKey, real_path};
 use report::{Phase, SandboxLevel};
 use runner::{CargoOptions, Job, Outcome, Project, Session, Settings, Study, Toolchain};
 
@@ -58,7 +58,7 @@ impl<'w> Tester<'w> {
         let mut settings = settings(&workspace.config, scope.fresh);
         settings.own_files.push(workspace.root().join(config::BASELINE));
         if let Some(out) = &printing.out {
-            let made = std::fs::create_dir_all(out).and_then(|()| out.canonicalize_utf8());
+            let made = std::fs::create_dir_all(out).and_then(|()| real_path(out));
             let made = made.with_context(|| format!("could not make the folder {out}"))?;
             settings.own_files.extend(output::FILES.map(|name| made.join(name)));
         }
@@ -209,6 +209,7 @@ fn settings(config: &Config, fresh: bool) -> Settings {
         engine: config.engine.unwrap_or_default(),
         tries_every_edit: false,
         sandbox: config.sandbox.unwrap_or_default(),
+        backend: config.backend.unwrap_or_default(),
         doctests: config.runs_doctests(),
         targets: config.targets(),
         test_tool: config.test_tool.unwrap_or_default(),

@@ -56,7 +56,7 @@ fn main() -> io::Result<()> {
         for parts in [most / SCALE, most] {
             let middle: String = (0..parts).map(|at| part.replace('@', &at.to_string())).collect();
             print!("{name:<11}{parts:>7}");
-            measure(&directory.canonicalize_utf8()?, &[start, &middle, end].concat())?;
+            measure(&cargo_mutate_mutator::real_path(directory)?, &[start, &middle, end].concat())?;
         }
     }
     Ok(())

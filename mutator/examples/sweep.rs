@@ -35,7 +35,7 @@ fn main() -> io::Result<ExitCode> {
     let threads = threads.build().map_err(io::Error::other)?;
     let mut totals = Totals::default();
     for directory in std::env::args().skip(1) {
-        let directory = Utf8Path::new(&directory).canonicalize_utf8()?;
+        let directory = cargo_mutate_mutator::real_path(&directory)?;
         threads.install(|| sweep(&directory, &mut totals))?;
     }
     println!("{totals:#?}");

@@ -152,7 +152,7 @@ impl<'a> Search<'a> {
         while let Some(first) = waiting.iter().map(rank).min() {
             let wave: Vec<(Module, Utf8PathBuf)> = waiting
                 .extract_if(.., |module| rank(module) == first)
-                .filter_map(|module| module.file.canonicalize_utf8().ok().map(|at| (module, at)))
+                .filter_map(|module| crate::real_path(&module.file).ok().map(|at| (module, at)))
                 .filter(|(_, path)| path.is_file() && seen.insert(path.clone()))
                 .collect();
             let read = |(module, path): (Module<'a>, Utf8PathBuf)| {
@@ -208,7 +208,7 @@ impl<'a> Search<'a> {
         let mut unmarked: HashMap<Utf8PathBuf, &mut Findings> =
             self.found.iter_mut().map(|found| (found.file.path.clone(), found)).collect();
         while let Some(path) = waiting.pop() {
-            if let Some(found) = unmarked.remove(&path.canonicalize_utf8().unwrap_or(path)) {
+            if let Some(found) = unmarked.remove(&crate::real_path(&path).unwrap_or(path)) {
                 found.file.compile_time = true;
                 waiting.extend(found.modules.iter().map(|module| module.file.clone()));
             }

@@ -16,6 +16,7 @@ mod mutant;
 mod operators;
 mod outline;
 mod parse;
+mod paths;
 mod shape;
 mod source;
 mod switch;
@@ -28,6 +29,7 @@ pub use inventory::{Checks, TestItem, TestKind, doc_examples};
 pub use markers::Marker;
 pub use mutant::{Change, Edit, Mutant, Sign, Skip, Watch};
 pub use parse::ParseError;
+pub use paths::{real_path, with_slashes};
 pub use source::{Obstacle, SourceFile, Unit, Unmutated};
 pub use switch::{CompileError, Form, Holder, RUNTIME_CRATE, Switch, Switchboard, Visibility};
 

@@ -120,7 +120,7 @@ impl ConfigFile {
 
     /// A bare name is looked up in `PATH`.
     fn anchor(&self, program: &mut Value) {
-        if let Some(path) = program.as_str().filter(|path| path.contains('/')) {
+        if let Some(path) = program.as_str().filter(|path| path.contains(std::path::is_separator)) {
             *program = self.base.join(path).as_str().into();
         }
     }

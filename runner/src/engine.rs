@@ -47,7 +47,7 @@ pub fn judge(session: &Session, job: &Job) -> Result<Outcome, Error> {
     }
 
     let journal = Journal::open(&cache, job)?;
-    let outcome = Sandbox::open(session, job.settings.sandbox, users_folders(job, &snapshot))
+    let outcome = Sandbox::open(session, job.settings, users_folders(job, &snapshot))
         .and_then(|sandbox| {
             let (snapshot, packages, cache) = (&snapshot, &packages, &cache);
             let (journal, sandbox) = (&journal, &sandbox);
@@ -73,7 +73,9 @@ pub fn judge(session: &Session, job: &Job) -> Result<Outcome, Error> {
 
 fn measure(task: Task, verdicts: &[Verdict]) -> Result<Outcome, Error> {
     let (mode, best) = (task.job.settings.sandbox, task.sandbox.level(&task.sandbox.strongest()));
-    if let Some(text) = notice::of_machine(mode, best, &task.sandbox.refusals)? {
+    if let Some(text) =
+        notice::of_machine(mode, best, &task.sandbox.refusals, task.sandbox.backend)?
+    {
         task.session.tell_once(text);
     }
     if task.job.settings.test_tool == TestTool::Nextest {

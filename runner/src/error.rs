@@ -51,7 +51,9 @@ impl Error {
 /// Fails if a tool's output says that the disk is full.
 pub(crate) fn check_disk(output: &str) -> Result<(), Error> {
     let says_full = |line: &&str| {
-        line.contains("No space left on device") || line.contains("Disk quota exceeded")
+        let words =
+            ["No space left on device", "Disk quota exceeded", "not enough space on the disk"];
+        words.iter().any(|words| line.contains(words))
     };
     output.lines().find(says_full).map_or(Ok(()), |line| Err(Error::DiskFull(line.trim().into())))
 }

@@ -3,7 +3,6 @@
 use std::{
     fs::{self, File, Metadata},
     io::{self, Write},
-    os::unix::fs::{PermissionsExt, symlink},
     path::Path,
     time::SystemTime,
 };
@@ -11,17 +10,19 @@ use std::{
 use camino::Utf8Path;
 use walkdir::WalkDir;
 
-use crate::error::{At, Error};
+use crate::{
+    error::{At, Error},
+    os::family,
+};
 
 /// Replaces the file whole, or not at all.
 pub fn write_atomically(path: &Utf8Path, contents: &[u8]) -> Result<(), Error> {
     let folder = path.parent().filter(|folder| !folder.as_str().is_empty()).unwrap_or(".".as_ref());
     fs::create_dir_all(folder).at(folder)?;
-    let mut builder = tempfile::Builder::new();
-    let mut next =
-        builder.permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder).at(path)?;
+    // Made like any other file, since the crate's own are for their owner alone.
+    let mut next = tempfile::Builder::new().make_in(folder, |at| File::create_new(at)).at(path)?;
     next.write_all(contents).at(path)?;
-    next.persist(path).map(drop).map_err(|failure| failure.error).at(path)
+    family::replace(&next.into_temp_path(), path.as_ref()).at(path)
 }
 
 /// Visits what is below `folder`, and enters each folder for which `visit` is true.
@@ -40,12 +41,8 @@ pub(crate) fn write_if_changed(path: &Path, contents: &[u8]) -> io::Result<()> {
     fs::write(path, contents)
 }
 
-pub(crate) fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
-    fs::set_permissions(path, fs::Permissions::from_mode(mode))
-}
-
 pub(crate) fn set_time(path: &Path, time: SystemTime) -> io::Result<()> {
-    File::open(path)?.set_modified(time)
+    filetime::set_file_mtime(path, time.into())
 }
 
 pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
@@ -60,7 +57,7 @@ pub(crate) fn make_link(to: &Path, link: &Path) -> io::Result<()> {
         return Ok(());
     }
     remove(link)?;
-    symlink(to, link)
+    family::link(to, link)
 }
 
 /// Leaves a folder with nothing in it, whatever was there.
@@ -74,11 +71,11 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
             // A test may have left a folder that cannot be read or written.
-            set_mode(path, 0o700)?;
+            family::set_mode(path, 0o700)?;
             fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
             fs::remove_dir(path)
         }),
-        Ok(_) => fs::remove_file(path),
+        Ok(_) => family::remove_file(path),
         Err(_) => Ok(()),
     }
 }

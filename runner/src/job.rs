@@ -37,6 +37,7 @@ pub struct Settings {
     /// A rebuild takes no code for left out by `cfg`: it makes every edit, and runs the tests.
     pub tries_every_edit: bool,
     pub sandbox: SandboxMode,
+    pub backend: BackendChoice,
     pub doctests: bool,
     pub targets: Targets,
     pub test_tool: TestTool,
@@ -62,6 +63,16 @@ pub enum SandboxMode {
     /// Anything less than isolation ends the run.
     Require,
     Off,
+}
+
+/// How processes are started and watched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum BackendChoice {
+    /// The system's own, where it has one.
+    #[default]
+    Auto,
+    Portable,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

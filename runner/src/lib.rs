@@ -3,9 +3,6 @@
 //! This crate prints nothing, and tells of its progress by [`Event`]s. It serves `cargo-mutate`,
 //! whose command line and files are the supported interface.
 
-#[cfg(not(unix))]
-compile_error!("cargo-mutate runs on Unix only; on Windows, use WSL");
-
 mod behaviour;
 mod cache;
 mod cargo;
@@ -39,9 +36,10 @@ pub use engine::judge;
 pub use error::Error;
 pub use files::write_atomically;
 pub use job::{
-    CargoOptions, Event, Findings, Job, Outcome, SandboxMode, Settings, Study, Targets, TestAudit,
-    TestReach, TestTool,
+    BackendChoice, CargoOptions, Event, Findings, Job, Outcome, SandboxMode, Settings, Study,
+    Targets, TestAudit, TestReach, TestTool,
 };
+pub use os::family::link;
 pub use project::Project;
 pub use session::Session;
 pub use shim::act_as_shim;

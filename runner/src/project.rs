@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{DependencyKind, Edition, MetadataCommand, Package, Target};
-use mutator::{CrateRoot, RootKind};
+use mutator::{CrateRoot, RootKind, real_path};
 
 use crate::error::{At, Error};
 
@@ -23,7 +23,7 @@ impl Project {
         let mut command = MetadataCommand::new();
         command.no_deps().current_dir(directory);
         if let Some(manifest) = manifest {
-            command.manifest_path(manifest.canonicalize_utf8().unwrap_or(manifest.to_owned()));
+            command.manifest_path(real_path(manifest).unwrap_or(manifest.to_owned()));
         }
         let metadata = command.exec().map_err(|error| match error {
             cargo_metadata::Error::CargoMetadata { stderr } => {
@@ -36,7 +36,7 @@ impl Project {
             |package: &&Package| defaults.is_missing() || defaults.contains(&package.id);
         let default_members = metadata.packages.iter().filter(is_default);
         Ok(Project {
-            root: metadata.workspace_root.canonicalize_utf8().at(&metadata.workspace_root)?,
+            root: real_path(&metadata.workspace_root).at(&metadata.workspace_root)?,
             default_members: default_members.map(|package| package.name.to_string()).collect(),
             target_directory: metadata.target_directory,
             members: metadata.packages,
@@ -47,7 +47,7 @@ impl Project {
     /// project's own may serve other projects too.
     pub fn state_directory(&self) -> Utf8PathBuf {
         let (all, above) = (self.target_directory.join("mutate"), self.target_directory.parent());
-        if above.and_then(|above| above.canonicalize_utf8().ok()).as_ref() == Some(&self.root) {
+        if above.and_then(|above| real_path(above).ok()).as_ref() == Some(&self.root) {
             return all;
         }
         all.join("projects").join(&blake3::hash(self.root.as_str().as_bytes()).to_hex()[..12])
@@ -206,9 +206,7 @@ impl Project {
         let mut waiting: Vec<Utf8PathBuf> = self.members.iter().map(|p| folder(p).into()).collect();
         waiting.push(self.root.clone());
         while let Some(folder) = waiting.pop() {
-            if let Some(folder) =
-                folder.canonicalize_utf8().ok().filter(|f| found.insert(f.clone()))
-            {
+            if let Some(folder) = real_path(folder).ok().filter(|f| found.insert(f.clone())) {
                 let mut paths = Vec::new();
                 named_paths(&read_manifest(&folder), &mut paths);
                 let named = paths.iter().map(|path| folder.join(path));
@@ -222,7 +220,7 @@ impl Project {
     pub(crate) fn build_scripts(&self) -> Vec<Utf8PathBuf> {
         let targets = self.members.iter().flat_map(|package| &package.targets);
         let scripts = targets.filter(|target| target.is_custom_build());
-        scripts.flat_map(|script| script.src_path.canonicalize_utf8()).collect()
+        scripts.flat_map(|script| real_path(&script.src_path)).collect()
     }
 
     /// Whether the target's tests run under the standard harness. Cargo's metadata does not say.

@@ -8,13 +8,14 @@ use std::{
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mutator::real_path;
 
 use crate::{
     error::{At, Error},
     files,
     job::Event,
     os::{
-        process::forbid_core_dumps,
+        family,
         stop::{Lock, Stop},
     },
     schedule::locked,
@@ -31,7 +32,7 @@ pub struct Session {
     observer: Box<dyn Fn(Event) + Send + Sync>,
     notices: Mutex<HashSet<String>>,
     /// Shows a later session that the temporary folder is still in use.
-    _in_use: File,
+    in_use: Option<File>,
 }
 
 impl Session {
@@ -43,17 +44,17 @@ impl Session {
     ) -> Result<Session, Error> {
         let mut stop = Stop::arm(deadline).at("signals")?;
         stop.lock = Some(lock(state, &stop, &observer)?);
-        let state = state.canonicalize_utf8().at(state)?;
+        let state = real_path(state).at(state)?;
         // Backup tools, git and our own copy of the tree all leave such a folder alone.
         let tag = "Signature: 8a477f597d28d172789f06886806bc55\n";
         fs::write(state.join("CACHEDIR.TAG"), tag).at(&state)?;
         fs::write(state.join(".gitignore"), "*\n").at(&state)?;
         files::make_folder(state.join("bin").as_ref()).at(&state)?;
-        forbid_core_dumps();
+        family::forbid_crash_reports();
 
-        let (temporary, _in_use) = new_temporary(&state.join("temporary"))?;
+        let (temporary, in_use) = new_temporary(&state.join("temporary"))?;
         let (observer, notices) = (Box::new(observer), Mutex::default());
-        let session = Session { stop, temporary, state, observer, notices, _in_use };
+        let session = Session { stop, temporary, state, observer, notices, in_use: Some(in_use) };
         let program = std::env::current_exe().at("this program")?;
         for link in Role::ALL.map(|role| session.shim(role)) {
             files::make_link(&program, link.as_ref()).at(&link)?;
@@ -63,12 +64,16 @@ impl Session {
     }
 
     /// Removes every scratch tree, build and cache.
-    pub fn remove_state(self) -> Result<(), Error> {
+    pub fn remove_state(mut self) -> Result<(), Error> {
+        if !family::CAN_MOVE_FOLDER_IN_USE {
+            self.stop.lock = None;
+        }
         // It goes in one step, so that a session that waits for the lock starts from nothing.
         let above = self.state.parent().unwrap_or(&self.state);
         let bin = tempfile::Builder::new().prefix(".removed-").tempdir_in(above).at(above)?;
         let moved = bin.path().join("state");
-        fs::rename(&self.state, &moved).and_then(|()| files::remove(&moved)).at(&self.state)
+        let was_moved = family::replace(self.state.as_ref(), &moved);
+        was_moved.and_then(|()| files::remove(&moved)).at(&self.state)
     }
 
     pub(crate) fn tell(&self, event: Event) {
@@ -85,8 +90,8 @@ impl Session {
     /// Cargo hashes the path of a compiler wrapper, and splits that of a runner at spaces.
     pub(crate) fn shim(&self, role: Role) -> Utf8PathBuf {
         match role {
-            Role::Runner => self.temporary.join(role.name()),
-            _ => self.state.join("bin").join(role.name()),
+            Role::Runner => self.temporary.join(role.file_name()),
+            _ => self.state.join("bin").join(role.file_name()),
         }
     }
 
@@ -103,6 +108,7 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
+        self.in_use = None;
         let _ = files::remove(self.temporary.as_ref());
     }
 }
@@ -122,10 +128,11 @@ fn new_temporary(note: &Utf8Path) -> Result<(Utf8PathBuf, File), Error> {
     let is_plain = |path: &Utf8PathBuf| {
         path.is_dir() && path.as_str().len() < 60 && !path.as_str().contains(char::is_whitespace)
     };
-    let mut choices = [std::env::temp_dir(), "/tmp".into()].into_iter();
-    let system =
-        choices.find_map(|path| path.canonicalize().ok()?.try_into().ok().filter(is_plain));
-    let folder = folder_in(&system.unwrap_or_else(|| "/tmp".into()), TEMPORARY_PREFIX)?;
+    let choices = [std::env::temp_dir()].into_iter().chain(family::temporary_folders());
+    let (plain, others): (Vec<_>, Vec<_>) = choices.flat_map(real_path).partition(is_plain);
+    let mut made = plain.iter().chain(&others).map(|it| folder_in(it, TEMPORARY_PREFIX));
+    let none = || Error::Usage("no temporary folder can be written to; set TMPDIR".into());
+    let folder = made.find_map(Result::ok).ok_or_else(none)?;
     let in_use = File::create(folder.join("in-use")).at(&folder)?;
     in_use.lock().at(&folder)?;
     fs::write(note, folder.as_str()).at(note)?;

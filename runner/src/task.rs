@@ -7,7 +7,7 @@ use crate::{
     cache::{Cache, journal::Journal},
     error::Error,
     job::{Event, Job},
-    os::{process::allow_open_files, system::available_memory},
+    os::family::allow_open_files,
     packages::Packages,
     sandbox::{notice, run::Sandbox},
     schedule::Capacity,
@@ -76,7 +76,7 @@ impl<'a> Task<'a> {
         Capacity {
             processors,
             workers: wanted.min(affordable.max(processors)),
-            memory: available_memory().map_or(1 << 30, |bytes| bytes / 2),
+            memory: self.sandbox.backend.available_memory().map_or(1 << 30, |bytes| bytes / 2),
         }
     }
 

@@ -4,6 +4,7 @@ use std::{ffi::OsString, path::PathBuf, process::Command};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_config2::PathAndArgs;
+use mutator::real_path;
 
 use crate::{
     cargo_config::{self, unusable},
@@ -48,7 +49,7 @@ impl Toolchain {
     /// For another checkout of the repository at `top`, with that one's configuration. It lies
     /// inside the user's, so cargo has to start from above both and be given its files.
     pub fn for_checkout(&self, top: &Utf8Path, checkout: &Utf8Path) -> Result<Toolchain, Error> {
-        let directory = self.directory.canonicalize_utf8().at(&self.directory)?;
+        let directory = real_path(&self.directory).at(&self.directory)?;
         let (Ok(below), Some(above)) = (directory.strip_prefix(top), top.parent()) else {
             return Toolchain::find(&directory);
         };
@@ -121,6 +122,12 @@ impl Toolchain {
     /// Whether rustdoc is known to have the unstable flag that merges doctests of any edition.
     pub(crate) fn can_merge_doctests(&self) -> bool {
         self.minor_version >= 95 && self.runner.is_empty()
+    }
+
+    /// Whether the runtime can make a server of a test program. With no server in it, a program
+    /// would just run its tests, unsealed.
+    pub(crate) fn can_be_served(&self) -> bool {
+        self.runner.is_empty() && self.triple.contains("-linux-gnu")
     }
 
     /// The variable through which cargo takes a runner for this target.

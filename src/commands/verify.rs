@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, bail};
 use mutator::MutantKey;
 use report::{Engine, Mutant, Report, Status, Verdict};
-use runner::{SandboxMode, Study};
+use runner::{BackendChoice, SandboxMode, Study};
 
 use super::report::Saved;
 use crate::{
@@ -37,6 +37,10 @@ pub struct Args {
     #[arg(long, value_name = "MODE", value_parser = keyword::<SandboxMode>)]
     sandbox: Option<SandboxMode>,
 
+    /// auto or portable [default: auto]
+    #[arg(long, value_name = "NAME", env = "CARGO_MUTATE_BACKEND", value_parser = keyword::<BackendChoice>)]
+    backend: Option<BackendChoice>,
+
     #[command(flatten)]
     saved: Saved,
 }
@@ -56,7 +60,7 @@ enum Agreement {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let (report, view) = args.saved.open(None)?;
     let (engine, jobs, sandbox) = (Some(Engine::Rebuild), args.jobs, args.sandbox);
-    let config = Config { engine, jobs, sandbox, ..config_of(&report)? };
+    let config = Config { engine, jobs, sandbox, backend: args.backend, ..config_of(&report)? };
     let scope =
         Scope { config, fresh: true, common: args.saved.common.clone(), ..Scope::default() };
     let printing = Printing { out: args.saved.out.clone(), ..Printing::default() };

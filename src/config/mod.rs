@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 use camino::Utf8Path;
 use mutator::Family;
 use report::{Engine, Rules};
-use runner::{SandboxMode, Targets, TestTool};
+use runner::{BackendChoice, SandboxMode, Targets, TestTool};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -81,6 +81,9 @@ pub struct Config {
     /// `off` uses none [default: auto]
     #[arg(long, value_name = "MODE", value_parser = keyword::<SandboxMode>, help_heading = "Running")]
     pub sandbox: Option<SandboxMode>,
+    /// `portable` runs tests as on macOS and Windows, also on Linux [default: auto]
+    #[arg(long, value_name = "NAME", env = "CARGO_MUTATE_BACKEND", value_parser = keyword::<BackendChoice>, help_heading = "Running")]
+    pub backend: Option<BackendChoice>,
     /// The clock for one test, such as `30` or `2m` [default: from each test's own time]
     #[arg(long, value_name = "TIME", help_heading = "Running")]
     pub timeout: Option<Time>,

@@ -1,10 +1,10 @@
 //! The project as it was at the merge base, checked out beside the scratch trees.
 
-use std::{fs, io, os::unix::fs::symlink};
+use std::{fs, io};
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
-use mutator::Catalog;
+use mutator::{Catalog, real_path};
 use runner::{Project, Toolchain};
 
 use super::change::Change;
@@ -57,7 +57,7 @@ impl Base {
             (project, chosen)
         };
         let is_configuration = |name: &String| {
-            let path = workspace.root().join(name).canonicalize_utf8().unwrap_or_default();
+            let path = real_path(workspace.root().join(name)).unwrap_or_default();
             is_cargo_configuration(name) || tester.toolchain.configuration_files().contains(&path)
         };
         let changed_configuration = change.files.iter().find(|it| is_configuration(it)).cloned();
@@ -130,7 +130,7 @@ fn link_neighbours(repository: &Repository, top: &Utf8Path) {
         .flatten()
         .flatten();
     for neighbour in neighbours.filter(|neighbour| neighbour.file_name() != ".git") {
-        let _ = symlink(neighbour.path(), top.with_file_name(neighbour.file_name()));
+        let _ = runner::link(neighbour.path(), top.with_file_name(neighbour.file_name()));
     }
 }
 
@@ -141,9 +141,9 @@ fn copy(from: &Utf8Path, to: &Utf8Path, target: &Utf8Path) -> io::Result<()> {
     }
     to.parent().map_or(Ok(()), fs::create_dir_all)?;
     if kind.is_symlink() {
-        symlink(fs::read_link(from)?, to)
+        runner::link(fs::read_link(from)?, to)
     } else if runner::FOREIGN_FOLDERS.contains(&name) {
-        symlink(from, to)
+        runner::link(from, to)
     } else if kind.is_dir() {
         from.read_dir_utf8()?
             .flatten()

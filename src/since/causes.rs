@@ -6,7 +6,7 @@ use std::{
 };
 
 use camino::Utf8PathBuf;
-use mutator::{Catalog, SourceFile};
+use mutator::{Catalog, SourceFile, real_path};
 use runner::Behaviour;
 
 use super::{
@@ -80,7 +80,7 @@ fn other_files(
                 Role::ForAllTests
             }
             "Cargo.toml" | "Cargo.lock" => Role::Manifest,
-            _ if then.canonicalize_utf8().is_ok_and(is_only_a_document) => {
+            _ if real_path(&then).is_ok_and(is_only_a_document) => {
                 let [then, now] =
                     [then, now].map(|path| fs::read_to_string(path).unwrap_or_default());
                 Role::Document { has_lost_an_example: inputs::has_lost_an_example(&then, &now) }

@@ -138,7 +138,6 @@ fn keys(Side { catalog, behaviour }: Side) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use camino::Utf8Path;
     use mutator::{CrateRoot, Family, Options, RootKind};
 
     use super::*;
@@ -146,7 +145,7 @@ mod tests {
     /// Its first mutant is in a constant, and its second in a function.
     fn catalog() -> Catalog {
         let folder = tempfile::tempdir().unwrap();
-        let package_dir = Utf8Path::from_path(folder.path()).unwrap().canonicalize_utf8().unwrap();
+        let package_dir = mutator::real_path(folder.path()).unwrap();
         let path = package_dir.join("lib.rs");
         std::fs::write(&path, "const ON: bool = true; fn f() { g(false) }").unwrap();
         let (package, kind) = ("shop".to_owned(), RootKind::Library);

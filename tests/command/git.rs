@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeMap,
     fs,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -36,7 +35,7 @@ fn odd_files_and_the_users_settings_mislead_nothing_and_git_is_left_as_it_was() 
     project.write("logo.png", "\0\u{2}");
     project.git(&["stash", "--quiet"]);
     project.write("logo.png", "\0\u{3}");
-    fs::set_permissions(project.root.join("src/fee.rs"), PermissionsExt::from_mode(0o755)).unwrap();
+    crate::support::make_executable(&project.root.join("src/fee.rs"));
     let moved = "src/tåx \"2\".rs";
     project.git(&["mv", "src/tax.rs", moved]);
     project.edit("src/lib.rs", "pub mod tax", "#[path = \"tåx \\\"2\\\".rs\"]\npub mod tax");

@@ -2,7 +2,6 @@
 
 use std::{
     fs::{self, File},
-    os::unix::fs::PermissionsExt,
     path::Path,
     process::Command,
 };
@@ -47,7 +46,7 @@ fn commit(project: &Project, more: &[&str]) -> Run {
     let script = format!("#!/bin/sh\n{} && exit\necho \"hook ended with $?\"; exit 1\n", entry(0));
     project.write(".git/hooks/pre-commit", &script);
     let hook = project.root.join(".git/hooks/pre-commit");
-    fs::set_permissions(hook, PermissionsExt::from_mode(0o755)).unwrap();
+    crate::support::make_executable(&hook);
     let mut git = as_installed(project, "git");
     git.args(["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]);
     project.finish(git.args(["commit", "--message=Change"]).args(more).output().unwrap())

@@ -28,7 +28,7 @@ pub struct Run {
 impl Project {
     pub fn empty() -> Project {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap().join("café shop");
+        let root = mutator::real_path(folder.path()).unwrap().join("café shop").into();
         fs::create_dir(&root).unwrap();
         Project { root, _folder: folder }
     }
@@ -144,12 +144,19 @@ pub fn manifest(name: &str, edition: &str) -> String {
     format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"{edition}\"\n")
 }
 
+/// On Windows, git's own shell needs no such mark.
+pub fn make_executable(path: &Path) {
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    assert!(path.is_file());
+}
+
 fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         let (kind, to) = (entry.file_type().unwrap(), to.join(entry.file_name()));
         if kind.is_symlink() {
-            std::os::unix::fs::symlink(fs::read_link(entry.path()).unwrap(), to).unwrap();
+            runner::link(fs::read_link(entry.path()).unwrap(), to).unwrap();
         } else if kind.is_file() {
             fs::copy(entry.path(), to).unwrap();
         } else if entry.file_name() != "target" {

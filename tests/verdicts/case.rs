@@ -5,10 +5,9 @@ use std::{
     ffi::OsString,
     fs,
     net::TcpListener,
-    os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
     process::Command,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use serde_json::Value;
@@ -17,7 +16,7 @@ use crate::{
     machine::Machine,
     marks::{self, Mark},
     service::Service,
-    support::{Project, Run},
+    support::{Project, Run, make_executable},
 };
 
 pub const ENGINES: [&str; 2] = ["--engine=switch", "--engine=rebuild"];
@@ -34,7 +33,7 @@ pub struct Case {
 }
 
 /// Each path with its mode, its time, and a digest of its contents.
-pub type Files = BTreeMap<PathBuf, (u32, i64, blake3::Hash)>;
+pub type Files = BTreeMap<PathBuf, (fs::Permissions, Option<SystemTime>, blake3::Hash)>;
 
 impl Case {
     pub fn of(project: Project) -> Case {
@@ -73,8 +72,7 @@ impl Case {
 
     pub fn script(&self, name: &str, text: &str) {
         self.project.write(name, &format!("#!/bin/sh\n{text}\n"));
-        let mode = fs::Permissions::from_mode(0o755);
-        fs::set_permissions(self.project.root.join(name), mode).unwrap();
+        make_executable(&self.project.root.join(name));
     }
 
     pub fn command(&self, program: &str) -> Command {
@@ -124,8 +122,10 @@ impl Case {
             let found = path.symlink_metadata().unwrap();
             let contents = blake3::hash(&fs::read(path).unwrap_or_default());
             let is_built = path.ends_with("target");
-            let time = if found.is_dir() { 0 } else { found.mtime_nsec() };
-            files.extend((!is_built).then(|| (path.to_owned(), (found.mode(), time, contents))));
+            let time = found.modified().ok().filter(|_| !found.is_dir());
+            files.extend(
+                (!is_built).then(|| (path.to_owned(), (found.permissions(), time, contents))),
+            );
             !is_built
         });
         files
@@ -140,6 +140,7 @@ impl Case {
     }
 
     /// The case's processes are those that have its `$SHARED`.
+    #[cfg(target_os = "linux")]
     #[track_caller]
     pub fn has_no_process_left(&self) {
         let variable = format!("SHARED={}\0", self.shared.path().display());

@@ -8,6 +8,7 @@ use std::{
 
 use crate::{
     case::{Case, each, wait_for, walk},
+    machine::PORTABLE,
     marks::{self, Mark},
     support::{BINARY, Run},
 };
@@ -41,7 +42,17 @@ fn finish(case: &Case, tool: Child) -> Run {
 
 #[test]
 fn a_signal_leaves_no_process_and_the_next_run_finishes() {
-    let case = Case::fixture("held");
+    survives_signals(Case::fixture("held"));
+}
+
+#[test]
+fn nor_does_it_on_the_portable_back_end() {
+    let mut case = Case::fixture("held");
+    case.set(PORTABLE.0, PORTABLE.1);
+    survives_signals(case);
+}
+
+fn survives_signals(case: Case) {
     let (marks, before) = (marks::of(&case), case.files());
     for signal in ["INT", "TERM", "KILL"] {
         let tool = hold(&case, &marks);
@@ -130,7 +141,7 @@ fn a_run_can_log_into_the_project_and_outlive_its_terminal() {
     assert!(case.command("sh").args(["-c", &hang_up]).status().unwrap().success());
     case.service.release();
     marks::are_met(&marks, &finish(&case, tool).exits(0));
-    before.insert(log.clone(), case.files()[&log]);
+    before.insert(log.clone(), case.files()[&log].clone());
     case.is_as(&before);
 }
 

@@ -14,6 +14,7 @@ fn every_kind_of_test_judges() {
 fn hangs_floods_and_daemons_all_end() {
     let case = Case::fixture("runaways");
     needs_no_fallback(&case.meets_marks(&[]));
+    #[cfg(target_os = "linux")]
     case.has_no_process_left();
 }
 

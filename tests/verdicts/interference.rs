@@ -24,6 +24,7 @@ fn rebuilds_are_not_misled_either() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn confined_runs_take_turns() {
     is_not_misled(Machine::WithoutNamespaces, &["-j4"]);
     is_not_misled(Machine::WithoutNamespaces, &["--engine=rebuild", "-j2"]);

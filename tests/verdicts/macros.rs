@@ -2,7 +2,7 @@
 
 use crate::{
     case::{Case, each, needs_no_fallback, text},
-    support::{Run, manifest},
+    support::Run,
 };
 
 fn rebuilt(run: &Run) -> Vec<&str> {
@@ -59,6 +59,7 @@ fn a_long_match_of_ranges_needs_no_rebuild() {
 
 /// As trybuild does, it builds a program against the library with a cargo of its own.
 #[test]
+#[cfg(target_os = "linux")]
 fn a_test_that_runs_the_compiler_costs_a_rebuild_only_for_what_it_reaches() {
     let source = "
         pub fn shown(n: u32) -> u32 { n + 2 } // expect killed: `+` to `-`; expect survived: `+` to `*`
@@ -70,7 +71,8 @@ fn a_test_that_runs_the_compiler_costs_a_rebuild_only_for_what_it_reaches() {
         cargo.args([\"run\", \"--manifest-path=user/Cargo.toml\", \"--target-dir=target/user\"]);
         assert_eq!(cargo.output().unwrap().stdout, b\"4\");
     }";
-    let user = manifest("user", "2021") + "[workspace]\n[dependencies]\nshop.path = '..'";
+    let user =
+        crate::support::manifest("user", "2021") + "[workspace]\n[dependencies]\nshop.path = '..'";
     let case = Case::with(&[
         ("src/lib.rs", source),
         ("tests/user.rs", test),

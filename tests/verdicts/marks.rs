@@ -112,6 +112,7 @@ fn prove(fixture: &str) {
 }
 
 /// One test for each fixture, so that they are proved side by side.
+#[cfg(target_os = "linux")]
 mod plain_cargo_test_agrees {
     macro_rules! on {
         ($($fixture:ident)*) => {$(

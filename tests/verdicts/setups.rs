@@ -3,7 +3,6 @@
 use crate::{
     case::{Case, ENGINES, each, needs_no_fallback},
     marks,
-    support::Project,
 };
 
 /// A library whose one mutant is killed only if the test passes `check` first.
@@ -23,6 +22,7 @@ fn is_judged(case: &Case, arguments: &[&str]) {
 }
 
 #[test]
+#[cfg(unix)]
 fn included_settings_the_host_tuple_and_a_relative_variable() {
     let case = checking(
         r#"std::env::var("RUN_BY").is_ok() && std::fs::exists(concat!(env!("TOP"), "src")).unwrap()"#,
@@ -134,6 +134,7 @@ fn two_projects_with_one_target_folder_keep_their_own_state() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_program_that_a_launcher_starts_with_nothing_is_reached() {
     let test = r#"#[test] fn prints_five() {
         let launcher = "for n in $(seq 3 9); do eval \"exec $n>&-\"; done; cd /; env -i \"$0\"";
@@ -144,7 +145,10 @@ fn a_program_that_a_launcher_starts_with_nothing_is_reached() {
     let program = "fn main() {
         print!(\"{}\", std::env::args().count() + 4); // expect killed: `+` to `*`
     }";
-    let case = Case::of(Project::with(&[("src/main.rs", program), ("tests/cli.rs", test)]));
+    let case = Case::of(crate::support::Project::with(&[
+        ("src/main.rs", program),
+        ("tests/cli.rs", test),
+    ]));
     for sandbox in ["--sandbox=auto", "--sandbox=off"] {
         assert_eq!(each(&case.meets_marks(&[sandbox]), "mutants", "engine"), ["switch"]);
     }

@@ -1,9 +1,6 @@
 //! Where code can lie, how it can be saved, and what its text means.
 
-use crate::{
-    case::{Case, each, needs_no_fallback},
-    support::Project,
-};
+use crate::case::{Case, each, needs_no_fallback};
 
 #[test]
 fn every_layout_and_edition_is_judged() {
@@ -18,8 +15,9 @@ fn a_feature_brings_its_code_in() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_source_file_behind_a_link_that_leaves_the_workspace_stays_as_it_is() {
-    let mut case = Case::of(Project::with(&[
+    let mut case = Case::of(crate::support::Project::with(&[
         ("a/b/Cargo.toml", &crate::support::manifest("inner", "2021")),
         ("src/lib.rs", ""),
         ("common/sum.rs", "pub fn sum(n: u8) -> u8 { n + 3 }"),

@@ -105,7 +105,7 @@ impl<'a> Walker<'a, '_> {
 
     pub(super) fn included_file(&self, call: &syn::Macro) -> Option<Utf8PathBuf> {
         let includes = matches!(last_name(&call.path).as_str(), "include_str" | "include_bytes");
-        includes.then(|| self.named_file(call)?.canonicalize_utf8().ok()).flatten()
+        includes.then(|| crate::real_path(self.named_file(call)?).ok()).flatten()
     }
 
     /// The file of `include!("x")`, or of `include!(concat!(env!("CARGO_MANIFEST_DIR"), "/x"))`.

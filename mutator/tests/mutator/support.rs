@@ -1,6 +1,6 @@
 //! Source text in, a catalog out, and short ways to spell what it holds.
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use cargo_mutate_mutator::{
     Catalog, CrateRoot, Family, Form, Mutant, Options, RootKind, SourceFile, Switchboard,
 };
@@ -17,7 +17,7 @@ pub struct Project {
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Project {
         let temporary = tempfile::tempdir().unwrap();
-        let dir = Utf8Path::from_path(temporary.path()).unwrap().canonicalize_utf8().unwrap();
+        let dir = cargo_mutate_mutator::real_path(temporary.path()).unwrap();
         for (name, text) in files {
             std::fs::create_dir_all(dir.join(name).parent().unwrap()).unwrap();
             std::fs::write(dir.join(name), text).unwrap();

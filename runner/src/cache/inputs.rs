@@ -5,18 +5,18 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs::{self, Metadata},
-    os::unix::fs::MetadataExt,
     sync::Mutex,
     time::SystemTime,
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mutator::real_path;
 use serde::{Deserialize, Serialize};
 
 use super::store::{Digest, digest, load, short, store};
 use crate::{
     error::Error,
-    os::plan::Observed,
+    os::{family, plan::Observed},
     schedule::locked,
     tree::scratch::{Origin, Tree},
 };
@@ -184,10 +184,10 @@ impl State {
                 names.sort();
                 digest(&[&format!("{names:?}")])
             }
-            Some(found) if !found.is_file() => digest(&[&found.mode().to_string()]),
+            Some(found) if !found.is_file() => digest(&[&family::mode(found).to_string()]),
             Some(found) => {
                 let mut hasher = blake3::Hasher::new();
-                hasher.update(format!("{} {}", found.mode(), found.len()).as_bytes());
+                hasher.update(format!("{} {}", family::mode(found), found.len()).as_bytes());
                 match how {
                     Use::LookedAt => &mut hasher,
                     // CI installs the toolchain anew for each job, and its version is in every key.
@@ -216,13 +216,12 @@ fn is_of_a_release(path: &Utf8Path) -> bool {
         folder.parent().is_some_and(|all| all.ends_with("toolchains"))
             && folder.join("lib/rustlib/multirust-channel-manifest.toml").is_file()
     };
-    path.canonicalize_utf8().is_ok_and(|real| real.ancestors().any(is_release))
+    real_path(path).is_ok_and(|real| real.ancestors().any(is_release))
 }
 
-/// Of a plain file. No program can set the time of its last change.
+/// Of a plain file.
 pub(super) fn stamp(found: &Metadata) -> Option<(u64, u64)> {
-    let changed = found.ctime() as u64 * 1_000_000_000 + found.ctime_nsec() as u64;
-    found.is_file().then_some((found.len(), changed))
+    found.is_file().then_some((found.len(), family::last_change(found)))
 }
 
 #[test]

@@ -51,7 +51,7 @@ impl Keys {
         });
         let setting = (
             (&settings.cargo, settings.engine, settings.tries_every_edit, settings.sandbox),
-            (&settings.targets, settings.test_tool),
+            (&settings.targets, settings.test_tool, settings.backend),
             (settings.doctests, settings.timeout, &settings.test_args, job.tolerates_failures),
             (
                 &job.toolchain.version,

@@ -7,6 +7,7 @@ use cargo_metadata::{
     Artifact, BuildScript, Message, PackageId, Target,
     diagnostic::{Diagnostic, DiagnosticLevel},
 };
+use mutator::with_slashes;
 
 use crate::{
     behaviour::Crate, error::Error, os::process::Finished, project::Project, tree::scratch::Tree,
@@ -79,7 +80,7 @@ impl Built {
             let root = &artifact.target.src_path;
             Some(TestProgram {
                 package: project.member_at(&manifest)?,
-                label: root.strip_prefix(&tree.root).unwrap_or(root).to_string(),
+                label: with_slashes(root.strip_prefix(&tree.root).unwrap_or(root)),
                 path: artifact.executable.as_deref()?,
                 target: &artifact.target,
             })
@@ -89,7 +90,7 @@ impl Built {
     /// How each crate was compiled, in words that do not depend on where the tree is.
     pub fn crates(&self, tree: &Tree) -> Vec<(Crate, String)> {
         let package = |id: &PackageId, manifest: &Utf8Path| match id.repr.starts_with("path+") {
-            true => manifest.strip_prefix(&tree.root).map_or("..".to_owned(), ToString::to_string),
+            true => manifest.strip_prefix(&tree.root).map_or("..".to_owned(), with_slashes),
             false => id.repr.clone(),
         };
         let mut crates: BTreeMap<Crate, BTreeSet<String>> = BTreeMap::new();

@@ -6,6 +6,7 @@ use std::{
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mutator::real_path;
 
 use super::artifacts::Built;
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
     files,
     os::{
         plan::Plan,
-        process::{self, Finished, Watch},
+        process::{Finished, Watch, set_temporary},
     },
     shim::{orders::Orders, role::Role, rustc::LONG_EVALUATION},
     task::Task,
@@ -63,7 +64,7 @@ pub(super) fn selecting(task: Task, tree: &Tree, subcommand: &[&str]) -> Command
 /// `None` for a path outside the workspace.
 fn in_the_copy(task: Task, tree: &Tree, real: &Utf8Path) -> Option<Utf8PathBuf> {
     let place = tree.place_of(real).filter(|_| real.starts_with(&task.job.project.root))?;
-    Some(if real.as_str().ends_with('/') { place.join("") } else { place })
+    Some(if real.as_str().ends_with(std::path::is_separator) { place.join("") } else { place })
 }
 
 /// For a plain build.
@@ -126,8 +127,7 @@ pub(crate) fn building(task: Task, tree: &Tree, orders: &Orders, subcommand: &[&
     set("build.rustdoc", session.shim(Role::Rustdoc).as_str().into());
     let wrapper = job.toolchain.wrapper.as_ref().map(|_| session.shim(Role::Wrapper));
     set("build.rustc-wrapper", wrapper.unwrap_or_default().as_str().into());
-    let here =
-        std::env::var("PWD").ok().and_then(|here| Utf8Path::new(&here).canonicalize_utf8().ok());
+    let here = std::env::var("PWD").ok().and_then(|here| real_path(here).ok());
     cargo.envs(here.and_then(|here| in_the_copy(task, tree, &here)).map(|place| ("PWD", place)));
     // The first three would override a setting above. In a git hook, the others would lead a
     // test's git to the user's repository.
@@ -163,7 +163,7 @@ pub(crate) fn build_unmutated(
     test_args: &[String],
 ) -> Result<Built, Error> {
     build(task, cargo, test_args, |cargo, stdout| {
-        cargo.env("TMPDIR", stdout.parent().unwrap_or(stdout));
+        set_temporary(cargo, stdout.parent().unwrap_or(stdout));
         run_unconfined(task, cargo, stdout, true)
     })
 }
@@ -188,7 +188,12 @@ pub(crate) fn run_unconfined(
     observes: bool,
 ) -> Result<Finished, Error> {
     let (stdout, plan) = (File::create(stdout).at(stdout)?, Plan { observes, ..Plan::default() });
-    process::run(command, Some(stdout.into()), &plan, Watch::unlimited(&task.session.stop))
+    task.sandbox.backend.run(
+        command,
+        Some(stdout.into()),
+        &plan,
+        Watch::unlimited(&task.session.stop),
+    )
 }
 
 fn with_stdout(
@@ -206,7 +211,7 @@ fn with_stdout(
 /// The environment of any test: its own temporary folder, and nothing that is slow or that writes
 /// an expected value.
 pub(crate) fn prepare_test(command: &mut Command, temporary: &Utf8Path) {
-    command.env("TMPDIR", temporary).env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
+    set_temporary(command, temporary).env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
     command.env("INSTA_UPDATE", "no").env("INSTA_FORCE_PASS", "0");
     command.env("PROPTEST_MAX_SHRINK_ITERS", "0");
     if std::env::var_os("PROPTEST_RNG_SEED").is_none() {

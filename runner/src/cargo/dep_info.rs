@@ -9,6 +9,7 @@ use std::{
 
 use camino::Utf8PathBuf;
 use cargo_metadata::Artifact;
+use mutator::real_path;
 
 use crate::{error::Error, files::walk, tree::scratch::Tree};
 
@@ -18,7 +19,7 @@ pub(crate) struct DepInfo {
     /// The root file of the crate, if it is a test program or an example.
     pub test_root: Option<Utf8PathBuf>,
     /// With symbolic links resolved.
-    pub files: Vec<PathBuf>,
+    pub files: Vec<Utf8PathBuf>,
     pub variables: Vec<String>,
 }
 
@@ -74,9 +75,7 @@ fn parse(name: String, text: &str, tree: &Tree) -> DepInfo {
     DepInfo {
         name,
         test_root: None,
-        files: files
-            .flat_map(|file| tree.root.join(file.replace("\\ ", " ")).canonicalize())
-            .collect(),
+        files: files.flat_map(|file| real_path(tree.root.join(file.replace("\\ ", " ")))).collect(),
         variables: variables.map(str::to_owned).collect(),
     }
 }

@@ -1,9 +1,9 @@
 //! Which parts of the sources a build compiled.
 
-use std::{collections::HashSet, path::PathBuf};
+use std::collections::HashSet;
 
 use camino::Utf8PathBuf;
-use mutator::{Mutant, RootKind, SourceFile};
+use mutator::{Mutant, RootKind, SourceFile, real_path};
 use report::{Cause, Engine, Status, Verdict};
 
 use super::dep_info::DepInfo;
@@ -19,12 +19,12 @@ pub(crate) struct Presence {
 
 impl Presence {
     pub fn of(task: Task, tree: &Tree, dep_infos: Vec<DepInfo>) -> Presence {
-        let files: HashSet<&PathBuf> = dep_infos.iter().flat_map(|info| &info.files).collect();
+        let files: HashSet<_> = dep_infos.iter().flat_map(|info| &info.files).collect();
         let mut unbuilt: HashSet<String> = task.packages.built.iter().cloned().collect();
         let (mut unchosen, is_choosing) =
             (HashSet::new(), task.job.settings.targets != Targets::default());
         for code in task.job.project.crate_roots() {
-            let place = tree.place_of(&code.path).and_then(|place| place.canonicalize().ok());
+            let place = tree.place_of(&code.path).and_then(|place| real_path(place).ok());
             let is_product = matches!(code.kind, RootKind::Library | RootKind::Program(_));
             if is_product && place.is_none_or(|place| files.contains(&place)) {
                 unbuilt.remove(&code.package);

@@ -17,7 +17,8 @@ fn name_in(line: &str) -> Option<&str> {
 
 /// From rustdoc's `src/lib.rs - fee (line 3)` to the form of every other test's name.
 pub(crate) fn doc_test_name(printed: &str) -> String {
-    printed.replacen(" - ", ": ", 1)
+    let named = |(file, item)| format!("{}: {item}", mutator::with_slashes(file));
+    printed.split_once(" - ").map_or(printed.to_owned(), named)
 }
 
 /// How many tests each harness in the output set out to run.

@@ -89,7 +89,7 @@ impl SharedMap {
     }
 
     /// False if they do not fit.
-    pub(super) fn set_arguments(&self, arguments: &[&str]) -> bool {
+    pub fn set_arguments(&self, arguments: &[&str]) -> bool {
         let header = self.header();
         let bytes = arguments.iter().flat_map(|argument| argument.bytes().chain([0]));
         header.arguments.iter().zip(bytes.clone()).for_each(|(place, b)| place.store(b, Relaxed));

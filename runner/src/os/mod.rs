@@ -1,19 +1,48 @@
-//! The seam to the operating system: every signal, mapping and `unsafe` block of this crate.
+//! The seam to the operating system. No other module of the tool names one, or has `unsafe`.
 //!
-//! `system` is what differs between systems. Linux has it all. Elsewhere there is no sandbox, no
-//! test is sealed, and only the step budget and a plain clock end a run.
+//! A [`backend::Backend`] starts and watches processes: Linux's own, or the portable one that every
+//! system has. `family` holds the small things in which Unix and Windows differ.
 #![allow(unsafe_code)]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "Linux's back end uses the rest"))]
 
+pub(crate) mod backend;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+pub(crate) mod family;
+#[cfg(target_os = "linux")]
+mod linux;
 pub(crate) mod map;
 mod meter;
 mod output;
 pub(crate) mod plan;
+mod portable;
 pub(crate) mod process;
 mod sample;
-pub(crate) mod server;
 pub(crate) mod stop;
-pub(crate) mod supervisor;
 
-#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "other.rs")]
-pub(crate) mod system;
+use std::{ffi::OsString, io};
+
+use self::backend::Backend;
+use crate::job::BackendChoice;
+
+pub(crate) fn backend(choice: BackendChoice) -> &'static dyn Backend {
+    match choice {
+        #[cfg(target_os = "linux")]
+        BackendChoice::Auto => &linux::Linux,
+        _ => &portable::Portable,
+    }
+}
+
+/// Does the work of a back end's helper process, if this program was started under its name.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub(crate) fn act_as_helper(name: &OsString, arguments: &[OsString]) -> Option<io::Result<()>> {
+    match name.to_str()? {
+        #[cfg(target_os = "linux")]
+        linux::SUPERVISOR => Some(linux::supervise(arguments)),
+        #[cfg(target_os = "linux")]
+        linux::NAMESPACE_HOLDER => Some(linux::hold_namespaces()),
+        #[cfg(unix)]
+        portable::REAPER => Some(portable::reap()),
+        _ => None,
+    }
+}

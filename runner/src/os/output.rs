@@ -1,15 +1,9 @@
 //! What a run prints, of which the start and the end are kept.
 
-use std::io::{self, PipeReader, PipeWriter, Read};
+use std::io::Read;
 
 /// Kept of the start of the output, and again of its end.
 const KEPT: usize = 64 * 1024;
-
-pub(super) fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
-    let (reader, writer) = io::pipe()?;
-    rustix::io::ioctl_fionbio(&reader, true)?;
-    Ok((reader, writer))
-}
 
 #[derive(Default)]
 pub(super) struct Captured {
@@ -20,7 +14,7 @@ pub(super) struct Captured {
 impl Captured {
     /// Reads what is waiting, up to a bound so that a flood cannot hold off the limits.
     /// False once the pipe has no writer left.
-    pub fn drain(&mut self, pipe: &mut PipeReader) -> bool {
+    pub fn drain(&mut self, pipe: impl Read) -> bool {
         let read = pipe.take(16 * KEPT as u64).read_to_end(&mut self.bytes);
         if self.bytes.len() > 2 * KEPT {
             self.bytes.drain(KEPT..self.bytes.len() - KEPT);

@@ -1,12 +1,9 @@
-//! What the tool asks of the supervisor of one command, and what the supervisor answers.
+//! The boundary that one command is to run behind, and what it was seen to do.
 
-use std::{collections::BTreeSet, net::SocketAddr, time::Duration};
+use std::{collections::BTreeSet, net::SocketAddr};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
-
-/// The name under which this program acts as a supervisor.
-pub(crate) const SUPERVISOR: &str = "cargo-mutate-supervisor";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Plan {
@@ -113,21 +110,6 @@ pub(crate) fn is_nearer(path: &Utf8Path, these: &[Utf8PathBuf], those: &[Utf8Pat
     nearest.is_some_and(|folder| has(these, folder))
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Answer {
-    Ended(Ending),
-    /// The boundary could not be set up, or the command could not be started.
-    Failed(String),
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Ending {
-    /// As `wait` gives it.
-    pub status: i32,
-    pub processor_time: Duration,
-    pub seen: Observed,
-}
-
 /// What a command tried, whether or not that succeeded. Paths are absolute.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Observed {
@@ -147,6 +129,8 @@ pub(crate) struct Observed {
     /// A confined run is ended at once if it wants one of these and does not have it.
     pub wants_to_be_alone: bool,
     pub wants_ports: bool,
+    /// It has changed the tree that all workers share. Known even where nothing is observed.
+    pub has_changed_tree: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,39 +1,12 @@
-//! Runs a command under a supervisor and within limits. No process of it is left afterwards.
+//! How a run is watched, and how it has ended, under any back end.
 
-use std::{
-    io::{self, PipeReader, Read, Write},
-    net::Shutdown,
-    os::{
-        fd::{AsFd, BorrowedFd, OwnedFd},
-        unix::{
-            net::UnixStream,
-            process::{CommandExt, ExitStatusExt},
-        },
-    },
-    process::{Child, Command, ExitStatus, Stdio},
-    time::{Duration, Instant},
-};
+use std::{ffi::OsStr, process::Command, time::Duration};
 
-use rustix::{
-    event::{PollFd, PollFlags, Timespec, poll},
-    process::Resource,
-};
-
-use super::{
-    meter::Meter,
-    output::{self, Captured},
-    plan::{Answer, Boundary, Ending, Observed, Plan, SUPERVISOR},
-    stop::Stop,
-    system,
-};
+use super::{family::TEMPORARY_VARIABLES, plan::Observed, stop::Stop};
 use crate::{
-    error::{At, Error},
     limits::{Limits, Overrun},
     schedule::Permit,
 };
-
-/// Most runs end sooner, and are spared a waking of this thread for each line that they print.
-const QUIET_START: Duration = Duration::from_millis(5);
 
 /// How a run is watched while it lasts.
 #[derive(Clone, Copy)]
@@ -74,166 +47,17 @@ impl Finished {
     }
 }
 
-/// The output holds stderr, and stdout too unless `stdout` says where that goes.
-pub(crate) fn run(
-    command: &Command,
-    stdout: Option<Stdio>,
-    plan: &Plan,
-    watch: Watch,
-) -> Result<Finished, Error> {
-    watch.stop.check()?;
-    let program = command.get_program();
-    let arguments: Vec<_> = command.get_args().collect();
-    tracing::debug!("starting {program:?} {arguments:?}, {}", plan.boundary.name());
-    let (mut reader, writer) = output::pipe().at(program)?;
-    let stdout = stdout.map_or_else(|| writer.try_clone().map(Stdio::from), Ok).at(program)?;
-    let mut running = Supervised::start(command, plan, stdout, writer.into()).at(program)?;
-    let watched = running.watch(running.line.as_fd(), &mut reader, watch)?;
-    let ending = running.end().at(program)?;
-    let finished = watched.finish(ending, &mut reader);
-    tracing::debug!("{:?} after {:?}", finished.end, finished.elapsed);
-    Ok(finished)
+pub(crate) fn set_temporary(command: &mut Command, folder: impl AsRef<OsStr>) -> &mut Command {
+    command.envs(TEMPORARY_VARIABLES.iter().map(|name| (name, &folder)))
 }
 
-/// A supervisor, which ends its command and all that this started once `line` is closed. That
-/// happens too if the tool is killed.
-pub(super) struct Supervised {
-    supervisor: Child,
-    line: UnixStream,
-    /// How many processes lie between the tool and the command.
-    depth: usize,
-}
-
-impl Supervised {
-    pub fn start(command: &Command, plan: &Plan, stdout: Stdio, stderr: Stdio) -> io::Result<Self> {
-        let (mut line, theirs) = UnixStream::pair()?;
-        let mut outer = Command::new(system::own_program()?);
-        outer.arg0(SUPERVISOR).arg(command.get_program()).args(command.get_args());
-        for (name, value) in command.get_envs() {
-            match value {
-                Some(value) => outer.env(name, value),
-                None => outer.env_remove(name),
-            };
-        }
-        command.get_current_dir().map(|directory| outer.current_dir(directory));
-        // In a group of its own, it does not get the terminal's Ctrl-C before the tool does.
-        outer.process_group(0).stdin(OwnedFd::from(theirs)).stdout(stdout).stderr(stderr);
-        let supervisor = outer.spawn()?;
-        drop(outer);
-        let sent = line.write_all((serde_json::to_string(plan)? + "\n").as_bytes());
-        let depth = if matches!(plan.boundary, Boundary::Isolated(_)) { 2 } else { 1 };
-        let supervised = Supervised { supervisor, line, depth };
-        sent.map(|()| supervised)
-    }
-
-    /// Waits until `done` is readable or a limit is passed.
-    pub fn watch(
-        &self,
-        done: BorrowedFd,
-        output: &mut PipeReader,
-        watch: Watch,
-    ) -> Result<Watched, Error> {
-        let (started, mut meter) =
-            (Instant::now(), Meter::new(watch.limits, watch.has_outside_peers));
-        let is_measured = watch.limits.clock.is_some() || watch.permit.is_some();
-        let (mut captured, mut is_open, mut overrun) = (Captured::default(), true, None);
-        let mut sampled_at = started;
-        while overrun.is_none() {
-            let is_quiet = started.elapsed() < QUIET_START;
-            let sources = [done].into_iter().chain((is_open && !is_quiet).then(|| output.as_fd()));
-            let mut sources: Vec<_> =
-                sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
-            let pause = if is_quiet { QUIET_START } else { meter.pause() };
-            let pause = Timespec::try_from(pause.saturating_sub(sampled_at.elapsed()));
-            // A signal only makes it return early.
-            let _ = poll(&mut sources, pause.ok().as_ref());
-            if !sources[0].revents().is_empty() {
-                break;
-            }
-            if sources.get(1).is_some_and(|output| !output.revents().is_empty()) {
-                meter.note_output();
-            }
-            is_open = captured.drain(output);
-            watch.stop.check()?;
-            let passed = sampled_at.elapsed();
-            if passed >= meter.pause() {
-                sampled_at = Instant::now();
-                let sample = is_measured.then(|| system::sample(self.supervisor.id(), self.depth));
-                let sample = sample.unwrap_or_default();
-                watch.permit.inspect(|permit| permit.note(sample.is_busy, sample.resident_bytes));
-                overrun = meter.read(sample, passed);
-            }
-        }
-        Ok(Watched {
-            overrun,
-            captured,
-            elapsed: started.elapsed(),
-            peak_memory: meter.peak_memory,
-        })
-    }
-
-    /// Ends the command if it still runs.
-    pub fn end(&mut self) -> io::Result<Ending> {
-        let _ = self.line.shutdown(Shutdown::Write);
-        let mut answer = Vec::new();
-        let read = self.line.read_to_end(&mut answer);
-        let status = self.supervisor.wait()?;
-        match read.ok().and_then(|_| serde_json::from_slice(&answer).ok()) {
-            Some(Answer::Ended(ending)) => Ok(ending),
-            Some(Answer::Failed(why)) => Err(io::Error::other(why)),
-            None => Err(io::Error::other(format!("its supervisor ended with {status}"))),
-        }
-    }
-}
-
-impl Drop for Supervised {
-    fn drop(&mut self) {
-        let _ = self.line.shutdown(Shutdown::Both);
-        let _ = self.supervisor.wait();
-    }
-}
-
-pub(super) struct Watched {
-    /// The limit that ended it, if one did.
-    pub overrun: Option<Overrun>,
-    captured: Captured,
-    pub elapsed: Duration,
-    peak_memory: u64,
-}
-
-impl Watched {
-    pub fn finish(mut self, ending: Ending, output: &mut PipeReader) -> Finished {
-        self.captured.drain(output);
-        let status = ExitStatus::from_raw(ending.status);
-        let end = match (self.overrun, status.signal()) {
-            (Some(overrun), _) => End::Overran(overrun),
-            (None, Some(signal)) => End::Signalled(signal),
-            (None, None) => End::Exited(status.code().unwrap_or(-1)),
+/// Gives `outer` the folder and the variables of `command`, which it is to start.
+pub(super) fn stand_in_for(outer: &mut Command, command: &Command) {
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => outer.env(name, value),
+            None => outer.env_remove(name),
         };
-        Finished {
-            end,
-            output: self.captured.into_text(),
-            elapsed: self.elapsed,
-            processor_time: ending.processor_time,
-            peak_memory: self.peak_memory,
-            seen: ending.seen,
-        }
     }
-}
-
-/// For this process and its children. Linux pipes a core to a collector at any limit but 1.
-pub(crate) fn forbid_core_dumps() {
-    let mut limit = rustix::process::getrlimit(Resource::Core);
-    limit.current = Some(limit.maximum.map_or(1, |maximum| maximum.min(1)));
-    let _ = rustix::process::setrlimit(Resource::Core, limit);
-}
-
-/// Each run that waits holds a few files open. Gives how many this process may now have.
-pub(crate) fn allow_open_files(wanted: u64) -> u64 {
-    let mut limit = rustix::process::getrlimit(Resource::Nofile);
-    if limit.current.is_some_and(|current| current < wanted) {
-        limit.current = Some(limit.maximum.map_or(wanted, |maximum| maximum.min(wanted)));
-        let _ = rustix::process::setrlimit(Resource::Nofile, limit);
-    }
-    rustix::process::getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
+    command.get_current_dir().map(|directory| outer.current_dir(directory));
 }

@@ -25,3 +25,7 @@ pub(crate) struct Blocked {
     /// The shortest time limit on any of the waits.
     pub timeout: Option<Duration>,
 }
+
+pub(super) fn is_compiler(program: &str) -> bool {
+    ["cargo", "rustc", "rustdoc", "ld", "rust-lld", "ld.lld", "mold", "link"].contains(&program)
+}

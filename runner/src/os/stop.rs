@@ -1,9 +1,8 @@
 //! The reasons to end a whole run early.
 
 use std::{
-    fs::{File, Metadata},
+    fs::File,
     io,
-    os::unix::fs::MetadataExt,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -13,6 +12,7 @@ use std::{
 
 use camino::Utf8PathBuf;
 
+use super::family;
 use crate::error::Error;
 
 pub(crate) struct Stop {
@@ -29,8 +29,7 @@ pub(crate) struct Lock {
 
 impl Lock {
     pub fn is_in_place(&self) -> bool {
-        let identity = |found: Metadata| (found.dev(), found.ino());
-        self.path.metadata().ok().map(identity) == self.file.metadata().ok().map(identity)
+        family::is_at(&self.file, self.path.as_ref())
     }
 }
 
@@ -38,9 +37,7 @@ impl Stop {
     /// From here on, Ctrl-C and its like ask for an orderly end.
     pub fn arm(deadline: Option<Instant>) -> io::Result<Stop> {
         let interrupted = Arc::new(AtomicBool::new(false));
-        // Under `nohup`, the run is meant to outlive its terminal.
-        let hang_up = Some(libc::SIGHUP).filter(|signal| !is_ignored(*signal));
-        for signal in [libc::SIGINT, libc::SIGTERM].into_iter().chain(hang_up) {
+        for signal in family::signals_to_stop() {
             signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
         }
         Ok(Stop { interrupted, deadline, lock: None })
@@ -63,14 +60,5 @@ impl Stop {
             }
             None => Ok(()),
         }
-    }
-}
-
-fn is_ignored(signal: i32) -> bool {
-    // SAFETY: all zeros are a valid action, and with no new action the call only fills it in.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action);
-        action.sa_sigaction == libc::SIG_IGN
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn failed_in(output: &str, programs: &[Program], ending: Ending) -> V
     for (at, section) in sections.iter().enumerate() {
         let path =
             section.lines().next().and_then(|line| line.strip_suffix(')')).unwrap_or_default();
-        let file_name = path.rsplit('/').next();
+        let file_name = path.rsplit(std::path::is_separator).next();
         let Some(program) = programs.iter().find(|it| Some(&*it.file_name) == file_name) else {
             continue;
         };

@@ -9,11 +9,13 @@ use crate::{
     task::Task,
 };
 
-/// As far as the runs with no mutant show.
-pub(crate) fn may_exist(task: Task) -> bool {
+/// As far as the runs with no mutant show, or where those are unwatched, the tests' sources.
+pub(crate) fn may_exist(task: Task, reads_no_file: bool) -> bool {
     task.job.catalog.files.iter().any(|file| {
         includes_source_text(&file.text)
-            || (!file.mutants.is_empty() && task.cache.inputs.has_read_as_text(&file.path))
+            || (!reads_no_file
+                && !file.mutants.is_empty()
+                && task.cache.inputs.has_read_as_text(&file.path))
     })
 }
 

@@ -29,7 +29,8 @@ pub(super) fn of(
         // Rustdoc parts its arguments at spaces, so the filter is the item or else the file.
         Some(doctest) if doctest.contains("(line ") => {
             let item = doctest.split(' ').next().filter(|it| *it != "(line");
-            for_harness.push(item.unwrap_or(label).into());
+            let file = || label.replace('/', std::path::MAIN_SEPARATOR_STR);
+            for_harness.push(item.map_or_else(file, Into::into));
             "--doc"
         }
         Some(test) => {

@@ -5,14 +5,17 @@ use std::{collections::HashMap, process::Command, sync::Mutex, time::Duration};
 use cargo_metadata::Target;
 use report::{Engine, Status, Verdict};
 
-use super::failures::{Ending, Program, failed_in, failed_under_nextest};
+use super::{
+    failures::{Ending, Program, failed_in, failed_under_nextest},
+    unmutated::ALL_TESTS,
+};
 use crate::{
     cargo::{artifacts::Built, command, test_args},
     error::Error,
     job::TestTool,
     limits::{DEAR, Limits},
     nextest,
-    os::process::{End, Finished},
+    os::process::{End, Finished, set_temporary},
     project::kind_of,
     sandbox::{
         access::Access,
@@ -173,7 +176,7 @@ impl<'a> Slot<'a> {
     ) -> Result<Built, Error> {
         let cargo = command::build_command(self.task, &self.tree, &self.orders);
         command::build(self.task, cargo, &[], |cargo, stdout| {
-            cargo.env("TMPDIR", &self.enclosure.temporary);
+            set_temporary(cargo, &self.enclosure.temporary);
             self.run(cargo, Purpose::Build(stdout), access, limits, observes, permit)
         })
     }
@@ -278,6 +281,10 @@ impl<'a> Slot<'a> {
             observes,
             map: None,
             prepare,
+            copy: None,
+            // So no two slots run tests at once, where that could matter.
+            tests: &[ALL_TESTS],
+            is_suspect: &|_| false,
         };
         self.task.sandbox.run(&self.enclosure, request)
     }

@@ -1,8 +1,9 @@
 // What the guards in the switchable text call. It is compiled by the project's own toolchain,
 // which may be years old, and optimised, so nothing that matters is left to inline into tests.
 
-use crate::attach::{give_up, header, is_test_process, sites, thread_count};
+use crate::attach::{give_up, header, is_test_process, sites};
 use crate::layout::*;
+use crate::system::thread_count;
 use core::ops::RangeInclusive;
 use core::sync::atomic::Ordering::Relaxed;
 

@@ -15,44 +15,50 @@ use crate::{
     toolchain::Toolchain,
 };
 
-const SOURCE: &str = concat!(
-    "#![no_std]\npub use {guards::*, operands::*};\nmod layout {\n",
-    include_str!("layout.rs"),
-    "}\nmod attach {\n",
-    include_str!("attach.rs"),
-    "}\nmod trap {\n",
-    include_str!("trap.rs"),
-    "}\nmod guards {\n",
-    include_str!("guards.rs"),
-    "}\nmod operands {\n",
-    include_str!("operands.rs"),
-    "}\n",
-);
+/// The crate's root, and then its modules.
+const FILES: [(&str, &str); 10] = [
+    ("root.rs", include_str!("root.rs")),
+    ("attach.rs", include_str!("attach.rs")),
+    ("guards.rs", include_str!("guards.rs")),
+    ("layout.rs", include_str!("layout.rs")),
+    ("linux.rs", include_str!("linux.rs")),
+    ("operands.rs", include_str!("operands.rs")),
+    ("server.rs", include_str!("server.rs")),
+    ("trap.rs", include_str!("trap.rs")),
+    ("unix.rs", include_str!("unix.rs")),
+    ("windows.rs", include_str!("windows.rs")),
+];
+
+/// The map that leads a process with no environment to its own. The runtime has this path in it.
+pub(crate) fn finder(state: &Utf8Path) -> Utf8PathBuf {
+    state.join("finder")
+}
 
 /// Changes whenever the runtime does.
-pub(crate) fn digest(toolchain: &Toolchain) -> String {
-    let parts = [SOURCE, &toolchain.version, &toolchain.triple, &toolchain.flags.join(" ")];
+pub(crate) fn digest(toolchain: &Toolchain, state: &Utf8Path) -> String {
+    let (source, flags) = (FILES.map(|(_, text)| text).concat(), toolchain.flags.join(" "));
+    let parts = [&source, state.as_str(), &toolchain.version, &toolchain.triple, &flags];
     blake3::hash(parts.concat().as_bytes()).to_hex()[..16].to_owned()
 }
 
 pub(crate) fn path(toolchain: &Toolchain, state: &Utf8Path) -> Utf8PathBuf {
-    state.join(format!("runtime/lib{RUNTIME_CRATE}-{}.rlib", digest(toolchain)))
+    state.join(format!("runtime/lib{RUNTIME_CRATE}-{}.rlib", digest(toolchain, state)))
 }
 
 /// Builds the library at its [`path`], unless it is there.
 pub(crate) fn compile(toolchain: &Toolchain, state: &Utf8Path) -> Result<(), Error> {
     let (folder, digest, library) =
-        (state.join("runtime"), digest(toolchain), path(toolchain, state));
+        (state.join("runtime"), digest(toolchain, state), path(toolchain, state));
     let seal = library.with_extension("digest");
     let contents = || fs::read(&library).map(|bytes| blake3::hash(&bytes).to_string());
     if contents().is_ok_and(|now| fs::read_to_string(&seal).is_ok_and(|then| now == then)) {
         return Ok(());
     }
     fs::create_dir_all(&folder).at(&folder)?;
-    let source = folder.join("runtime.rs");
-    fs::write(&source, SOURCE).at(&source)?;
+    FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text).at(&folder))?;
     let mut rustc = Command::new(&toolchain.rustc);
-    rustc.current_dir(&toolchain.directory).arg(&source).arg("-o").arg(&library);
+    rustc.current_dir(&toolchain.directory).env("CARGO_MUTATE_FINDER", finder(state));
+    rustc.arg(folder.join(FILES[0].0)).arg("-o").arg(&library);
     rustc.args(["--edition=2018", "--crate-type=rlib", "--crate-name", RUNTIME_CRATE]);
     rustc.args(["--cap-lints=allow", "-Copt-level=1", "-Ccodegen-units=1"]);
     rustc.args(["--target", &toolchain.triple, &format!("-Cmetadata={digest}")]);

@@ -1,7 +1,6 @@
 // Handles the system calls that a sealed process may not make. A request for random bytes is
 // answered from a seed, so that a test with random inputs gives the same verdicts on every run.
 // Any other call ends the run.
-#![cfg(all(target_os = "linux", target_env = "gnu"))]
 
 use crate::attach::{give_up, header};
 use crate::layout::*;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use camino::{Utf8Path, Utf8PathBuf};
 use report::SandboxLevel;
 
-use super::places::Places;
+use super::{places::Places, unwatched::Sharing};
 use crate::os::plan::{Address, Observed};
 
 /// From the strongest to the weakest.
@@ -29,6 +29,9 @@ impl Protection {
         [Isolated, IsolatedOnDisk, Confined, ConfinedWithUserFiles, None, Unobserved]
     };
 
+    /// The others rest on seeing what a test does.
+    pub const UNWATCHED: [Protection; 2] = [Protection::Confined, Protection::None];
+
     pub fn is_isolated(self) -> bool {
         self <= Protection::IsolatedOnDisk
     }
@@ -51,6 +54,9 @@ pub(crate) struct Access {
     /// These two matter only where runs share the tree and the ports.
     pub(super) needs_to_be_alone: bool,
     pub(super) needs_ports: bool,
+    pub sharing: Sharing,
+    /// Unwatched, it writes in the folder that it starts in.
+    pub(super) needs_own_tree: bool,
 }
 
 impl Access {
@@ -63,12 +69,26 @@ impl Access {
             changed: BTreeSet::new(),
             needs_to_be_alone: false,
             needs_ports: false,
+            sharing: Sharing::Watched,
+            needs_own_tree: false,
         }
+    }
+
+    /// Whether it is to start in a copy of the tree that only its worker uses.
+    pub fn uses_own_tree(&self) -> bool {
+        self.needs_own_tree && !self.needs_to_be_alone
     }
 
     /// With what a run has asked for. `seen` holds only connections to services.
     pub(super) fn widened(&self, seen: &Observed, places: &Places) -> Access {
         let mut wider = self.clone();
+        if self.sharing != Sharing::Watched {
+            // A path that was compiled into it leads to the shared tree wherever it starts.
+            wider.needs_to_be_alone |=
+                seen.wants_to_be_alone || (seen.has_changed_tree && self.needs_own_tree);
+            wider.needs_own_tree |= seen.has_changed_tree && !wider.needs_to_be_alone;
+            return wider;
+        }
         wider.uses_service |= !seen.connected.is_empty() || !seen.is_complete;
         wider.sockets.extend(seen.connected.iter().filter_map(|address| match address {
             Address::Path(path) => Some(path.clone()),
@@ -101,6 +121,7 @@ impl Access {
             uses_service: self.uses_service || *protection == Protection::Unobserved,
             sockets: self.sockets.clone(),
             needs_to_be_alone: *protection == Protection::Unobserved,
+            sharing: self.sharing,
             ..Access::new(*protection)
         };
         let weaker = possible.iter().filter(|other| **other > self.protection).map(fallback);
@@ -120,6 +141,8 @@ impl Access {
         self.uses_service |= other.uses_service;
         self.needs_to_be_alone |= other.needs_to_be_alone;
         self.needs_ports |= other.needs_ports;
+        self.needs_own_tree |= other.needs_own_tree;
+        self.sharing = self.sharing.max(other.sharing);
         self.sockets.extend(other.sockets.iter().cloned());
         self.created_in.extend(other.created_in.iter().cloned());
         self.changed.extend(other.changed.iter().cloned());
@@ -128,7 +151,13 @@ impl Access {
 
     /// Whether another run can have left something that this one will find.
     pub fn shares_anything(&self) -> bool {
-        self.uses_service || !self.changed.is_empty() || self.protection >= Protection::None
+        match self.sharing {
+            Sharing::Watched => {
+                self.uses_service || !self.changed.is_empty() || self.protection >= Protection::None
+            }
+            Sharing::Unlikely => self.needs_to_be_alone,
+            Sharing::Possible => true,
+        }
     }
 
     pub(super) fn level(&self, places: &Places) -> SandboxLevel {
@@ -173,6 +202,17 @@ mod tests {
         assert_eq!((access.changed.len(), access.level(&places)), (0, SandboxLevel::Confined));
         let access = access.fallbacks(&Protection::ALL)[0].widened(&seen, &places);
         assert_eq!((access.changed.len(), access.level(&places)), (1, SandboxLevel::None));
+    }
+
+    #[test]
+    fn an_unwatched_test_that_writes_gets_a_copy_of_the_tree_and_then_runs_alone() {
+        let first = Access { sharing: Sharing::Possible, ..Access::new(Protection::None) };
+        assert_eq!(first.widened(&Observed::default(), &example()), first);
+        let seen = Observed { has_changed_tree: true, ..Observed::default() };
+        let second = first.widened(&seen, &example());
+        assert!(second.uses_own_tree() && !second.needs_to_be_alone);
+        let third = second.widened(&seen, &example());
+        assert!(!third.uses_own_tree() && third.needs_to_be_alone);
     }
 
     #[test]

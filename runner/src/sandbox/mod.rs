@@ -8,3 +8,4 @@ mod places;
 mod plans;
 pub(crate) mod run;
 mod turns;
+pub(crate) mod unwatched;

@@ -2,28 +2,26 @@
 
 use report::SandboxLevel;
 
-use crate::{error::Error, job::SandboxMode};
-
-const TO_ISOLATE: &str = "To isolate them, allow user namespaces: on Ubuntu with `sudo sysctl \
-    kernel.apparmor_restrict_unprivileged_userns=0`, and in Docker with `--privileged`.";
+use crate::{error::Error, job::SandboxMode, os::backend::Backend};
 
 /// `refusals` are the system's own words.
 pub(crate) fn of_machine(
     mode: SandboxMode,
     best: SandboxLevel,
     refusals: &[String],
+    backend: &dyn Backend,
 ) -> Result<Option<String>, Error> {
-    let why = refusals.join("; ");
+    let (why, advice) = (refusals.join("; "), backend.advice());
     let text = match best {
         SandboxLevel::Isolated => return Ok(None),
         SandboxLevel::Confined => format!(
             "mutants can only be confined here, and not isolated ({why}). Your files and processes \
              are safe, but tests that share a file or a port take turns, which is slower. \
-             {TO_ISOLATE}"
+             {advice}"
         ),
         SandboxLevel::None => format!(
             "there is no sandbox here ({why}), so a mutant can do whatever you can, such as remove \
-             your files. Use Linux 5.13 or later, or a machine that you can throw away. {TO_ISOLATE}"
+             your files. Use a machine that you can throw away. {advice}"
         ),
     };
     told(mode, text)

@@ -5,6 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::{
     access::{Access, Protection},
     places::Places,
+    unwatched::Sharing,
 };
 use crate::os::plan::{Confinement, Isolation};
 
@@ -28,14 +29,16 @@ pub(super) fn isolation(
     }
 }
 
-/// `own` is the worker's folder.
-pub(super) fn confinement(access: &Access, places: &Places, own: &Utf8Path) -> Confinement {
+/// `own` are the worker's folders and files.
+pub(super) fn confinement(access: &Access, places: &Places, own: Vec<Utf8PathBuf>) -> Confinement {
     let tree = &places.tree;
+    // Unwatched, a run gets the whole of a temporary folder, and the project may lie in one.
+    let users = places.users.iter().filter(|_| access.sharing != Sharing::Watched);
     let (own_tree, shared) = tree.restored.iter().cloned().partition::<Vec<_>, _>(|_| tree.is_own);
     Confinement {
-        own: own_tree.into_iter().chain([own.to_owned()]).collect(),
+        own: own_tree.into_iter().chain(own).collect(),
         shared,
-        except: tree.kept.clone(),
+        except: tree.kept.iter().chain(users).cloned().collect(),
         may_create_in: places.temporary.iter().chain(&access.created_in).cloned().collect(),
         may_change: access.changed.clone(),
         is_alone: access.needs_to_be_alone,

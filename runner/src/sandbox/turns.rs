@@ -1,11 +1,13 @@
 //! Makes runs take turns at what they share: a service, and below `isolated` the tree and the ports.
 
+use std::collections::HashSet;
 use std::sync::{
-    Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockResult,
+    Condvar, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard,
+    TryLockResult,
 };
 
 use super::access::Access;
-use crate::schedule::Permit;
+use crate::schedule::{Permit, locked};
 
 #[derive(Default)]
 pub(super) struct Turns {
@@ -13,6 +15,22 @@ pub(super) struct Turns {
     files: RwLock<()>,
     /// For a run that uses a service or a fixed port of the machine's.
     network: Mutex<()>,
+    /// The names of the unwatched tests that are running. Each would be in its own way.
+    running: Mutex<HashSet<String>>,
+    has_ended: Condvar,
+}
+
+/// Keeps other runs of these tests from starting.
+pub(super) struct Claim<'t> {
+    turns: &'t Turns,
+    tests: &'t [&'t str],
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        locked(&self.turns.running).retain(|name| !self.tests.contains(&name.as_str()));
+        self.turns.has_ended.notify_all();
+    }
 }
 
 pub(crate) struct Turn<'t> {
@@ -22,6 +40,17 @@ pub(crate) struct Turn<'t> {
 }
 
 impl Turns {
+    /// Comes before [`Self::take`].
+    pub fn claim<'t>(&'t self, tests: &'t [&'t str], permit: &Permit) -> Claim<'t> {
+        let mut running = locked(&self.running);
+        while tests.iter().any(|name| running.contains(*name)) {
+            permit.note(false, 0);
+            running = self.has_ended.wait(running).unwrap_or_else(PoisonError::into_inner);
+        }
+        running.extend(tests.iter().map(|name| name.to_string()));
+        Claim { turns: self, tests }
+    }
+
     /// `None` is for a run that can change nothing.
     pub fn take(&self, access: Option<&Access>, permit: &Permit) -> Turn<'_> {
         let needs_network = access.is_some_and(|access| access.uses_service || access.needs_ports);

@@ -12,19 +12,16 @@ mod words;
 use std::{ffi::OsString, io, process::ExitCode};
 
 use self::{orders::Orders, role::Role, words::become_};
-use crate::os::{plan::SUPERVISOR, supervisor::supervise, system};
+use crate::os;
 
 /// Does a shim's work if this process was started as one. Call it first in `main`.
 pub fn act_as_shim() -> Option<ExitCode> {
     let mut arguments = std::env::args_os();
     let name = arguments.next()?;
     let arguments: Vec<OsString> = arguments.collect();
-    let done = if name == SUPERVISOR {
-        supervise(&arguments).map(|()| ExitCode::SUCCESS)
-    } else if name == system::NAMESPACE_HOLDER {
-        system::hold_namespaces().map(|()| ExitCode::SUCCESS)
-    } else {
-        act_as(Role::of(&name)?, &Orders::received(), arguments)
+    let done = match os::act_as_helper(&name, &arguments) {
+        Some(done) => done.map(|()| ExitCode::SUCCESS),
+        None => act_as(Role::of(&name)?, &Orders::received(), arguments),
     };
     Some(done.unwrap_or_else(|error| {
         eprintln!("error: {}: {error}", name.display());

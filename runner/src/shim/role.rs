@@ -21,7 +21,11 @@ impl Role {
     pub const ALL: [Role; 6] =
         [Role::Rustc, Role::Wrapper, Role::Rustdoc, Role::Examples, Role::Runner, Role::Attempts];
 
-    pub fn name(self) -> &'static str {
+    pub fn file_name(self) -> String {
+        format!("{}{}", self.name(), std::env::consts::EXE_SUFFIX)
+    }
+
+    fn name(self) -> &'static str {
         match self {
             Role::Rustc => "cargo-mutate-rustc",
             Role::Wrapper => "cargo-mutate-wrapper",
@@ -33,7 +37,7 @@ impl Role {
     }
 
     pub(super) fn of(program: &OsString) -> Option<Role> {
-        let name = Path::new(program).file_name()?;
+        let name = Path::new(program).file_stem()?;
         Role::ALL.into_iter().find(|role| name == role.name())
     }
 }

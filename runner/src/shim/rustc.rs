@@ -3,9 +3,7 @@
 
 use std::{
     ffi::OsString,
-    fs,
     io::{self, BufRead, BufReader, Write},
-    os::unix::net::UnixStream,
     path::{Path, PathBuf},
     process::{ExitCode, ExitStatus, Stdio},
 };
@@ -17,6 +15,7 @@ use super::{
     orders::Orders,
     words::{become_, command, exit_like, has_flag, value_of},
 };
+use crate::os::family::{UnixStream, link, replace};
 
 pub(crate) const LONG_EVALUATION: &str = "long_running_const_eval";
 
@@ -89,12 +88,13 @@ pub(super) fn extern_runtime(runtime: &Path) -> [OsString; 2] {
 /// A crate outside the workspace that depends on a member looks for the runtime beside it.
 fn offer_to_dependents(runtime: &Path, folder: &Path) -> io::Result<()> {
     let place: PathBuf = folder.join(runtime.file_name().unwrap_or_default());
-    if fs::read_link(&place).is_ok_and(|to| to == runtime) {
+    // Its name stands for its contents.
+    if place.exists() {
         return Ok(());
     }
     let next = place.with_extension(std::process::id().to_string());
-    std::os::unix::fs::symlink(runtime, &next)?;
-    fs::rename(next, place)
+    link(runtime, &next)?;
+    replace(&next, &place)
 }
 
 fn compile(words: &[OsString], orders: &Orders) -> io::Result<(ExitStatus, Attempt)> {

@@ -16,7 +16,7 @@ use super::{
     rustc::extern_runtime,
     words::{become_, command, exit_like, has_flag, value_of},
 };
-use crate::options::without;
+use crate::{options::without, os::process::set_temporary};
 
 const DOCUMENTED_CRATE: &str = "CARGO_MUTATE_DOCUMENTED";
 const UNSTABLE_OPTIONS: &str = "-Zunstable-options";
@@ -35,7 +35,7 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
     fs::create_dir_all(&folder)?;
     let transcript = File::create(folder.join(capture::TRANSCRIPT))?;
     let mut rustdoc = command(words);
-    rustdoc.args(extern_runtime(&switch.runtime)).env("TMPDIR", &folder);
+    set_temporary(&mut rustdoc, &folder).args(extern_runtime(&switch.runtime));
     rustdoc.env(capture::DOCTEST_FOLDER, &folder).env_remove("RUST_TEST_NOCAPTURE");
     rustdoc.args((!has_flag(&arguments, "--cap-lints")).then_some("--cap-lints=allow"));
     add_unstable_options(&mut rustdoc, &arguments, switch);
@@ -56,7 +56,7 @@ fn add_unstable_options(rustdoc: &mut Command, arguments: &[OsString], switch: &
     }
     let own_name = PathBuf::from(env::args_os().next().unwrap_or_default());
     rustdoc.args([UNSTABLE_OPTIONS, "--test-builder-wrapper"]);
-    rustdoc.arg(own_name.with_file_name(Role::Examples.name()));
+    rustdoc.arg(own_name.with_file_name(Role::Examples.file_name()));
     rustdoc.env(capture::USERS_BOOTSTRAP, env::var_os(capture::BOOTSTRAP).unwrap_or_default());
     rustdoc.env(capture::BOOTSTRAP, "1");
     rustdoc.env(DOCUMENTED_CRATE, value_of(arguments, "--crate-name").cloned().unwrap_or_default());

@@ -3,9 +3,10 @@
 use std::{
     ffi::OsString,
     io,
-    os::unix::process::CommandExt,
     process::{Command, ExitCode, ExitStatus},
 };
+
+use crate::os::family::hand_over;
 
 pub(super) fn command(words: impl IntoIterator<Item = OsString>) -> Command {
     let mut words = words.into_iter();
@@ -15,7 +16,7 @@ pub(super) fn command(words: impl IntoIterator<Item = OsString>) -> Command {
 }
 
 pub(super) fn become_(words: impl IntoIterator<Item = OsString>) -> io::Result<ExitCode> {
-    Err(command(words).exec())
+    hand_over(&mut command(words)).map(exit_like)
 }
 
 pub(super) fn exit_like(status: ExitStatus) -> ExitCode {

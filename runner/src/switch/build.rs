@@ -8,10 +8,12 @@ use std::{
 };
 
 use camino::Utf8PathBuf;
-use mutator::Switchboard;
+use mutator::{Switchboard, with_slashes};
 use rayon::prelude::*;
 
-use super::{converge::Converger, gather::gather, nextest, suite::Suite, wrappers::Wrappers};
+use super::{
+    converge::Converger, gather::gather, nextest, sharing, suite::Suite, wrappers::Wrappers,
+};
 use crate::{
     behaviour::Crate,
     cache::{hints::Hints, inputs::Reader},
@@ -86,7 +88,7 @@ fn converge<'a>(
     // After a killed build, or with another runtime, cargo may take a stale crate for built.
     let settled = task.cache.path("settled");
     let has_built_before = settled.exists();
-    let digest = runtime::digest(task.job.toolchain);
+    let digest = runtime::digest(task.job.toolchain, &task.session.state);
     if fs::read_to_string(&settled).ok().as_ref() != Some(&digest) {
         catalog.files.iter().try_for_each(|file| tree.touch(&file.path))?;
     }
@@ -138,13 +140,16 @@ fn converge<'a>(
         converger.into_inner().map_err(|_| Error::Internal("a thread panicked".into()))?;
     Hints::keep(task.cache, catalog, &boards)?;
     let files_of = |info: &DepInfo| {
-        let root =
-            info.test_root.as_ref().map(|it| it.strip_prefix(&tree.root).unwrap_or(it).to_string());
-        (root, info.files.iter().cloned().flat_map(Utf8PathBuf::try_from).collect())
+        let root = info
+            .test_root
+            .as_ref()
+            .map(|it| with_slashes(it.strip_prefix(&tree.root).unwrap_or(it)));
+        (root, info.files.clone())
     };
-    let (compiled, crates) = (dep_infos.iter().map(files_of).collect(), built.crates(&tree));
+    let (compiled, crates): (Vec<_>, _) =
+        (dep_infos.iter().map(files_of).collect(), built.crates(&tree));
     let presence = Presence::of(task, &tree, dep_infos);
-    let suite = match nextest_run {
+    let mut suite = match nextest_run {
         None => gather(task, &tree, &built, &captures)?,
         Some(run) => {
             task.cache.inputs.add(Reader::Build, &tree, &run.seen);
@@ -155,6 +160,9 @@ fn converge<'a>(
             nextest::gather(task, &tree, orders, &built, captures)?
         }
     };
+    if !task.sandbox.backend.can_observe() {
+        sharing::estimate(task, &tree, &compiled, &mut suite);
+    }
     Ok(Ok(Build {
         tree,
         boards,

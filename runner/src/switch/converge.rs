@@ -4,18 +4,17 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     io::{BufRead, BufReader, Write},
-    os::unix::net::UnixStream,
-    path::PathBuf,
     sync::Mutex,
 };
 
+use camino::Utf8PathBuf;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
-use mutator::{Catalog, Switchboard};
+use mutator::{Catalog, Switchboard, real_path};
 
 use super::errors::{self, Located};
 use crate::{
-    cargo::dep_info::DepInfo, error::Error, schedule::locked, shim::rustc::Attempt,
-    tree::scratch::Tree,
+    cargo::dep_info::DepInfo, error::Error, os::family::UnixStream, schedule::locked,
+    shim::rustc::Attempt, tree::scratch::Tree,
 };
 
 /// A constant calls a function that is not `const`.
@@ -26,7 +25,7 @@ pub(super) struct Converger<'a> {
     pub boards: Vec<Switchboard<'a>>,
     catalog: &'a Catalog,
     /// Positions in the catalog, by the file's resolved place in the tree.
-    places: HashMap<PathBuf, usize>,
+    places: HashMap<Utf8PathBuf, usize>,
     /// Counts the rewrites in this run of cargo.
     clock: usize,
     rewritten_at: BTreeMap<usize, usize>,
@@ -60,7 +59,7 @@ pub(super) fn attend(converger: &Mutex<Converger>, wrapper: UnixStream) {
 impl<'a> Converger<'a> {
     pub fn new(tree: Tree<'a>, boards: Vec<Switchboard<'a>>, catalog: &'a Catalog) -> Self {
         let place = |(at, file): (usize, &mutator::SourceFile)| {
-            Some((tree.source_place(&file.path)?.canonicalize().ok()?, at))
+            Some((real_path(tree.source_place(&file.path)?).ok()?, at))
         };
         Converger {
             places: catalog.files.iter().enumerate().filter_map(place).collect(),
@@ -185,7 +184,7 @@ impl<'a> Converger<'a> {
             });
             let place = |span: &DiagnosticSpan| {
                 let file =
-                    *self.places.get(&self.tree.root.join(&span.file_name).canonicalize().ok()?)?;
+                    *self.places.get(&real_path(self.tree.root.join(&span.file_name)).ok()?)?;
                 let is_current = !span.text.is_empty() && !self.is_newer(file, began);
                 Some(is_current.then_some((file, span.byte_start as usize..span.byte_end as usize)))
             };

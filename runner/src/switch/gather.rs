@@ -12,6 +12,7 @@ use super::{
 use crate::{
     cargo::{artifacts::Built, command, test_args},
     error::{At, Error},
+    sandbox::unwatched::Sharing,
     shim::capture::{self, Capture},
     task::Task,
     tree::scratch::Tree,
@@ -144,6 +145,7 @@ pub(super) fn program(
         variables,
         has_runtime,
         is_retried: false,
+        sharing: Sharing::Possible,
         seen: Default::default(),
     }
 }

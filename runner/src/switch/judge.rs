@@ -1,7 +1,5 @@
 //! One switched mutant's verdict: from the journal if that still holds, or else by the policy.
 
-use std::collections::BTreeSet;
-
 use mutator::{MutantKey, Switch};
 use report::{Engine, Verdict};
 
@@ -47,8 +45,9 @@ impl Judge<'_> {
         switch: Switch,
     ) -> SwitchRunner<'r, 'w> {
         let Judge { task, coverage, .. } = *self;
-        let (mutant, detours, passed) = ((switch.site, switch.choice), BTreeSet::new(), Vec::new());
-        SwitchRunner { task, coverage, worker, permit, mutant, detours, passed }
+        let (mutant, (detours, passed, failed)) =
+            ((switch.site, switch.choice), Default::default());
+        SwitchRunner { task, coverage, worker, permit, mutant, detours, passed, failed }
     }
 
     /// Switches on a mutant that ends its process, which a test that enters the function must meet.

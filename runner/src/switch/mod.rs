@@ -15,6 +15,7 @@ mod plain_only;
 mod reason;
 mod record;
 mod runner;
+mod sharing;
 mod study;
 mod suite;
 mod worker;
@@ -41,7 +42,7 @@ use crate::{
     job::Study,
     ledger::Ledger,
     rebuild::{self, Rebuilder, pins, unmutated::UnmutatedRun},
-    sandbox::access::Access,
+    sandbox::{access::Access, unwatched::Sharing},
     schedule::Pool,
     task::Task,
     tree::restore::TreeRestorer,
@@ -110,6 +111,7 @@ fn judge_recorded<'a>(
     // Where failures are tolerated, the plain build only tells which of those tests judge mutants.
     let needs_plain_build =
         !all_pass && (!task.job.tolerates_failures || !task.job.mutants.is_empty());
+    let reads_no_file = build.suite.programs.iter().all(|it| it.sharing == Sharing::Unlikely);
     if needs_plain_build {
         // The plain build takes a while, and a test that is being written often just fails.
         let first = record.failing.first().zip(record.first_failure.as_ref());
@@ -122,7 +124,7 @@ fn judge_recorded<'a>(
             ));
         }
         rebuilder.prove_unmutated()?;
-    } else if all_pass && !pins::may_exist(task) {
+    } else if all_pass && !pins::may_exist(task, reads_no_file) {
         rebuilder.rely_on(unmutated_run(task, build, tests));
     }
     let plain_only = PlainOnly::of(&build.suite, record, health).filter(|_| needs_plain_build);

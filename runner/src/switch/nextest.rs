@@ -13,7 +13,7 @@ use crate::{
     cargo::{artifacts::Built, command, test_args},
     error::{At, Error},
     nextest::{time_limits::TimeLimits, transcript},
-    os::process::Finished,
+    os::process::{Finished, set_temporary},
     shim::{
         capture::{self, Capture},
         orders::Orders,
@@ -25,7 +25,12 @@ use crate::{
 /// What the setup scripts leave in their temporary folder has to stay for the tests.
 pub(super) fn capture(task: Task, mut nextest: Command) -> Result<Finished, Error> {
     let folder = task.session.new_folder()?;
-    command::run_unconfined(task, nextest.env("TMPDIR", &folder), &folder.join("stdout"), true)
+    command::run_unconfined(
+        task,
+        set_temporary(&mut nextest, &folder),
+        &folder.join("stdout"),
+        true,
+    )
 }
 
 /// Why its tests cannot be run one by one in this build, if they cannot.

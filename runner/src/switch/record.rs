@@ -73,7 +73,7 @@ impl<'r> Recorder<'r> {
         let outcomes = pool.map(&self.suite.tests, |worker, permit, test| {
             let outcome = match self.sealed(worker, permit, test)? {
                 Some(outcome) => outcome,
-                None => self.in_sandbox(worker, permit, test, self.task.sandbox.strongest())?,
+                None => self.in_sandbox(worker, permit, test, self.first_access(test.program))?,
             };
             ledger.advance(None);
             Ok(outcome)
@@ -109,6 +109,10 @@ impl<'r> Recorder<'r> {
         pool.idle_workers().iter_mut().for_each(|worker| worker.keep_servers(0));
         self.task.cache.inputs.keep()?;
         Ok(record)
+    }
+
+    fn first_access(&self, program: usize) -> Access {
+        self.task.sandbox.strongest_for(self.suite.programs[program].sharing)
     }
 
     /// `None` if it cannot be sealed, or never passes so.
@@ -178,7 +182,8 @@ impl<'r> Recorder<'r> {
         let count = tests[0].filters.len().max(1) as u32;
         let clock = self.task.job.settings.timeout.map_or(PATIENCE, |each| each * count);
         let setup = Setup { mutant: None, budget: u64::MAX, observing: true, seed };
-        Order { tests, setup, limits: Limits { clock: Some(clock), ..Limits::default() }, permit }
+        let limits = Limits { clock: Some(clock), ..Limits::default() };
+        Order { tests, setup, limits, permit, has_failed_before: false }
     }
 
     /// Of the run that has just ended on `worker`.
@@ -260,7 +265,7 @@ impl<'r> Recorder<'r> {
                 let accesses = members.iter().filter_map(|member| member.access.as_ref());
                 let name = format!("{}: all of its tests in one process", program.label);
                 let group = Test { name, program: at, filters, threads: Threads::One, clock: None };
-                groups.push((group, accesses.fold(self.task.sandbox.strongest(), Access::joined)));
+                groups.push((group, accesses.fold(self.first_access(at), Access::joined)));
             }
         }
         groups

@@ -43,6 +43,8 @@ pub(super) struct SwitchRunner<'r, 'a> {
     pub detours: BTreeSet<Digest>,
     /// The tests that have passed with the mutant.
     pub passed: Vec<TestId>,
+    /// And those that have failed.
+    pub failed: Vec<TestId>,
 }
 
 impl TestRunner for SwitchRunner<'_, '_> {
@@ -55,6 +57,7 @@ impl TestRunner for SwitchRunner<'_, '_> {
             setup: Setup { mutant, budget: BUDGET_FLOOR + allowance, observing: false, seed },
             limits: limits(&recorded, self.task.job.settings.timeout),
             permit: self.permit,
+            has_failed_before: mutant.is_some() && tests.iter().all(|it| self.failed.contains(it)),
         };
         let mut ended = self.start(order, recorded[0])?;
         if ended.failure == Some(FailureKind::Overran(Overrun::KernelTime))
@@ -67,7 +70,9 @@ impl TestRunner for SwitchRunner<'_, '_> {
             self.detours.extend(self.coverage.detours(&self.worker.map, tests));
             self.passed.extend(tests.iter().filter(|_| ended.failure.is_none()));
         }
-        Ok(self.account_for(tests, ended))
+        let run = self.account_for(tests, ended);
+        self.failed.extend(run.failures.iter().filter(|_| mutant.is_some()).map(|it| it.test));
+        Ok(run)
     }
 
     fn traits(&self, test: TestId) -> Traits {

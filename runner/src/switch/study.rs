@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use mutator::{Catalog, Family, Switch};
+use mutator::{Catalog, Family, Switch, with_slashes};
 use report::Status;
 
 use super::{
@@ -215,7 +215,7 @@ fn has_own_panic(catalog: &Catalog, output: &str) -> bool {
         let mut parts = place.rsplitn(3, ':').skip(1);
         let (line, path) =
             (parts.next().and_then(|line| line.parse().ok()), parts.next().unwrap_or_default());
-        let Some((file, line)) = catalog.file(path).zip(line) else {
+        let Some((file, line)) = catalog.file(&with_slashes(path)).zip(line) else {
             return !path.starts_with("/rustc/") && !path.starts_with("library/");
         };
         let holds_line = |unit: &mutator::Unit| {

@@ -13,7 +13,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::{
     cargo::command::prepare_test, os::plan::Observed, runtime::layout::MAP_VARIABLE,
-    schedule::locked, toolchain::Toolchain,
+    sandbox::unwatched::Sharing, schedule::locked, toolchain::Toolchain, tree::scratch::Tree,
 };
 
 #[derive(Default)]
@@ -38,6 +38,8 @@ pub(super) struct Program {
     pub has_runtime: OnceLock<bool>,
     /// nextest runs it again if it fails.
     pub is_retried: bool,
+    /// As far as its sources tell. It counts where runs are unwatched.
+    pub sharing: Sharing,
     pub seen: Mutex<Seen>,
 }
 
@@ -103,6 +105,20 @@ impl Program {
         command.args(words).current_dir(&self.directory).envs(self.variables.iter().cloned());
         prepare_test(&mut command, temporary);
         command
+    }
+
+    /// Has its command start in `copy`, and look there for all but what was built.
+    pub fn move_to(&self, command: &mut Command, tree: &Tree, copy: &Tree) {
+        let moved = |path: &Path| {
+            let below =
+                path.strip_prefix(&tree.root).ok().filter(|it| !it.starts_with("target"))?;
+            Some(
+                copy.root.as_std_path().components().chain(below.components()).collect::<PathBuf>(),
+            )
+        };
+        moved(&self.directory).map(|directory| command.current_dir(directory));
+        let paths = self.variables.iter().map(|(name, value)| (name, moved(value.as_ref())));
+        command.envs(paths.filter_map(|(name, path)| Some((name, path?))));
     }
 
     pub fn note_seen(&self, more: &Observed) {

@@ -9,9 +9,9 @@ use crate::{
     error::{At, Error},
     limits::Limits,
     os::{
+        backend::{Server, Servers},
         map::{Setup, SharedMap},
         process::{End, Finished, Watch},
-        server::{Output, Server},
     },
     policy::{judge::LARGEST_BATCH, runs::FailureKind},
     runtime::layout::{CANNOT_VOUCH, OVER_BUDGET},
@@ -22,7 +22,7 @@ use crate::{
     schedule::Permit,
     shim::role::Role,
     task::Task,
-    tree::restore::TreeRestorer,
+    tree::{restore::TreeRestorer, scratch::Tree},
 };
 
 /// Shared among the workers that are made first, which do most of the work.
@@ -36,16 +36,19 @@ pub(super) struct Worker<'a> {
     tree: &'a TreeRestorer<'a>,
     pub map: SharedMap,
     enclosure: Enclosure,
-    output: Output,
+    number: usize,
+    /// Made for the first test that needs a tree of its own.
+    copy: Option<Tree<'a>>,
+    /// `None` if no program can be served.
+    starter: Option<Box<dyn Servers>>,
     /// The last used comes first.
     servers: VecDeque<Served>,
-    /// 0 if no program can be served.
     most_servers: usize,
 }
 
 struct Served {
     program: usize,
-    server: Server,
+    server: Box<dyn Server>,
     observes: bool,
 }
 
@@ -57,6 +60,8 @@ pub(super) struct Order<'o> {
     pub setup: Setup,
     pub limits: Limits,
     pub permit: &'o Permit<'o>,
+    /// With this mutant, and through no other run's doing.
+    pub has_failed_before: bool,
 }
 
 pub(super) struct Ended {
@@ -72,21 +77,20 @@ impl<'a> Worker<'a> {
         sites: usize,
         number: usize,
     ) -> Result<Worker<'a>, Error> {
-        let (enclosure, output) = (task.sandbox.enclosure()?, Output::new().at("a pipe")?);
+        let (enclosure, starter) =
+            (task.sandbox.enclosure()?, task.sandbox.backend.servers().at("a pipe")?);
         let map = SharedMap::create(&enclosure.folder.join("map"), sites)?;
         let busy = task.job.settings.jobs + 1;
-        let most_servers = match Server::is_possible() && task.job.toolchain.runner.is_empty() {
-            true if number < busy => (MOST_SERVERS / busy).max(FEWEST_SERVERS),
-            true => FEWEST_SERVERS,
-            false => 0,
-        };
+        let most_servers = if number < busy { MOST_SERVERS / busy } else { 0 }.max(FEWEST_SERVERS);
         Ok(Worker {
             task,
             suite,
             tree,
             map,
             enclosure,
-            output,
+            number,
+            copy: None,
+            starter: starter.filter(|_| task.job.toolchain.can_be_served()),
             servers: VecDeque::new(),
             most_servers,
         })
@@ -94,9 +98,9 @@ impl<'a> Worker<'a> {
 
     /// In a process that can change nothing outside itself. `None` if the tests need more.
     pub fn run_sealed(&mut self, order: Order) -> Result<Option<Ended>, Error> {
-        let Order { tests, setup, limits, permit } = order;
+        let Order { tests, setup, limits, permit, .. } = order;
         let (at, program) = (tests[0].program, &self.suite.programs[tests[0].program]);
-        if self.most_servers == 0 || tests[0].is_group() || !program.has_runtime() {
+        if self.starter.is_none() || tests[0].is_group() || !program.has_runtime() {
             return Ok(None);
         }
         let _turn = self.task.sandbox.turn_to_read(permit);
@@ -113,7 +117,7 @@ impl<'a> Worker<'a> {
         self.map.reset(setup, true);
         let stop = &self.task.session.stop;
         let watch = Watch { limits, stop, permit: Some(permit), has_outside_peers: false };
-        let finished = served.server.run(&arguments, &self.map, &mut self.output, watch)?;
+        let finished = served.server.run(&arguments, &self.map, watch)?;
         if served.server.is_alive() {
             self.servers.push_front(served);
             self.keep_servers(self.most_servers);
@@ -124,7 +128,7 @@ impl<'a> Worker<'a> {
     }
 
     pub fn run_in_sandbox(&mut self, order: Order, access: &Access) -> Result<Ended, Error> {
-        let Order { tests, setup, limits, permit } = order;
+        let Order { tests, setup, limits, permit, .. } = order;
         let program = &self.suite.programs[tests[0].program];
         let shim = program.is_retried.then(|| self.task.session.shim(Role::Attempts));
         let mut command = program.command_behind(
@@ -133,6 +137,13 @@ impl<'a> Worker<'a> {
             &self.enclosure.temporary,
         );
         command.args(self.arguments(tests)).envs([self.map.variable()]);
+        if access.uses_own_tree() && self.copy.is_none() {
+            self.copy = Some(self.tree.tree.copy(self.number)?);
+        }
+        let copy = self.copy.as_ref().filter(|_| access.uses_own_tree());
+        copy.inspect(|copy| program.move_to(&mut command, self.tree.tree, copy));
+        let names: Vec<&str> = tests.iter().map(|test| test.name.as_str()).collect();
+        let copy = copy.map(TreeRestorer::of_own);
         let request = Request {
             command: &command,
             access,
@@ -143,6 +154,9 @@ impl<'a> Worker<'a> {
             observes: setup.observing,
             map: Some(&self.map.path),
             prepare: &|| self.map.reset(setup, program.has_runtime()),
+            copy: copy.as_ref(),
+            tests: &names,
+            is_suspect: &|it| !order.has_failed_before && self.failure(program, it).is_some(),
         };
         let finished = self.task.sandbox.run(&self.enclosure, request)?;
         if setup.observing {
@@ -201,20 +215,23 @@ impl<'a> Worker<'a> {
             command.args(["--list"; LARGEST_BATCH + 3]);
         }
         self.map.reset(Setup { mutant: None, budget: u64::MAX, observing: false, seed: 0 }, true);
-        let server = Server::start(&command, &self.map, &self.output, observes)?;
+        let server = self.starter.as_ref()?.start(&command, &self.map, observes)?;
         Some(Served { program: at, server, observes })
     }
 
     fn assess(&self, program: &Program, finished: Finished) -> Ended {
+        Ended { failure: self.failure(program, &finished), finished }
+    }
+
+    fn failure(&self, program: &Program, finished: &Finished) -> Option<FailureKind> {
         let should_fail = program.kind == Kind::Doctest { should_panic: true };
-        let failure = match finished.end {
+        match finished.end {
             _ if self.map.happened(CANNOT_VOUCH) => Some(FailureKind::CannotVouch),
             _ if self.map.happened(OVER_BUDGET) => Some(FailureKind::OverBudget),
             End::Overran(overrun) => Some(FailureKind::Overran(overrun)),
             _ if finished.succeeded() != should_fail => None,
             End::Signalled(signal) => Some(FailureKind::Crashed(signal)),
             End::Exited(_) => Some(FailureKind::Failed),
-        };
-        Ended { failure, finished }
+        }
     }
 }

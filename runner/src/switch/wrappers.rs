@@ -2,7 +2,6 @@
 //! Each test program and doctest is noted among the captures, and not run.
 
 use std::{
-    os::unix::net::{UnixListener, UnixStream},
     process::Command,
     sync::{
         Mutex,
@@ -15,7 +14,10 @@ use crate::{
     cargo::{artifacts::Built, command, test_args},
     error::{At, Error},
     files, nextest,
-    os::process::Finished,
+    os::{
+        family::{UnixListener, UnixStream},
+        process::Finished,
+    },
     schedule::locked,
     shim::orders::{Orders, SwitchOrders},
     task::Task,

@@ -3,9 +3,8 @@
 use std::{
     collections::BTreeMap,
     fs::Metadata,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    sync::Mutex,
+    sync::{PoisonError, RwLock},
     time::{Duration, SystemTime},
 };
 
@@ -14,8 +13,8 @@ use camino::Utf8PathBuf;
 use super::scratch::Tree;
 use crate::{
     error::{At, Error},
-    files::{make_folder, remove, set_mode, set_time, walk},
-    schedule::locked,
+    files::{make_folder, remove, set_time, walk},
+    os::family::{mode, set_mode},
 };
 
 const PERMISSIONS: u32 = 0o7777;
@@ -29,7 +28,7 @@ pub(crate) struct TreeRestorer<'t> {
     /// No other worker uses the tree.
     pub is_own: bool,
     /// The tree as it was before any test ran.
-    before: Mutex<Option<Stamps>>,
+    before: RwLock<Option<Stamps>>,
 }
 
 type Stamps = BTreeMap<PathBuf, Stamp>;
@@ -39,7 +38,7 @@ struct Stamp {
     is_folder: bool,
     mode: u32,
     size: u64,
-    time: (i64, i64),
+    time: Option<SystemTime>,
 }
 
 impl<'t> TreeRestorer<'t> {
@@ -50,32 +49,32 @@ impl<'t> TreeRestorer<'t> {
             restored: tree.test_folders().into_iter().chain([tree.root.clone()]).collect(),
             kept: vec![tree.target(), tree.root.join(".git")],
             is_own: true,
-            before: Mutex::default(),
+            before: RwLock::default(),
         }
     }
 
     /// It restores the tree to what it is now.
     pub fn of_shared(tree: &'t Tree) -> TreeRestorer<'t> {
         let restorer = TreeRestorer { is_own: false, ..TreeRestorer::of_own(tree) };
-        *locked(&restorer.before) = Some(restorer.settle());
-        restorer
+        TreeRestorer { before: Some(restorer.settle()).into(), ..restorer }
     }
 
     pub fn is_disturbed(&self) -> bool {
-        locked(&self.before).as_ref().is_some_and(|before| *before != self.stamps())
+        let noted = self.before.read().unwrap_or_else(PoisonError::into_inner);
+        noted.as_ref().is_some_and(|before| *before != self.stamps())
     }
 
-    pub fn restore(&self) -> Result<(), Error> {
-        let mut noted = locked(&self.before);
+    /// True if there was anything to put back.
+    pub fn restore(&self) -> Result<bool, Error> {
+        let mut noted = self.before.write().unwrap_or_else(PoisonError::into_inner);
         if let Some(before) = &*noted {
             let now = self.stamps();
             if now == *before {
-                return Ok(());
+                return Ok(false);
             }
             self.undo(before, &now)?;
         }
-        *noted = Some(self.settle());
-        Ok(())
+        Ok(noted.replace(self.settle()).is_some())
     }
 
     fn undo(&self, before: &Stamps, now: &Stamps) -> Result<(), Error> {
@@ -111,9 +110,9 @@ impl<'t> TreeRestorer<'t> {
         let mut note = |path: &Path, found: &Metadata| {
             let is_watched = self.kept.iter().all(|kept| path != kept);
             if is_watched {
-                let (is_folder, time) = (found.is_dir(), (found.mtime(), found.mtime_nsec()));
+                let (is_folder, time) = (found.is_dir(), found.modified().ok());
                 let size = if is_folder { 0 } else { found.len() };
-                stamps.insert(path.to_owned(), Stamp { is_folder, mode: found.mode(), size, time });
+                stamps.insert(path.to_owned(), Stamp { is_folder, mode: mode(found), size, time });
             }
             is_watched
         };

@@ -6,13 +6,12 @@
 use std::{
     collections::BTreeMap,
     fs, io,
-    os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
+    path::{Path, PathBuf, is_separator},
     time::SystemTime,
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mutator::Catalog;
+use mutator::{Catalog, real_path};
 
 use super::{
     git,
@@ -20,7 +19,8 @@ use super::{
 };
 use crate::{
     error::{At, Error},
-    files::{make_folder, make_link, remove, set_mode, set_time, walk, write_if_changed},
+    files::{make_folder, make_link, remove, set_time, walk, write_if_changed},
+    os::family::{mode, replace, set_mode},
 };
 
 pub(crate) struct Tree<'a> {
@@ -64,6 +64,18 @@ impl<'a> Tree<'a> {
         Tree { snapshot, real_root, top, root, texts: BTreeMap::new() }
     }
 
+    /// The same files in another folder, with no builds.
+    pub fn copy(&self, number: usize) -> Result<Tree<'a>, Error> {
+        let top = format!("{}-copy-{number}", self.top);
+        let mut copy = Tree::new(top.into(), self.snapshot, self.real_root);
+        let moved = |(place, text): (&PathBuf, &String)| {
+            Some((copy.top.as_std_path().join(place.strip_prefix(&self.top).ok()?), text.clone()))
+        };
+        copy.texts = self.texts.iter().filter_map(moved).collect();
+        copy.reset()?;
+        Ok(copy)
+    }
+
     pub fn target(&self) -> Utf8PathBuf {
         self.root.join("target")
     }
@@ -84,7 +96,7 @@ impl<'a> Tree<'a> {
 
     /// A tool's output, with this tree's paths turned into the user's own.
     pub fn as_the_user_sees(&self, output: &str) -> String {
-        output.replace(self.top.as_str(), self.snapshot.top.as_str().trim_end_matches('/'))
+        output.replace(self.top.as_str(), self.snapshot.top.as_str().trim_end_matches(is_separator))
     }
 
     /// Brings the tree up to the snapshot, with `text_of` each source file in place of the user's.
@@ -170,8 +182,7 @@ impl<'a> Tree<'a> {
         // The file itself need not exist.
         let resolve = |above: &Utf8Path| {
             Some(
-                above
-                    .canonicalize_utf8()
+                real_path(above)
                     .ok()?
                     .components()
                     .chain(path.strip_prefix(above).ok()?.components())
@@ -209,7 +220,7 @@ impl<'a> Tree<'a> {
         let next = place.with_extension("mutate-next");
         fs::write(&next, &text).at(&next)?;
         set_time(next.as_ref(), time.unwrap_or_else(SystemTime::now)).at(&next)?;
-        fs::rename(&next, &place).at(&place)?;
+        replace(next.as_ref(), place.as_ref()).at(&place)?;
         self.texts.insert(place.into(), text);
         Ok(())
     }
@@ -321,7 +332,7 @@ fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     remove(to)?;
     fs::copy(from, to)?;
     let copy = to.metadata()?;
-    set_mode(to, copy.permissions().mode() | 0o200)?;
+    set_mode(to, mode(&copy) | 0o200)?;
     if is_large(to, &copy) {
         set_time(to, from.metadata()?.modified()?)?;
     }

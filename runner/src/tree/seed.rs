@@ -10,6 +10,7 @@ use super::scratch::Tree;
 use crate::{
     error::Error,
     files::{set_time, walk, write_atomically},
+    os::family::link,
 };
 
 /// Holds the root of the tree that was built last.
@@ -83,7 +84,7 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
             copy(&from.join(&name), &to.join(&name))?;
         }
     } else if found.is_symlink() {
-        std::os::unix::fs::symlink(fs::read_link(from)?, to)?;
+        link(fs::read_link(from)?, to)?;
     } else {
         // The compiler replaces these whole, so two folders can share one.
         let is_shared = from.extension().is_some_and(|kind| kind == "rlib" || kind == "rmeta");

@@ -3,16 +3,16 @@
 use std::{
     collections::BTreeMap,
     fs::{self, Metadata},
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::OnceLock,
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mutator::{real_path, with_slashes};
 use rayon::prelude::*;
 
 use super::git;
-use crate::{files::walk, project::Project};
+use crate::{files::walk, os::family, project::Project, shim::role::Role};
 
 /// A larger file is known by its size and time, and is not read.
 const LARGE: u64 = 1 << 20;
@@ -48,8 +48,8 @@ impl Snapshot {
         let top = self.repository.as_deref().unwrap_or(root);
         let (below, prefix) = (real.strip_prefix(top).ok()?, root.strip_prefix(top).ok()?);
         let name = match below.strip_prefix(prefix) {
-            Ok(name) => name.to_string(),
-            Err(_) => "../".repeat(prefix.iter().count()) + below.as_str(),
+            Ok(name) => with_slashes(name),
+            Err(_) => "../".repeat(prefix.iter().count()) + &with_slashes(below),
         };
         (!name.starts_with("target/") && !below.starts_with(".git")).then_some(name)
     }
@@ -65,8 +65,7 @@ impl Snapshot {
 
         for (link, entry) in &entries {
             let Entry::Link(to) = entry else { continue };
-            let end = root.as_std_path().join(link).canonicalize().ok();
-            let end = end.and_then(|end| Utf8PathBuf::try_from(end).ok());
+            let end = real_path(root.as_std_path().join(link)).ok();
             let Some(end) = end.filter(|end| !end.starts_with(root)) else { continue };
             if to.is_relative() || end.extension() == Some("rs") {
                 outside.insert(end);
@@ -95,8 +94,8 @@ impl Snapshot {
 /// Whether cargo or this tool builds there. The tag alone may also mark a test's data.
 pub fn is_build_folder(folder: &Path) -> bool {
     let has = |name: &str| folder.join(name).symlink_metadata().is_ok();
-    let signs =
-        [".rustc_info.json", "debug/.cargo-lock", "release/.cargo-lock", "bin/cargo-mutate-rustc"];
+    let shim = format!("bin/{}", Role::Rustc.file_name());
+    let signs = [".rustc_info.json", "debug/.cargo-lock", "release/.cargo-lock", &shim];
     has("CACHEDIR.TAG") && signs.into_iter().any(has)
 }
 
@@ -114,7 +113,7 @@ pub(super) fn read_entry(path: &Path, metadata: &Metadata) -> Option<Entry> {
         return metadata.is_dir().then_some(Entry::Folder);
     }
     let digest = if is_large(path, metadata) {
-        let known = (metadata.len(), metadata.mtime(), metadata.mtime_nsec());
+        let known = (metadata.len(), metadata.modified().ok());
         blake3::hash(format!("{known:?}").as_bytes())
     } else {
         blake3::hash(&fs::read(path).ok()?)
@@ -123,7 +122,7 @@ pub(super) fn read_entry(path: &Path, metadata: &Metadata) -> Option<Entry> {
 }
 
 fn file_entry(digest: blake3::Hash, metadata: &Metadata) -> Entry {
-    Entry::File { digest, executable: metadata.mode() & 0o100 != 0 }
+    Entry::File { digest, executable: family::mode(metadata) & 0o100 != 0 }
 }
 
 #[derive(Default)]
@@ -150,7 +149,7 @@ fn read_tree(root: &Utf8Path, left_out: &[PathBuf]) -> Listing {
             true
         }
     });
-    found.sort_by_key(|(_, metadata)| std::cmp::Reverse(metadata.mtime()));
+    found.sort_by_key(|(_, metadata)| std::cmp::Reverse(metadata.modified().ok()));
     let mut fits = |path: &Path, metadata: &Metadata| {
         let fits = metadata.is_file() && !is_large(path, metadata) && metadata.len() < room;
         room -= if fits { metadata.len() } else { 0 };
@@ -164,7 +163,7 @@ fn read_tree(root: &Utf8Path, left_out: &[PathBuf]) -> Listing {
         }
         let contents = fs::read(path).ok()?;
         let entry = file_entry(blake3::hash(&contents), metadata);
-        Some((path.clone(), entry, Some((metadata.mode(), contents))))
+        Some((path.clone(), entry, Some((family::mode(metadata), contents))))
     };
     let read: Vec<_> = found.into_par_iter().filter_map(read).collect();
     let mut listing = Listing::default();

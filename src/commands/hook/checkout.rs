@@ -3,13 +3,11 @@
 //! It lies in the user's cache folder. Inside the repository, the working tree's cargo configuration
 //! would apply to it. Its path is the same each time, which keeps builds and verdicts warm.
 
-use std::{
-    fs::{self, File},
-    os::unix::fs::symlink,
-};
+use std::fs::{self, File};
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
+use mutator::real_path;
 
 use crate::git::{Content, Repository};
 
@@ -52,7 +50,7 @@ impl Checkout {
         };
         for neighbour in neighbours.flatten() {
             if neighbour.file_name() != ".git" && !is_found(neighbour.path()) {
-                let _ = symlink(neighbour.path(), self.folder.join(neighbour.file_name()));
+                let _ = runner::link(neighbour.path(), self.folder.join(neighbour.file_name()));
             }
         }
     }
@@ -70,7 +68,7 @@ fn cache_folder() -> anyhow::Result<Utf8PathBuf> {
         given.filter(|it| it.is_absolute()).or_else(|| Some(std::env::home_dir()?.join(".cache")));
     let all = all.context("there is no home folder; set XDG_CACHE_HOME")?;
     let folder = Utf8PathBuf::try_from(all)?.join("cargo-mutate");
-    let made = fs::create_dir_all(&folder).and_then(|()| folder.canonicalize_utf8());
+    let made = fs::create_dir_all(&folder).and_then(|()| real_path(&folder));
     made.with_context(|| format!("could not make the folder {folder}"))
 }
 
@@ -109,5 +107,5 @@ fn fill(
 /// A folder may be huge, and cargo may write to a file such as `Cargo.lock`.
 fn lend(from: &Utf8Path, to: &Utf8Path) -> std::io::Result<()> {
     to.parent().map_or(Ok(()), fs::create_dir_all)?;
-    if from.is_file() { fs::copy(from, to).map(drop) } else { symlink(from, to) }
+    if from.is_file() { fs::copy(from, to).map(drop) } else { runner::link(from, to) }
 }

@@ -5,6 +5,7 @@ use std::{ffi::OsString, process::ExitCode};
 
 use anyhow::Context;
 use camino::Utf8Path;
+use mutator::real_path;
 
 use super::{arguments::Arguments, check_in, checkout::Checkout, code_of, trunk};
 use crate::{
@@ -61,7 +62,7 @@ pub fn run(action: Action, check_args: Vec<OsString>) -> anyhow::Result<ExitCode
     let checkout = Checkout::make(&repository, &content, &project.target_directory)
         .context("could not check out what is to be judged")?;
     let place_of = |real: &Utf8Path| {
-        let real = real.canonicalize_utf8().ok()?;
+        let real = real_path(real).ok()?;
         Some(checkout.top.join(real.strip_prefix(&repository.top).ok()?)).filter(|it| it.exists())
     };
     let Some(manifest) = place_of(&project.root.join("Cargo.toml")) else {

@@ -12,8 +12,7 @@ pub fn of_agent(
     cwd: &Utf8Path,
     names_manifest: bool,
 ) -> anyhow::Result<Utf8PathBuf> {
-    let cwd = cwd
-        .canonicalize_utf8()
+    let cwd = mutator::real_path(cwd)
         .with_context(|| format!("could not open {cwd}, the `cwd` of the stop event"))?;
     let fits = |folder: &Utf8Path| !names_manifest && is_in_project(folder);
     Ok(choose(start, counterpart(start, &cwd).as_deref(), &cwd, fits).to_owned())

@@ -28,6 +28,7 @@ pub(super) enum Meaning {
     /// What the entry leads to.
     Alters(Name),
     /// It makes the file, or empties it.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only `creat` does"))]
     Overwrites(Name),
     Renames(Name, Name),
     /// With the position of the address. Its length comes next.

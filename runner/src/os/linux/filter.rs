@@ -46,7 +46,7 @@ pub(crate) fn seal() -> Option<&'static [Vec<u64>; 2]> {
 /// `getrandom` is not among them, since the runtime answers it.
 fn harmless() -> Vec<Match> {
     #[rustfmt::skip]
-    let mut calls = vec![
+    let calls = [
         SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_close, SYS_lseek, SYS_fstat,
         SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_getdents64, SYS_readlinkat,
         SYS_faccessat, SYS_faccessat2, SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_umask, SYS_fcntl,
@@ -63,10 +63,10 @@ fn harmless() -> Vec<Match> {
     ];
     #[cfg(target_arch = "x86_64")]
     #[rustfmt::skip]
-    calls.extend([
+    let calls = [&calls[..], &[
         SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_pipe, SYS_dup2, SYS_poll, SYS_select,
         SYS_epoll_wait, SYS_time, SYS_getrlimit,
-    ]);
+    ]].concat();
     let writing = WRITING.iter().fold(0, |all, flag| all | flag);
     let questions = [TCGETS, TCGETS2, TIOCGWINSZ, FIONREAD, FIONBIO];
     let by_argument = [

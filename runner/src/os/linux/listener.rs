@@ -16,11 +16,14 @@ use super::{
     caller::Caller,
     calls::{self, Meaning, Name},
     filter::WRITING,
-    processes::{self, is_compiler},
+    processes,
 };
 use crate::{
     files,
-    os::plan::{Address, Confinement, Observed, Permission, Write},
+    os::{
+        plan::{Address, Confinement, Observed, Permission, Write},
+        sample::is_compiler,
+    },
 };
 
 pub(crate) struct Listener {
@@ -242,6 +245,7 @@ fn signal(target: Option<i32>) -> Reply {
 }
 
 /// With no link left in it. `None` if its folder does not exist.
+#[expect(clippy::disallowed_methods, reason = "for Linux only, and for any bytes")]
 fn real_path(path: &Path, links: Links) -> Option<PathBuf> {
     let Some((folder, name)) = path.parent().zip(path.file_name()) else {
         return path.canonicalize().ok();

@@ -22,7 +22,7 @@ use rustix::{
 };
 
 use super::processes::own_program;
-use crate::os::plan::Isolation;
+use crate::os::{backend, plan::Isolation};
 
 /// The name under which this program calls [`hold_namespaces`].
 pub(crate) const NAMESPACE_HOLDER: &str = "cargo-mutate-namespaces";
@@ -69,9 +69,10 @@ impl Namespaces {
         }
         Ok(Namespaces { user: File::open(file("ns/user"))?, network: File::open(file("ns/net"))? })
     }
+}
 
-    /// Where a child of this process can open the user namespace and the network namespace.
-    pub fn paths(&self) -> (Utf8PathBuf, Utf8PathBuf) {
+impl backend::Namespaces for Namespaces {
+    fn paths(&self) -> (Utf8PathBuf, Utf8PathBuf) {
         let path = |file: &File| format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
         (path(&self.user).into(), path(&self.network).into())
     }

@@ -8,11 +8,7 @@ use rustix::{
     process::{Pid, PidfdFlags, PidfdGetfdFlags},
 };
 
-use crate::os::sample::{Blocked, Sample};
-
-pub(super) fn is_compiler(program: &str) -> bool {
-    ["cargo", "rustc", "rustdoc", "ld", "rust-lld", "ld.lld", "mold"].contains(&program)
-}
+use crate::os::sample::{Blocked, Sample, is_compiler};
 
 /// It can be started even if its file has been replaced or removed meanwhile.
 pub(crate) fn own_program() -> io::Result<PathBuf> {
@@ -24,9 +20,6 @@ pub(crate) fn own_children() -> Vec<Pid> {
     let children = threads.flat_map(|thread| thread.children().unwrap_or_default());
     children.filter_map(|child| Pid::from_raw(child as i32)).collect()
 }
-
-/// The supervisor adopts them, and ends them as its own children.
-pub(crate) fn end_rest_of_group(_group: Pid) {}
 
 /// Whether a process or a thread descends from this process, or does not exist.
 pub(super) fn is_own_or_gone(process: i32) -> bool {

@@ -23,11 +23,31 @@ use rustix::{
     process::{Pid, Signal, WaitOptions},
 };
 
-use super::{
-    plan::{Answer, Ending, Plan},
-    system::{self, Listener},
+use serde::{Deserialize, Serialize};
+
+use super::{boundary, listener::Listener, processes};
+use crate::{
+    os::plan::{Observed, Plan},
+    runtime::layout::MAP_DESCRIPTOR,
 };
-use crate::runtime::layout::MAP_DESCRIPTOR;
+
+/// The name under which this program acts as a supervisor.
+pub(crate) const SUPERVISOR: &str = "cargo-mutate-supervisor";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Answer {
+    Ended(Ending),
+    /// The boundary could not be set up, or the command could not be started.
+    Failed(String),
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Ending {
+    /// As `wait` gives it.
+    pub status: i32,
+    pub processor_time: Duration,
+    pub seen: Observed,
+}
 
 /// One that has gained rights cannot be ended, and is not waited for any longer.
 const DAEMONS_END: Duration = Duration::from_secs(10);
@@ -37,8 +57,9 @@ pub(crate) fn supervise(words: &[OsString]) -> io::Result<()> {
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
     let plan: Plan = serde_json::from_str(&line)?;
-    let ending =
-        leave_map_open(&plan).and_then(|()| system::enter(&plan)).and_then(|()| run(words, &plan));
+    let ending = leave_map_open(&plan)
+        .and_then(|()| boundary::enter(&plan))
+        .and_then(|()| run(words, &plan));
     let answer = ending.map_or_else(|error| Answer::Failed(error.to_string()), Answer::Ended);
     File::from(io::stdin().as_fd().try_clone_to_owned()?).write_all(&serde_json::to_vec(&answer)?)
 }
@@ -58,7 +79,7 @@ fn run(words: &[OsString], plan: &Plan) -> io::Result<Ending> {
         // Restrictions bind the thread that makes them and its children, and not this one.
         let parent = scope.spawn(|| {
             let (_is_running, sender) = (is_running, sender);
-            let _ = sender.send(system::restrict(plan)?);
+            let _ = sender.send(boundary::restrict(plan)?);
             start_and_wait(words, plan, &group)
         });
         let mut listener = listeners.recv().ok().flatten();
@@ -98,10 +119,7 @@ fn start_and_wait(words: &[OsString], plan: &Plan, group: &OnceLock<Pid>) -> io:
     let _ = group.set(child);
     loop {
         match rustix::process::wait(WaitOptions::empty()) {
-            Ok(Some((ended, status))) if ended == child => {
-                system::end_rest_of_group(child);
-                return Ok(status.as_raw());
-            }
+            Ok(Some((ended, status))) if ended == child => return Ok(status.as_raw()),
             Ok(_) | Err(Errno::INTR) => {}
             Err(error) => return Err(error.into()),
         }
@@ -133,7 +151,7 @@ fn attend(has_ended: &io::PipeReader, mut listener: Option<&mut Listener>) -> bo
 // mutate: skip it signals processes
 fn kill_all(group: &OnceLock<Pid>) {
     group.get().map(|group| rustix::process::kill_process_group(*group, Signal::KILL));
-    for child in system::own_children() {
+    for child in processes::own_children() {
         let _ = rustix::process::kill_process(child, Signal::KILL);
     }
 }

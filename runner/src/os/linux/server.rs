@@ -7,72 +7,73 @@ use std::{
         unix::net::UnixStream,
     },
     process::Command,
+    sync::Arc,
     time::Duration,
 };
 
 use super::{
-    map::SharedMap,
-    output,
-    plan::{Ending, Observed, Plan},
-    process::{End, Finished, Supervised, Watch},
-    system,
+    filter::seal,
+    supervised::{Supervised, pipe},
+    supervisor::Ending,
 };
-use crate::{error::Error, runtime::layout::BROKE_SEAL};
+use crate::{
+    error::Error,
+    os::{
+        backend::{Server, Servers},
+        map::SharedMap,
+        plan::{Observed, Plan},
+        process::{End, Finished, Watch},
+    },
+    runtime::layout::BROKE_SEAL,
+};
 
-pub(crate) struct Server {
+/// One worker's, which all print to one pipe.
+pub(super) struct ForkServers(Arc<PipeReader>, PipeWriter);
+
+struct ForkServer {
     running: Supervised,
     control: UnixStream,
+    output: Arc<PipeReader>,
     is_alive: bool,
     /// Known once it has ended.
     seen: Option<Observed>,
 }
 
-/// The pipe that all of one worker's servers print to.
-pub(crate) struct Output(PipeReader, PipeWriter);
-
-impl Output {
-    pub fn new() -> io::Result<Output> {
-        output::pipe().map(|(reader, writer)| Output(reader, writer))
+impl ForkServers {
+    pub fn new() -> io::Result<Option<ForkServers>> {
+        let servers = |(reader, writer)| ForkServers(Arc::new(reader), writer);
+        seal().map(|_| pipe().map(servers)).transpose()
     }
 }
 
-impl Server {
-    pub fn is_possible() -> bool {
-        cfg!(target_env = "gnu") && system::seal().is_some()
-    }
-
-    /// `None` if the program cannot be sealed. It must have the runtime, or it would just run.
-    pub fn start(
-        command: &Command,
-        map: &SharedMap,
-        output: &Output,
-        observes: bool,
-    ) -> Option<Server> {
+impl Servers for ForkServers {
+    fn start(&self, command: &Command, map: &SharedMap, observes: bool) -> Option<Box<dyn Server>> {
         let (mut control, theirs) = UnixStream::pair().ok()?;
         control.set_read_timeout(Some(Duration::from_secs(20))).ok()?;
-        let (stdout, stderr) = (OwnedFd::from(theirs).into(), output.1.try_clone().ok()?.into());
-        map.set_filters(system::seal()?);
+        let (stdout, stderr) = (OwnedFd::from(theirs).into(), self.1.try_clone().ok()?.into());
+        map.set_filters(seal()?);
         tracing::debug!("starting {:?}, sealed, as a server", command.get_program());
         let plan = Plan { observes, serves: true, ..Plan::default() };
         let running = Supervised::start(command, &plan, stdout, stderr).ok();
         let is_ready = control.read_exact(&mut [0; 4]).is_ok();
         map.set_filters(&Default::default());
-        Some(Server { running: running.filter(|_| is_ready)?, control, is_alive: true, seen: None })
+        let (running, output) = (running.filter(|_| is_ready)?, Arc::clone(&self.0));
+        Some(Box::new(ForkServer { running, control, output, is_alive: true, seen: None }))
     }
+}
 
-    pub fn is_alive(&self) -> bool {
+impl Server for ForkServer {
+    fn is_alive(&self) -> bool {
         self.is_alive
     }
 
-    /// With no `arguments`, the program keeps its own. `None` if the run needs more than a sealed
-    /// process can do.
-    pub fn run(
+    fn run(
         &mut self,
         arguments: &[&str],
         map: &SharedMap,
-        Output(output, _): &mut Output,
         watch: Watch,
     ) -> Result<Option<Finished>, Error> {
+        let output = &*self.output;
         watch.stop.check()?;
         if !map.set_arguments(arguments) {
             return Ok(None);
@@ -95,8 +96,7 @@ impl Server {
         Ok(((self.is_alive || was_cut_short) && !was_trapped).then_some(finished))
     }
 
-    /// Gives what all of its runs have read, if it was started to observe that.
-    pub fn stop(mut self) -> Observed {
+    fn stop(mut self: Box<Self>) -> Observed {
         let seen = self.seen.take();
         seen.or_else(|| self.running.end().ok().map(|ending| ending.seen)).unwrap_or_default()
     }

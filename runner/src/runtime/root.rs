@@ -1,0 +1,18 @@
+// The root of the runtime's crate.
+#![no_std]
+
+mod attach;
+mod guards;
+mod layout;
+#[cfg(target_os = "linux")]
+mod linux;
+mod operands;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod server;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod trap;
+
+pub use {guards::*, operands::*};

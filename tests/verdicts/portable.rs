@@ -1,0 +1,63 @@
+//! The portable back end gives the same verdicts. Off Linux, all other tests run on it anyway.
+
+use crate::{
+    case::{Case, needs_no_fallback},
+    machine::Machine,
+};
+
+fn on_portable(mut case: Case) -> Case {
+    case.machine = Machine::Portable;
+    case
+}
+
+/// One test for each fixture, so that they run side by side.
+macro_rules! on {
+    ($($fixture:ident)*) => {$(
+        #[test]
+        fn $fixture() {
+            let mut case = on_portable(Case::fixture(stringify!($fixture)));
+            case.set("SHAKY", "1");
+            case.meets_marks(&["--workspace", "-j4"]);
+        }
+    )*};
+}
+on!(sources builds harnesses runaways interference flaky macros);
+
+#[test]
+fn it_says_that_it_has_no_sandbox_on_both_engines() {
+    let case = on_portable(Case::fixture("tiny"));
+    for run in case.meets_marks_on_both_engines(&[]) {
+        needs_no_fallback(&run);
+        assert_eq!(run.says("there is no sandbox here").report["run"]["sandbox"], "none");
+    }
+    case.run(case.tool(&["--sandbox=require"])).exits(1).says("--backend auto");
+}
+
+#[test]
+fn a_program_that_gets_no_environment_still_has_the_mutant() {
+    let program = "fn main() {
+        print!(\"{}\", 2 + std::env::args().count() * 3) // expect killed: `+` to `*`
+    }";
+    let test = r#"#[test] fn prints_five() {
+        let mut shop = std::process::Command::new(env!("CARGO_BIN_EXE_shop"));
+        assert_eq!(shop.env_clear().output().unwrap().stdout, b"5");
+    }"#;
+    let case = on_portable(Case::with(&[("src/main.rs", program), ("tests/cli.rs", test)]));
+    needs_no_fallback(&case.meets_marks(&[]));
+}
+
+#[test]
+fn a_test_that_writes_where_it_starts_gets_a_copy_of_the_tree() {
+    let source = r#"pub fn sum(a: u32, b: u32) -> u32 {
+        a + b // expect killed: `+` to `-`; expect survived: `+` to `*`
+    }
+    #[test] fn leaves_a_file() {
+        std::fs::File::create_new("litter").unwrap();
+        std::fs::remove_file("Cargo.toml").unwrap();
+        assert_eq!(sum(2, 2), 4);
+    }"#;
+    let case = on_portable(Case::with(&[("src/lib.rs", source)]));
+    needs_no_fallback(&case.meets_marks(&["-j4"]));
+    let copy = case.project.root.join("target/mutate/target/package/head-switch-copy-0");
+    assert!(copy.is_dir());
+}
