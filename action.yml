@@ -10,7 +10,15 @@ inputs:
   install:
     description: >-
       The shell command that installs cargo-mutate, run in the repository's root.
-      Leave it empty if an earlier step has installed it.
+      Leave it empty if you give `archive`, or if an earlier step has installed it.
+    default: ""
+  archive:
+    description: >-
+      The URL of a release archive for the runner's system, which is used in place of `install`.
+      It needs `sha256`.
+    default: ""
+  sha256:
+    description: The SHA-256 checksum that `archive` must have, as 64 hexadecimal digits.
     default: ""
   working-directory:
     description: The Cargo workspace, relative to the repository's root.
@@ -82,7 +90,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         JOB: ${{ inputs.job }}
-        INSTALL: ${{ inputs.install }}
+        INSTALL: ${{ inputs.sha256 || inputs.install }}
         NAME: ${{ inputs.name }}
         SHARD: ${{ inputs.shard }}
       run: |
@@ -107,7 +115,7 @@ runs:
     # `actions/cache` itself saves only when the job passes, and a failed gate is the usual case.
     - name: Restore the tool
       id: tool
-      if: inputs.install != ''
+      if: inputs.install != '' && inputs.archive == ''
       uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/cargo-mutate
@@ -130,22 +138,45 @@ runs:
           ${{ steps.prepare.outputs.own-builds }}
           ${{ steps.prepare.outputs.any-builds }}
 
+    # Never from the cache, so that every job checks what it runs.
+    - name: Fetch the archive
+      if: inputs.archive != '' || inputs.sha256 != ''
+      shell: bash
+      working-directory: ${{ runner.temp }}
+      env:
+        ARCHIVE: ${{ inputs.archive }}
+        SHA256: ${{ inputs.sha256 }}
+      run: |
+        if [[ -z $ARCHIVE || ! $SHA256 =~ ^[0-9a-fA-F]{64}$ ]]; then
+          echo "::error::Give both 'archive' and 'sha256', which is 64 hexadecimal digits."
+          exit 1
+        fi
+        curl --fail --silent --show-error --location --globoff --retry 3 --output cargo-mutate.tar.gz --url "$ARCHIVE"
+        if command -v sha256sum >/dev/null; then hasher=(sha256sum); else hasher=(shasum -a 256); fi
+        found=$("${hasher[@]}" <cargo-mutate.tar.gz | cut -c 1-64)
+        if [ "$found" != "$(tr A-F a-f <<<"$SHA256")" ]; then
+          echo "::error::The archive's checksum is $found, and not $SHA256. Nothing was installed."
+          exit 1
+        fi
+        mkdir -p cargo-mutate/bin
+        tar -xzf cargo-mutate.tar.gz --strip-components=1 -C cargo-mutate/bin
+
     - name: Install
       shell: bash
       env:
-        INSTALL: ${{ inputs.install }}
+        INSTALL: ${{ inputs.archive == '' && inputs.install || '' }}
         CARGO_INSTALL_ROOT: ${{ runner.temp }}/cargo-mutate
       run: |
         export PATH=$CARGO_INSTALL_ROOT/bin:$PATH
         echo "$CARGO_INSTALL_ROOT/bin" >>"$GITHUB_PATH"
         bash -eo pipefail -c "$INSTALL"
         if ! cargo mutate --version; then
-          echo "::error::cargo-mutate is not installed. Give the action's 'install' input a command that installs it."
+          echo "::error::cargo-mutate is not installed. Give the action an 'archive' for this system, or an 'install' command."
           exit 1
         fi
 
     - name: Save the tool
-      if: inputs.install != '' && steps.tool.outputs.cache-hit != 'true'
+      if: inputs.install != '' && inputs.archive == '' && steps.tool.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/cargo-mutate

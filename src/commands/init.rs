@@ -1,5 +1,6 @@
 //! `cargo mutate init`: writes a config file, CI jobs or a hook, and overwrites nothing.
 
+mod install;
 mod pipeline;
 
 use std::collections::HashMap;
@@ -11,7 +12,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use runner::Project;
 use serde_json::json;
 
-use self::pipeline::Pipeline;
+use self::{install::Install, pipeline::Pipeline};
 use crate::{
     config::{self, Config},
     feature_sets::suggest,
@@ -20,8 +21,6 @@ use crate::{
 
 const LOCAL_ACTION: &str = ".github/actions/cargo-mutate";
 const GITLAB_JOBS: &str = ".gitlab/mutate.yml";
-/// Where CI finds the install command, if `--install` gave none.
-const INSTALL_VARIABLE: &str = "CARGO_MUTATE_INSTALL";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -61,10 +60,8 @@ enum Target {
 
 #[derive(Debug, clap::Args)]
 struct Ci {
-    /// The shell command that installs cargo-mutate in CI
-    /// [default: the CI variable CARGO_MUTATE_INSTALL]
-    #[arg(long, value_name = "COMMAND")]
-    install: Option<String>,
+    #[command(flatten)]
+    install: Install,
 
     /// How many jobs share the nightly run
     #[arg(long, value_name = "N", default_value_t = 4)]
@@ -122,12 +119,12 @@ fn config(project: &Project) -> anyhow::Result<Plan> {
 
 fn github(place: &Place, ci: &Ci, action: Option<&str>) -> Plan {
     let mut plan = Plan::default();
-    let install = plan.install_command(ci, format!("${{{{ vars.{INSTALL_VARIABLE} }}}}"));
+    plan.next.extend(ci.install.advice());
     let shards: Vec<u8> = (0..ci.shards).collect();
     let values = [
         ("ACTION", yaml_string(action.unwrap_or(&format!("./{LOCAL_ACTION}")))),
-        ("INSTALL", yaml_string(&install)),
-        ("DIRECTORY", yaml_string(&place.directory)),
+        ("INSTALL", ci.install.action_inputs()),
+        ("DIRECTORY", github_string(&place.directory)),
         ("SHARD_LIST", format!("{shards:?}")),
     ];
     for (name, template) in [
@@ -152,12 +149,10 @@ fn gitlab(place: &Place, ci: &Ci, pipeline: Option<Pipeline>) -> Plan {
     let existing = fs::read(&root_file).ok();
     let found = existing.as_deref().map(|text| Pipeline::used_by(&String::from_utf8_lossy(text)));
     let pipeline = pipeline.or(found).unwrap_or(Pipeline::MergeRequest);
-    // GitLab expands `$` in a variable's value, and `$$` stands for one that it should leave.
-    let literal = |text: &str| text.replace('$', "$$");
-    let install = plan.install_command(ci, format!("${INSTALL_VARIABLE}"));
+    plan.next.extend(ci.install.advice());
     let values = [
-        ("INSTALL", yaml_string(&ci.install.as_deref().map_or(install, literal))),
-        ("DIRECTORY", yaml_string(&literal(&place.directory))),
+        ("INSTALL", ci.install.gitlab_variables()),
+        ("DIRECTORY", gitlab_string(&place.directory)),
         ("CHECK_RULE", pipeline.rule().to_owned()),
         ("SHARDS", ci.shards.to_string()),
     ];
@@ -208,16 +203,6 @@ impl Plan {
         self.files.push((path, text.to_owned()));
     }
 
-    fn install_command(&mut self, ci: &Ci, variable: String) -> String {
-        ci.install.clone().unwrap_or_else(|| {
-            self.next.push(format!(
-                "set the CI variable {INSTALL_VARIABLE} to the command that installs cargo-mutate, \
-                 such as `cargo install --locked --git URL --rev COMMIT cargo-mutate`"
-            ));
-            variable
-        })
-    }
-
     fn listing(&self) -> String {
         match self.files.as_slice() {
             [(_, only)] => only.clone(),
@@ -263,4 +248,14 @@ fn fill(template: &str, values: &[(&str, String)]) -> String {
 /// A JSON string is a YAML string too.
 fn yaml_string(text: &str) -> String {
     json!(text).to_string()
+}
+
+/// GitHub evaluates `${{ }}` in any string, and only another expression can quote its opening.
+fn github_string(text: &str) -> String {
+    yaml_string(&text.replace("${{", "${{ '${{' }}"))
+}
+
+/// GitLab expands `$` in a variable's value, and `$$` stands for one that it should leave.
+fn gitlab_string(text: &str) -> String {
+    yaml_string(&text.replace('$', "$$"))
 }

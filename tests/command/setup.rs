@@ -52,3 +52,23 @@ fn the_gitlab_check_joins_the_pipelines_that_the_project_has() {
     assert!(joins_merge_requests(&[]));
     project.mutate(&["init", "gitlab"]).exits(0).says("`--pipeline branch`");
 }
+
+#[test]
+fn an_archive_needs_its_checksum_and_replaces_the_install_command() {
+    let (project, url, sum) = (shop(), "https://releases.invalid/tool.tar.gz", "0a".repeat(32));
+    for service in ["github", "gitlab"] {
+        let init = |more: &[&str]| project.mutate(&[&["init", service, "--print"], more].concat());
+        init(&[]).exits(0).says("CARGO_MUTATE_INSTALL");
+        let pinned = init(&["--archive", url, "--sha256", &sum]).exits(0).says(url).says(&sum);
+        assert!(!pinned.stdout.contains("CARGO_MUTATE_INSTALL"));
+
+        init(&["--archive", url]).exits(1).says("--sha256");
+        init(&["--sha256", &sum]).exits(1).says("--archive");
+        for malformed in [&sum[1..], &sum.replace('a', "g")] {
+            init(&["--archive", url, "--sha256", malformed]).exits(1).says("64 hexadecimal");
+        }
+        init(&["--archive", url, "--sha256", &sum, "--install", "true"])
+            .exits(1)
+            .says("cannot be used with");
+    }
+}

@@ -27,7 +27,7 @@ jobs:
         with:
           job: check
           allow-namespaces: true # for the best sandbox; only on a runner that is thrown away
-          install: @INSTALL@
+          @INSTALL@
           working-directory: @DIRECTORY@
           max-time: 45m # below timeout-minutes, so that a long run still reports
           loosening-label: mutate-allow-loosening

@@ -33,7 +33,7 @@ jobs:
         with:
           job: shard
           allow-namespaces: true # for the best sandbox; only on a runner that is thrown away
-          install: @INSTALL@
+          @INSTALL@
           working-directory: @DIRECTORY@
           max-time: 280m # below timeout-minutes, so that a long run still reports
           shard: ${{ strategy.job-index }}/${{ strategy.job-total }}
@@ -55,6 +55,6 @@ jobs:
       - uses: @ACTION@
         with:
           job: merge
-          install: @INSTALL@
+          @INSTALL@
           working-directory: @DIRECTORY@
           start-afresh: ${{ inputs.start-afresh }}

@@ -7,7 +7,8 @@
   image: rust:latest
   stage: test
   variables:
-    MUTATE_INSTALL: @INSTALL@
+    # The tool comes from the URL in MUTATE_ARCHIVE if there is one, and else from the command.
+    @INSTALL@
     MUTATE_DIRECTORY: @DIRECTORY@
     # GitLab caches and uploads only what is inside the project.
     SCRATCH: $CI_PROJECT_DIR/target/mutate-ci
@@ -26,8 +27,24 @@
       # The project's build scripts and tests have no use for the token.
       token=${MUTATE_TOKEN:-}
       unset MUTATE_TOKEN
-      bash -eo pipefail -c "$MUTATE_INSTALL"
-      cargo mutate --version || { echo "Set MUTATE_INSTALL to a command that installs cargo-mutate."; exit 1; }
+      if [ -z "$MUTATE_ARCHIVE$MUTATE_SHA256" ]; then
+        bash -eo pipefail -c "$MUTATE_INSTALL"
+      elif [[ -z $MUTATE_ARCHIVE || ! $MUTATE_SHA256 =~ ^[0-9a-fA-F]{64}$ ]]; then
+        echo "Set both MUTATE_ARCHIVE and MUTATE_SHA256, which is 64 hexadecimal digits."
+        exit 1
+      else
+        curl --fail --silent --show-error --location --globoff --retry 3 --output "$SCRATCH/tool.tar.gz" --url "$MUTATE_ARCHIVE"
+        found=$(sha256sum <"$SCRATCH/tool.tar.gz" | cut -c 1-64)
+        if [ "$found" != "${MUTATE_SHA256,,}" ]; then
+          echo "The archive's checksum is $found, and not $MUTATE_SHA256. Nothing was installed."
+          exit 1
+        fi
+        mkdir -p "$SCRATCH/tool"
+        tar -xzf "$SCRATCH/tool.tar.gz" --strip-components=1 -C "$SCRATCH/tool"
+        # Unless PATH places it, cargo looks first in its own `bin`, where the cache may have an older tool.
+        export PATH=$SCRATCH/tool:$PATH:$CARGO_HOME/bin
+      fi
+      cargo mutate --version || { echo "Set MUTATE_ARCHIVE to an archive for this system, or MUTATE_INSTALL to a command that installs cargo-mutate."; exit 1; }
       cd "./$MUTATE_DIRECTORY"
     - |
       marker='<!-- cargo-mutate -->'
