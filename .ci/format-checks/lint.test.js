@@ -24,7 +24,11 @@ const shellcheck = (script) =>
 test("the workflows pass actionlint, ours and those that init writes", () => {
   const { repository, workspace } = project("it's: #1");
   mutate(workspace, "init", "github");
-  for (const root of [repository, checkout]) passes(root, "actionlint", ...WORKFLOWS);
+  for (const root of [repository, checkout]) passes(root, "actionlint");
+});
+
+test("the scripts in .ci pass shellcheck", () => {
+  passes(checkout, "shellcheck", ".ci/formats", ".ci/release");
 });
 
 test("this repository's workflows are what init writes for it", () => {
