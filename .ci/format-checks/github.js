@@ -98,7 +98,7 @@ export class GitHub extends Service {
     assert.doesNotMatch(step.run, /\$\{\{/, "an expression is spliced into a script");
     const { github, runner: { temp } } = contexts;
     write(temp, { output: "" });
-    const passed = this.shell(step.run, path.join(github.workspace, expand(step["working-directory"] ?? ".", contexts)), {
+    const passed = this.shell(step.run, path.resolve(github.workspace, expand(step["working-directory"] ?? ".", contexts)), {
       ...expandAll(step.env, contexts),
       GITHUB_ACTIONS: "true", GITHUB_WORKFLOW: run.workflow, GITHUB_RUN_ID: run.id, GITHUB_REF_NAME: "main",
       GITHUB_REPOSITORY: github.repository, GITHUB_SERVER_URL: "https://github.invalid",

@@ -47,9 +47,10 @@ export class Service {
   shell(script, cwd, env, paths = []) {
     const PATH = [...paths, path.join(import.meta.dirname, "stand-ins"), environment.PATH].join(":");
     const SERVICE_STATE = path.join(this.#directory, "state.json");
-    const { status, stdout, stderr } = spawnSync("bash", ["--noprofile", "--norc", "-eo", "pipefail", "-c", script], {
+    const { error, status, stdout, stderr } = spawnSync("bash", ["--noprofile", "--norc", "-eo", "pipefail", "-c", script], {
       cwd, encoding: "utf8", env: { ...environment, ...env, PATH, SERVICE_STATE, CARGO_MUTATE: binary },
     });
+    if (error) throw error;
     this.log += stdout + stderr;
     return status === 0;
   }
