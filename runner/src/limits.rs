@@ -13,6 +13,8 @@ pub(crate) struct Limits {
     pub clock: Option<Duration>,
     pub memory: Option<u64>,
     pub kernel_time: Option<Duration>,
+    /// For how long on end it may use no processor, where a deadlock cannot be seen.
+    pub idleness: Option<Duration>,
     /// For a run of many tests, each of which prints a line when it ends: the clock starts again
     /// with any output, and stands while the compiler runs.
     pub is_clock_for_each: bool,

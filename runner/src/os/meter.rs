@@ -68,8 +68,13 @@ impl Meter {
             }
             (_, Some(limit)) if self.charged > limit => Some(Overrun::Clock(limit)),
             (_, Some(limit)) if self.outlasts(limit - self.charged) => Some(Overrun::Deadlock),
+            _ if self.is_idle_for_too_long() => Some(Overrun::Deadlock),
             _ => None,
         }
+    }
+
+    fn is_idle_for_too_long(&self) -> bool {
+        !self.last.is_busy && self.limits.idleness.is_some_and(|limit| self.unchanged > limit)
     }
 
     /// Whether no thread can wake in the time that is `left`.
@@ -147,6 +152,14 @@ mod tests {
         let sample = |nth| Sample { kernel_time: CLOCK + STEP * nth, ..Sample::default() };
         let end = (1..).find_map(|nth| Some((meter.read(sample(nth), STEP)?, nth)));
         assert_eq!(end, Some((Overrun::KernelTime, 5)));
+    }
+
+    #[test]
+    fn only_unbroken_idleness_counts() {
+        let mut meter = Meter::new(Limits { idleness: Some(3 * STEP), ..Limits::default() }, true);
+        let sample = |nth| Sample { is_busy: nth == 3, ..Sample::default() };
+        let end = (1..).find_map(|nth| Some((meter.read(sample(nth), STEP)?, nth)));
+        assert_eq!(end, Some((Overrun::Deadlock, 8)));
     }
 
     #[test]

@@ -134,7 +134,7 @@ pub trait Bound: Copy + PartialOrd {
 macro_rules! bounds {
     ($($int:ty)*) => {$(
         impl Bound for $int {
-            const EMPTY: RangeInclusive<Self> = 1..=0;
+            const EMPTY: RangeInclusive<Self> = RangeInclusive::new(1, 0);
             fn next(self) -> Option<Self> {
                 self.checked_add(1)
             }

@@ -3,6 +3,7 @@
 
 mod attach;
 mod guards;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod layout;
 #[cfg(target_os = "linux")]
 mod linux;

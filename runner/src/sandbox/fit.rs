@@ -4,6 +4,7 @@
 use super::{
     access::{Access, Protection},
     places::Places,
+    unwatched::Sharing,
 };
 use crate::{error::Error, os::plan::Observed};
 
@@ -25,8 +26,8 @@ impl<T> Attempt<T> {
     fn next_access(&self, access: &Access, places: &Places) -> Access {
         let mut wider = access.widened(&self.seen, places);
         // With no sandbox, another run may have been in its way, and neither need show a sign of it.
-        // And a copy of the tree lacks what the build has made.
-        let may_be_hindered = access.protection >= Protection::None || access.uses_own_tree();
+        let may_be_hindered =
+            access.protection >= Protection::None || access.sharing != Sharing::Watched;
         wider.needs_to_be_alone |= !self.has_passed && may_be_hindered;
         wider
     }

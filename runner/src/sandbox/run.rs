@@ -234,7 +234,7 @@ impl<'a> Sandbox<'a> {
         let access = Access { needs_to_be_alone: true, ..access.clone() };
         let (mut finished, alone) = self.run_once(enclosure, request, &access, places)?;
         finished.seen.has_changed_tree = alone.has_changed_tree;
-        finished.seen.wants_to_be_alone = alone.call_for_being_alone(signs);
+        finished.seen.wants_to_be_alone = alone.has_lost_process;
         Ok(finished)
     }
 

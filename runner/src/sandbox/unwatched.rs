@@ -45,12 +45,6 @@ impl Signs {
             || self.has_lost_process
             || (self.has_failed && sharing == Sharing::Possible)
     }
-
-    /// For that repeat: whether the test would need it every time.
-    pub fn call_for_being_alone(self, beside_others: Signs) -> bool {
-        let was_hindered = beside_others.has_failed && !beside_others.has_changed_tree;
-        self.has_lost_process || (was_hindered && !self.has_failed)
-    }
 }
 
 #[cfg(test)]
@@ -78,13 +72,5 @@ mod tests {
         assert!(!QUIET.are_doubtful(Sharing::Possible));
         assert!(Signs { has_changed_tree: true, ..QUIET }.are_doubtful(Sharing::Unlikely));
         assert!(Signs { has_lost_process: true, ..QUIET }.are_doubtful(Sharing::Unlikely));
-    }
-
-    #[test]
-    fn a_bystander_is_not_kept_alone() {
-        assert!(QUIET.call_for_being_alone(FAILED) && !FAILED.call_for_being_alone(FAILED));
-        assert!(!QUIET.call_for_being_alone(Signs { has_changed_tree: true, ..FAILED }));
-        let lost = Signs { has_lost_process: true, ..QUIET };
-        assert!(lost.call_for_being_alone(lost) && !QUIET.call_for_being_alone(lost));
     }
 }

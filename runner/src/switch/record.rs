@@ -182,8 +182,14 @@ impl<'r> Recorder<'r> {
         let count = tests[0].filters.len().max(1) as u32;
         let clock = self.task.job.settings.timeout.map_or(PATIENCE, |each| each * count);
         let setup = Setup { mutant: None, budget: u64::MAX, observing: true, seed };
-        let limits = Limits { clock: Some(clock), ..Limits::default() };
-        Order { tests, setup, limits, permit, has_failed_before: false }
+        // It may be waiting for another test, and then gets all of its time among those.
+        let has_others = self.suite.tests.iter().filter(|it| it.program == tests[0].program);
+        let may_wait = !self.task.sandbox.backend.can_observe()
+            && !tests[0].is_group()
+            && has_others.take(2).count() == 2;
+        let idleness = may_wait.then_some(DEAR);
+        let limits = Limits { clock: Some(clock), idleness, ..Limits::default() };
+        Order { tests, setup, limits, permit, doubts_failure: false }
     }
 
     /// Of the run that has just ended on `worker`.

@@ -57,7 +57,7 @@ impl TestRunner for SwitchRunner<'_, '_> {
             setup: Setup { mutant, budget: BUDGET_FLOOR + allowance, observing: false, seed },
             limits: limits(&recorded, self.task.job.settings.timeout),
             permit: self.permit,
-            has_failed_before: mutant.is_some() && tests.iter().all(|it| self.failed.contains(it)),
+            doubts_failure: mutant.is_none() || tests.iter().any(|it| !self.failed.contains(it)),
         };
         let mut ended = self.start(order, recorded[0])?;
         if ended.failure == Some(FailureKind::Overran(Overrun::KernelTime))

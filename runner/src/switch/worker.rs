@@ -60,8 +60,8 @@ pub(super) struct Order<'o> {
     pub setup: Setup,
     pub limits: Limits,
     pub permit: &'o Permit<'o>,
-    /// With this mutant, and through no other run's doing.
-    pub has_failed_before: bool,
+    /// Whether to make sure that no other run has caused a failure.
+    pub doubts_failure: bool,
 }
 
 pub(super) struct Ended {
@@ -156,7 +156,7 @@ impl<'a> Worker<'a> {
             prepare: &|| self.map.reset(setup, program.has_runtime()),
             copy: copy.as_ref(),
             tests: &names,
-            is_suspect: &|it| !order.has_failed_before && self.failure(program, it).is_some(),
+            is_suspect: &|it| order.doubts_failure && self.failure(program, it).is_some(),
         };
         let finished = self.task.sandbox.run(&self.enclosure, request)?;
         if setup.observing {
