@@ -57,6 +57,7 @@ impl<'w> Tester<'w> {
     ) -> anyhow::Result<Tester<'w>> {
         let mut settings = settings(&workspace.config, scope.fresh);
         settings.own_files.push(workspace.root().join(config::BASELINE));
+        settings.users_target = Some(workspace.project.target_directory.clone());
         if let Some(out) = &printing.out {
             let made = std::fs::create_dir_all(out).and_then(|()| real_path(out));
             let made = made.with_context(|| format!("could not make the folder {out}"))?;
@@ -219,5 +220,6 @@ fn settings(config: &Config, fresh: bool) -> Settings {
         names_packages: config.workspace || !config.package.is_empty(),
         fresh,
         own_files: Vec::new(),
+        users_target: None,
     }
 }

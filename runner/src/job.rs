@@ -52,6 +52,8 @@ pub struct Settings {
     pub fresh: bool,
     /// Files and folders in the workspace that only the tool reads or writes.
     pub own_files: Vec<Utf8PathBuf>,
+    /// Where plain cargo builds, and may have built the dependencies already.
+    pub users_target: Option<Utf8PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -58,7 +58,7 @@ impl<'a> Task<'a> {
         let mut tree = Tree::new(top, self.snapshot, &self.job.project.root);
         tree.sync(self.job.catalog, text_of)?;
         tree.build_again_unless(self.cache.inputs.build_epoch())?;
-        seed::take(&tree, &self.session.state);
+        seed::take(&tree, &self.session.state, self.job.settings)?;
         Ok(tree)
     }
 

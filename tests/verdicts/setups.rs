@@ -187,3 +187,24 @@ fn helpers_for_tests_and_a_feature_are_scored_only_with_the_feature() {
         }
     }
 }
+
+#[test]
+fn dependencies_that_cargo_has_built_are_neither_built_again_nor_disturbed() {
+    let counts = r#"fn main() {
+        let mut service = std::net::TcpStream::connect(std::env::var("SERVICE").unwrap()).unwrap();
+        std::io::Write::write_all(&mut service, b"built\n").unwrap();
+        println!("cargo::rustc-env=BUILDS={}", std::io::read_to_string(service).unwrap());
+    }"#;
+    let library = r#"pub const BUILDS: &str = env!("BUILDS");"#;
+    let counter = Case::with(&[("build.rs", counts), ("src/lib.rs", library)]).project;
+    counter.edit("Cargo.toml", "shop", "counter");
+    counter.commit();
+    let mut case = checking(r#"counter::BUILDS == "1""#);
+    let place = mutator::with_slashes(counter.root.to_str().unwrap());
+    let dependency = format!("[dependencies]\ncounter.git = 'file://{place}'\n[package]");
+    case.project.edit("Cargo.toml", "[package]", &dependency);
+    case.set("CARGO_HOME", case.shared.path().join("cargo"));
+    assert!(case.command("cargo").arg("test").output().unwrap().status.success());
+    case.top = case.project.root.join("target/debug");
+    is_judged(&case, &[]);
+}

@@ -83,8 +83,21 @@ pub(crate) fn orders(task: Task) -> Orders {
             .collect(),
         // A project that names the lint has a constant that is meant to take long.
         ends_long_evaluation: !job.catalog.files.iter().any(|it| it.text.contains(LONG_EVALUATION)),
+        drops_debug_information: !wants_debug_information(task)
+            && seed::is_of_the_user(&task.session.state),
         switch: None,
     }
+}
+
+fn profiles<'t>(task: Task<'t>) -> impl Iterator<Item = &'t str> {
+    ["dev", "test"].into_iter().chain(task.job.settings.cargo.profile.as_deref())
+}
+
+/// It slows every link, and few tests need it. A variable keeps it.
+fn wants_debug_information(task: Task) -> bool {
+    let variable =
+        |profile: &str| format!("CARGO_PROFILE_{}_DEBUG", profile.to_uppercase().replace('-', "_"));
+    profiles(task).any(|profile| std::env::var_os(variable(profile)).is_some())
 }
 
 /// Everything up to the arguments that say which targets to test, and what to do with them.
@@ -105,7 +118,7 @@ pub(crate) fn build_command(task: Task, tree: &Tree, orders: &Orders) -> Command
 
 /// A subcommand that builds in the tree, through the shims.
 pub(crate) fn building(task: Task, tree: &Tree, orders: &Orders, subcommand: &[&str]) -> Command {
-    let (job, session, options) = (task.job, task.session, &task.job.settings.cargo);
+    let (job, session) = (task.job, task.session);
     let mut cargo = selecting(task, tree, subcommand);
     cargo.arg("--target-dir").arg(tree.target());
 
@@ -113,12 +126,8 @@ pub(crate) fn building(task: Task, tree: &Tree, orders: &Orders, subcommand: &[&
     let mut set = |key: &str, value: toml::Value| {
         cargo.arg(format!("--config={key}={value}"));
     };
-    // Debug information slows every link, and few tests need it. A variable keeps it.
-    let profiles = || ["dev", "test"].into_iter().chain(options.profile.as_deref());
-    let variable =
-        |profile: &str| format!("CARGO_PROFILE_{}_DEBUG", profile.to_uppercase().replace('-', "_"));
-    if profiles().all(|profile| std::env::var_os(variable(profile)).is_none()) {
-        profiles().for_each(|profile| set(&format!("profile.{profile}.debug"), false.into()));
+    if !wants_debug_information(task) && !orders.drops_debug_information {
+        profiles(task).for_each(|profile| set(&format!("profile.{profile}.debug"), false.into()));
     }
     set("term.quiet", false.into());
     set("term.verbose", false.into());

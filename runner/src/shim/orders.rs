@@ -15,6 +15,8 @@ pub(crate) struct Orders {
     pub documented: Vec<String>,
     /// With lints capped, the compiler would evaluate an endless loop in a constant for ever.
     pub ends_long_evaluation: bool,
+    /// Cargo asks for it, so that the dependencies stay as the user has built them.
+    pub drops_debug_information: bool,
     pub switch: Option<SwitchOrders>,
 }
 

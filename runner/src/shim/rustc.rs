@@ -18,6 +18,8 @@ use super::{
 use crate::os::family::{UnixStream, link, replace};
 
 pub(crate) const LONG_EVALUATION: &str = "long_running_const_eval";
+/// Spares the linker the debug information of the dependencies.
+pub(super) const STRIP: &str = "-Cstrip=debuginfo";
 
 /// Sent when a compilation ends. The tool answers with a line if there is to be another.
 #[derive(Serialize, Deserialize)]
@@ -46,6 +48,10 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
     if orders.ends_long_evaluation {
         words.push(format!("--force-warn={LONG_EVALUATION}").into());
     }
+    if orders.drops_debug_information {
+        drop_option(&mut words, "debuginfo=");
+        words.extend((!has("strip=")).then(|| STRIP.into()));
+    }
     let Some(switch) = &orders.switch else {
         let (status, attempt) = compile(&words, orders)?;
         return report(status, &attempt);
@@ -61,9 +67,8 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
     if !is_asked_for(&mut tool)? {
         return Ok(ExitCode::FAILURE);
     }
-    let keeps_for_later = |word: &OsString| word.as_encoded_bytes().starts_with(b"incremental=");
-    if let Some(at) = words.iter().position(keeps_for_later).filter(|_| !switch.is_incremental) {
-        words.drain(at - 1..=at);
+    if !switch.is_incremental {
+        drop_option(&mut words, "incremental=");
     }
     words.extend(extern_runtime(&switch.runtime));
     if let Some(folder) = value_of(&arguments, "--out-dir") {
@@ -76,6 +81,13 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
         if !is_asked_for(&mut tool)? {
             return report(status, &attempt);
         }
+    }
+}
+
+/// Of those that cargo gives as two words, the first of which is `-C`.
+fn drop_option(words: &mut Vec<OsString>, start: &str) {
+    if let Some(at) = words.windows(2).position(|it| it[0] == "-C" && has_flag(&it[1..], start)) {
+        words.drain(at..at + 2);
     }
 }
 

@@ -13,7 +13,7 @@ use super::{
     capture,
     orders::{Orders, SwitchOrders},
     role::Role,
-    rustc::extern_runtime,
+    rustc::{STRIP, extern_runtime},
     words::{become_, command, exit_like, has_flag, value_of},
 };
 use crate::{options::without, os::process::set_temporary};
@@ -25,6 +25,7 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
     let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
     let runs_tests = arguments.iter().any(|argument| argument == "--test");
     let words = [orders.rustdoc.clone().into()].into_iter().chain(arguments.iter().cloned());
+    let words = words.chain((runs_tests && orders.drops_debug_information).then(|| STRIP.into()));
     let switch = match &orders.switch {
         _ if runs_tests && !orders.documented.contains(&package) => return Ok(ExitCode::SUCCESS),
         Some(switch) if runs_tests => switch,

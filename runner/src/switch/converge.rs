@@ -101,7 +101,15 @@ impl<'a> Converger<'a> {
     }
 
     fn withdraw(&mut self, attempt: &Attempt, began: usize) -> Result<(), Error> {
-        let changed = self.blame(&errors_in(&attempt.diagnostics), began);
+        let errors = errors_in(&attempt.diagnostics);
+        let codes = || errors.iter().filter_map(|error| Some(&*error.code.as_ref()?.code));
+        tracing::debug!(
+            "{} has {} errors: {:?}",
+            attempt.unit,
+            errors.len(),
+            BTreeSet::from_iter(codes())
+        );
+        let changed = self.blame(&errors, began);
         self.rewrite(changed)
     }
 

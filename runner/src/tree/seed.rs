@@ -1,42 +1,64 @@
-//! Gives a new build folder the dependencies that another has built.
+//! Gives a new build folder the dependencies that another has built: one of the tool's, or else the
+//! user's own. Cargo then decides which of them are fresh.
 //!
 //! Only registry and git packages are taken. A local one has the other tree's paths compiled in.
 
-use std::{collections::HashSet, fs, io, path::Path};
+use std::{
+    collections::HashSet,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::scratch::Tree;
 use crate::{
-    error::Error,
-    files::{set_time, walk, write_atomically},
+    error::{At, Error},
+    files::{remove, set_time, walk, write_atomically},
+    job::Settings,
     os::family::link,
 };
 
 /// Holds the root of the tree that was built last.
 const NOTE: &str = "cache/last-built";
+/// Exists if the trees' dependencies began as the user's.
+const OF_THE_USER: &str = "target/seeded-by-the-user";
 
 /// Does nothing for a tree that has built before. Whatever fails here is only built again.
-pub(crate) fn take(tree: &Tree, state: &Utf8Path) {
-    let Ok(other_root) = fs::read_to_string(state.join(NOTE)).map(Utf8PathBuf::from) else {
-        return;
-    };
+pub(crate) fn take(tree: &Tree, state: &Utf8Path, settings: &Settings) -> Result<(), Error> {
+    let other_root = fs::read_to_string(state.join(NOTE)).ok().map(Utf8PathBuf::from);
     // Both must build the same versions, also where the user has no lock file.
     let lock = tree.root.join("Cargo.lock");
-    if !lock.exists() {
+    if let Some(other_root) = other_root.as_ref().filter(|_| !lock.exists()) {
         let _ = fs::copy(other_root.join("Cargo.lock"), &lock);
     }
     if tree.target().exists() {
-        return;
+        return Ok(());
     }
-    let (other_target, local) = (other_root.join("target"), local_packages(&lock));
-    walk(other_target.as_ref(), |path, _| {
-        let is_profile = path.join(".fingerprint").is_dir();
-        if let Some(below) = path.strip_prefix(&other_target).ok().filter(|_| is_profile) {
-            let _ = seed_profile(path, &tree.target().as_std_path().join(below), &local);
+    let foreign = foreign_packages(&fs::read_to_string(lock).unwrap_or_default());
+    let seed_from = |target: &Utf8Path| {
+        let profiles = profile_folders(target, settings.cargo.profile.as_deref());
+        let seed = |from: &&PathBuf| {
+            let below = from.strip_prefix(target).unwrap_or(from);
+            seed_profile(from, &tree.target().as_std_path().join(below), &foreign).unwrap_or(false)
+        };
+        profiles.iter().filter(seed).count() > 0
+    };
+    let mark = state.join(OF_THE_USER);
+    match other_root.map(|root| root.join("target")).filter(|target| target.exists()) {
+        Some(target) => _ = seed_from(&target),
+        None if settings.users_target.as_deref().is_some_and(seed_from) => {
+            write_atomically(&mark, b"")?
         }
-        !is_profile && path.parent() == Some(other_target.as_ref())
-    });
+        None => remove(mark.as_ref()).at(&mark)?,
+    }
+    Ok(())
+}
+
+/// Whether dependencies have to be built with just the user's settings, to stay fresh.
+pub(crate) fn is_of_the_user(state: &Utf8Path) -> bool {
+    state.join(OF_THE_USER).exists()
 }
 
 /// Lets new trees take this one's dependencies.
@@ -44,35 +66,60 @@ pub(crate) fn offer(tree: &Tree, state: &Utf8Path) -> Result<(), Error> {
     write_atomically(&state.join(NOTE), tree.root.as_str().as_bytes())
 }
 
-/// The lock file gives a source for every other package.
-fn local_packages(lock: &Utf8Path) -> HashSet<String> {
-    let lock: toml::Table =
-        fs::read_to_string(lock).unwrap_or_default().parse().unwrap_or_default();
-    let packages = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
-    let local = packages.filter(|package| package.get("source").is_none());
-    local.filter_map(|package| Some(package.get("name")?.as_str()?.to_owned())).collect()
+/// The names that only packages with a source have.
+fn foreign_packages(lock: &str) -> HashSet<String> {
+    let lock: toml::Table = lock.parse().unwrap_or_default();
+    let names = |has_source: bool| -> HashSet<String> {
+        let packages = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
+        let chosen = packages.filter(|package| package.get("source").is_some() == has_source);
+        chosen.filter_map(|package| Some(package.get("name")?.as_str()?.to_owned())).collect()
+    };
+    &names(true) - &names(false)
 }
 
-fn seed_profile(from: &Path, to: &Path, local: &HashSet<String>) -> io::Result<()> {
+/// The host's, and those of any other target.
+fn profile_folders(target: &Utf8Path, profile: Option<&str>) -> Vec<PathBuf> {
+    let name = match profile {
+        None | Some("dev" | "test") => "debug",
+        Some("bench") => "release",
+        Some(other) => other,
+    };
+    let mut found = Vec::new();
+    walk(target.as_ref(), |path, _| {
+        let is_profile = path.join(".fingerprint").is_dir();
+        found.extend((is_profile && path.ends_with(name)).then(|| path.to_owned()));
+        !is_profile && path.parent() == Some(target.as_ref())
+    });
+    found
+}
+
+/// False if it has no library to give, as after `cargo check` alone.
+fn seed_profile(from: &Path, to: &Path, foreign: &HashSet<String>) -> io::Result<bool> {
+    // A cargo that is at work there could leave a file and its fingerprint at odds.
+    let lock = File::open(from.join(".cargo-lock"))?;
+    lock.try_lock_shared()?;
     // Every part of one unit's output has the same hash after a dash.
     let hash_of = |name: &str| name.split('.').next()?.rsplit_once('-').map(|(_, h)| h.to_owned());
     let names = |part: &str| -> Vec<String> {
         let entries = fs::read_dir(from.join(part)).into_iter().flatten().flatten();
         entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
     };
-    let is_foreign = |name: &&String| {
-        !local.is_empty() && name.rsplit_once('-').is_some_and(|(name, _)| !local.contains(name))
-    };
-    let foreign: HashSet<_> =
-        names(".fingerprint").iter().filter(is_foreign).map(|n| hash_of(n)).collect();
+    let is_foreign =
+        |name: &&String| name.rsplit_once('-').is_some_and(|(name, _)| foreign.contains(name));
+    let units: HashSet<_> =
+        names(".fingerprint").iter().filter(is_foreign).map(|name| hash_of(name)).collect();
+    let is_wanted = |name: &&String| units.contains(&hash_of(name));
+    if !names("deps").iter().filter(is_wanted).any(|name| name.ends_with(".rlib")) {
+        return Ok(false);
+    }
     // The fingerprints come last, so that none vouches for a file that did not arrive.
     for part in ["deps", "build", ".fingerprint"] {
         fs::create_dir_all(to.join(part))?;
-        for name in names(part).iter().filter(|name| foreign.contains(&hash_of(name))) {
+        for name in names(part).iter().filter(is_wanted) {
             copy(&from.join(part).join(name), &to.join(part).join(name))?;
         }
     }
-    Ok(())
+    Ok(true)
 }
 
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
@@ -94,4 +141,11 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_name_that_a_local_package_has_is_not_foreign() {
+    let lock = "package = [{ name = 'shop' }, { name = 'sums' },
+        { name = 'sums', source = 'registry' }, { name = 'log', source = 'git' }]";
+    assert_eq!(foreign_packages(lock), ["log".to_owned()].into());
 }
