@@ -61,8 +61,9 @@ def disk_bytes(folder: Path) -> int:
     return 1024 * int(usage[0]) if usage else 0
 
 
-def ours(mutate: list[str], folder: Path) -> Result:
-    make_cold(folder)
+def ours(mutate: list[str], folder: Path, is_warm: bool) -> Result:
+    if not is_warm:
+        make_cold(folder)
     result = Result(measure(mutate, folder), disk_bytes(folder / "target"))
     if result.run.code != 0:
         sys.exit(result.run.output)
@@ -155,10 +156,12 @@ def main() -> None:
     parser.add_argument("--peer-limit", type=float, default=150, help="seconds for each; 0 for no peers")
     parser.add_argument("--repeat", type=int, default=3, help="runs of ours and of `cargo test`")
     parser.add_argument("--confined", action="store_true", help="refuse our runs their namespaces")
+    parser.add_argument("--portable", action="store_true", help="give our runs the portable back end")
+    parser.add_argument("--warm", action="store_true", help="start our runs from what `cargo test` has built")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
     given = parser.parse_args()
     mutate, peers, limit = tool(given), given.peers or given.work / "peers", given.peer_limit
-    mutate = WITHOUT_NAMESPACES * given.confined + mutate
+    mutate = WITHOUT_NAMESPACES * given.confined + mutate + ["--backend=portable"] * given.portable
     for peer, version in PEERS.items():
         if limit and not (peers / "bin" / peer).exists():
             subprocess.run(["cargo", "install", "--locked", "--root", peers, f"{peer}@{version}"], check=True)
@@ -167,12 +170,14 @@ def main() -> None:
     heading("Crate", "Tool", "Time", "Viable mutants", "Per second", "Peak memory", "Disk", "Agrees with ours")
     for crate in given.crates:
         folder, name = fetch(crate, given.work), crate.replace("@", " ")
-        pairs = [(plain(folder), ours(mutate, folder)) for _ in range(given.repeat)]
+        pairs = [(plain(folder), ours(mutate, folder, given.warm)) for _ in range(given.repeat)]
         results = {"cargo test": middle([a for a, _ in pairs]), "cargo mutate": middle([b for _, b in pairs])}
         last = report_in(folder)["run"]
+        shutil.copytree(folder / "target/mutate/report", given.work / "reports" / crate, dirs_exist_ok=True)
         phases = ", ".join(f"{p['name']} {p['seconds']:.1f}" for p in last["phases"])
         busy = busy_while_judging(pairs[-1][1].run, last["phases"])
-        again = median(measure(mutate, folder).seconds for _ in range(3))
+        # The portable back end keeps no verdicts.
+        again = "" if given.portable else f"{median(measure(mutate, folder).seconds for _ in range(3)):.2f} s"
         ratio = results["cargo mutate"].run.seconds / results["cargo test"].run.seconds
         details[crate] = (ratio, last.get("sandbox"), phases, busy, again, results["cargo mutate"].run.own_peak_bytes)
         if limit:
@@ -186,7 +191,7 @@ def main() -> None:
     heading("Crate", "Times `cargo test`", "Sandbox", "Phases of the last run, in seconds",
             "Busy while judging", "With no change", "Own memory")
     for crate, (ratio, sandbox, phases, busy, again, memory) in details.items():
-        row(crate.replace("@", " "), f"{ratio:.2f}", sandbox, phases, f"{busy:.0%}", f"{again:.2f} s", f"{memory >> 20} MiB")
+        row(crate.replace("@", " "), f"{ratio:.2f}", sandbox, phases, f"{busy:.0%}", again, f"{memory >> 20} MiB")
     print()
     for title, crates in {**SETS, "others": set(details) - set(LIBRARIES + APPLICATIONS)}.items():
         if ratios := [details[crate][0] for crate in crates if crate in details]:

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Form, Switchboard, splice::Owner};
+use super::{COPY_BUDGET, Form, Switchboard, splice::Owner};
 use crate::{
     Span,
     mutant::Placement,
@@ -108,6 +108,11 @@ impl Switchboard<'_> {
         for index in unviable.keys().chain(&doubted) {
             unexplained.remove(&self.file.mutants[*index].unit);
         }
+        // An error in types hides those of the borrow checker, which would cost two more rounds.
+        let faulty = unviable.keys().chain(&doubted).map(|index| self.file.mutants[*index].unit);
+        let faulty: BTreeSet<usize> = faulty.chain(unexplained.keys().copied()).collect();
+        let hidden = faulty.into_iter().flat_map(|unit| self.guards_that_change_moves(unit));
+        let hidden: Vec<usize> = hidden.filter(|index| !unviable.contains_key(index)).collect();
         let mut changed = !unviable.is_empty() || !same.is_empty();
         same.into_iter().for_each(|index| self.forms[index] = Form::SameValue);
         for (unit, errors) in unexplained {
@@ -117,6 +122,7 @@ impl Switchboard<'_> {
             }
             doubted.extend(suspects);
         }
+        doubted.extend(hidden);
         for (index, message) in unviable.into_iter().filter(|(index, _)| !doubted.contains(index)) {
             self.forms[index] = Form::Unviable(message);
         }
@@ -172,6 +178,21 @@ impl Switchboard<'_> {
             .into_iter()
             .find(|s| !s.is_empty())
             .unwrap_or_default()
+    }
+
+    /// Those that skip a jump, or the assignment that gives a moved variable a value again. Only
+    /// those are named that can be copied, so this sends none to a rebuild.
+    fn guards_that_change_moves(&self, unit: usize) -> Vec<usize> {
+        let mut guarded = self.guarded_by(unit, |at| {
+            let site = &self.file.sites[at];
+            let target = self.file.text[site.span.clone()].split_once('=').map(|(left, _)| left);
+            let is_variable = |text: &str| text.chars().all(|c| c.is_alphanumeric() || c == '_');
+            matches!(site.shape, Shape::Statement { jumps }
+                if jumps || target.is_some_and(|it| is_variable(it.trim())))
+        });
+        guarded.retain(|index| self.copy_or_rebuild(*index) == Form::Copy);
+        guarded.truncate(COPY_BUDGET / 4 / self.file.units[unit].body.len().max(1));
+        guarded
     }
 
     fn guarded_by(&self, unit: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {

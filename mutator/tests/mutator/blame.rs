@@ -44,6 +44,10 @@ fn after(rounds: &[&[Error]]) -> (bool, Vec<Form>, bool) {
 #[track_caller]
 fn check(errors: &[Error], moved: &[(usize, Form)]) {
     let mut expected = vec![Guard, Guard, Guard, Copy, Guard, Guard];
+    // Any fault in `f` could hide one that the guard of its `return` causes.
+    if moved.iter().any(|(index, _)| *index < 5) {
+        expected[4] = Copy;
+    }
     moved.iter().for_each(|(index, form)| expected[*index] = form.clone());
     assert_eq!(after(&[errors]), (!moved.is_empty(), expected, true), "{errors:?}");
 }
@@ -87,6 +91,17 @@ fn an_error_in_the_users_code_doubts_the_guards_near_it_and_the_jumps() {
 #[test]
 fn an_error_that_may_follow_from_another_waits() {
     check(&[("E0382", "other", ""), ("E0599", "a.max", "")], &[(0, unviable("E0599"))]);
+}
+
+#[test]
+fn a_fault_also_moves_the_guards_that_could_leave_a_variable_moved() {
+    let text = "fn f() -> ! { list = fresh(); self.count = n; total += n; a.sort(); z }";
+    let file = crate::support::file_of(Family::Deletion, text);
+    let mut board = Switchboard::new(&file, 0, true);
+    let start = board.render().find("a.sort").unwrap();
+    let primary = Vec::from_iter(Some(start..start + 1));
+    board.blame(&[CompileError { code: Some("E0282".into()), primary, ..Default::default() }]);
+    assert_eq!(forms(&file, &board), [Copy, Guard, Guard, Copy]);
 }
 
 #[test]
