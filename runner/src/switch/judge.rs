@@ -4,8 +4,8 @@ use mutator::{MutantKey, Switch};
 use report::{Engine, Verdict};
 
 use super::{
-    coverage::Coverage,
-    order::{Candidate, KillRates},
+    coverage::{Coverage, Effect},
+    order::{Candidate, KillRates, promise_of_names},
     reason,
     runner::SwitchRunner,
     worker::Worker,
@@ -107,7 +107,8 @@ impl Judge<'_> {
             },
             None => {
                 let function = (key.file, mutant.unit);
-                let order = self.rates.order(function, last_killer, self.described(&candidates));
+                let order =
+                    self.rates.order(function, last_killer, self.described(key, &candidates));
                 let mut runner = self.runner(worker, permit, switch);
                 let judgement = judge(&mut runner, health, &order, &reaching);
                 // Also if the run is ending, a test that has been set aside loses its kills.
@@ -164,8 +165,14 @@ impl Judge<'_> {
             && entry.detours.iter().all(|function| self.coverage.is_unchanged(function))
     }
 
-    fn described(&self, tests: &[TestId]) -> Vec<Candidate> {
-        let describe = |&test: &TestId| {
+    fn described(&self, key: MutantKey, tests: &[TestId]) -> Vec<Candidate> {
+        let (file, mutant) = self.task.job.catalog.get(key);
+        let (before, after) = file.text.split_at(mutant.edit.span.start);
+        let line =
+            [before.rsplit('\n').next(), after.lines().next()].map(Option::unwrap_or_default);
+        let code = format!("{} {}{}", file.units[mutant.unit].name, line[0], line[1]);
+        let names: Vec<_> = tests.iter().map(|it| &*self.coverage.test(*it).test.name).collect();
+        let describe = |(&test, by_name): (&TestId, f64)| {
             let recorded = self.coverage.test(test);
             // Other runs use the processor while a test sleeps.
             let cost = (recorded.elapsed + 3 * recorded.processor_time) / 4;
@@ -174,9 +181,14 @@ impl Judge<'_> {
                 cost,
                 program: recorded.test.program,
                 is_group: recorded.test.is_group(),
+                // With the same value, it could only miss an effect of the code that is dropped.
+                promise: match self.coverage.effect(key, test) {
+                    Effect::Same => 0.01,
+                    Effect::Differs | Effect::Unknown => by_name,
+                },
             }
         };
-        tests.iter().map(describe).collect()
+        tests.iter().zip(promise_of_names(&code, &names)).map(describe).collect()
     }
 
     fn detected(&self, Failure { test, kind, output }: &Failure) -> Verdict {
