@@ -125,8 +125,9 @@ fn new_temporary(note: &Utf8Path) -> Result<(Utf8PathBuf, File), Error> {
     if is_ours && File::open(last.join("in-use")).is_ok_and(|file| file.try_lock().is_ok()) {
         let _ = files::remove(last.as_ref());
     }
+    // A socket's path has about 100 bytes, and tests put theirs some folders below this one.
     let is_plain = |path: &Utf8PathBuf| {
-        path.is_dir() && path.as_str().len() < 60 && !path.as_str().contains(char::is_whitespace)
+        path.is_dir() && path.as_str().len() < 48 && !path.as_str().contains(char::is_whitespace)
     };
     let choices = [std::env::temp_dir()].into_iter().chain(family::temporary_folders());
     let (plain, others): (Vec<_>, Vec<_>) = choices.flat_map(real_path).partition(is_plain);

@@ -48,3 +48,24 @@ fn flaky_tests_kill_nothing_and_are_listed() {
     };
     assert!(is_listed("fails_twice_in_five_runs") && !is_listed("steady"));
 }
+
+#[test]
+fn output_that_a_test_leaves_in_the_build_folder_hides_no_mutant() {
+    let source = r#"pub fn export(path: &str) {
+        std::fs::write(path, "sold").unwrap(); // expect killed: `std::fs::write` to ``
+    }
+    #[test] fn exports() {
+        export("target/out.txt");
+        assert_eq!(std::fs::read("target/out.txt").unwrap(), b"sold");
+    }"#;
+    for machine in [
+        Machine::AsItIs,
+        Machine::Portable,
+        #[cfg(target_os = "linux")]
+        Machine::WithoutNamespaces,
+    ] {
+        let mut case = Case::with(&[("src/lib.rs", source)]);
+        case.machine = machine;
+        case.meets_marks(&[]);
+    }
+}

@@ -6,8 +6,6 @@
 #![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "Linux's back end uses the rest"))]
 
 pub(crate) mod backend;
-#[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
 pub(crate) mod family;
 #[cfg(target_os = "linux")]
 mod linux;

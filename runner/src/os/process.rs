@@ -1,8 +1,16 @@
 //! How a run is watched, and how it has ended, under any back end.
 
-use std::{ffi::OsStr, process::Command, time::Duration};
+use std::{
+    ffi::OsStr,
+    process::{Command, ExitStatus},
+    time::Duration,
+};
 
-use super::{family::TEMPORARY_VARIABLES, plan::Observed, stop::Stop};
+use super::{
+    family::{TEMPORARY_VARIABLES, signal_of},
+    plan::Observed,
+    stop::Stop,
+};
 use crate::{
     limits::{Limits, Overrun},
     schedule::Permit,
@@ -30,6 +38,12 @@ pub(crate) enum End {
     Exited(i32),
     Signalled(i32),
     Overran(Overrun),
+}
+
+impl From<ExitStatus> for End {
+    fn from(status: ExitStatus) -> End {
+        signal_of(status).map_or(End::Exited(status.code().unwrap_or(-1)), End::Signalled)
+    }
 }
 
 pub(crate) struct Finished {

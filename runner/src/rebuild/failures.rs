@@ -3,6 +3,8 @@
 use crate::cargo::transcript::{doc_test_name, failed_tests, last_started};
 use crate::nextest;
 
+/// The name of all the tests together.
+pub(super) const ALL_TESTS: &str = "cargo test";
 /// The name for a failure that no test and no program accounts for.
 pub(super) const UNNAMED: &str = "the tests";
 

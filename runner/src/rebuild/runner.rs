@@ -3,10 +3,10 @@
 use std::{collections::HashMap, sync::Mutex, time::Duration};
 
 use super::{
-    failures::Program,
+    failures::{ALL_TESTS, Program},
     selection,
     slot::{Builds, Slot, TestOrder, TestRun},
-    unmutated::{ALL_TESTS, UnmutatedRun},
+    unmutated::UnmutatedRun,
 };
 use crate::{
     cargo::{artifacts::Built, test_args},

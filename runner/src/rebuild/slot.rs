@@ -5,10 +5,7 @@ use std::{collections::HashMap, process::Command, sync::Mutex, time::Duration};
 use cargo_metadata::Target;
 use report::{Engine, Status, Verdict};
 
-use super::{
-    failures::{Ending, Program, failed_in, failed_under_nextest},
-    unmutated::ALL_TESTS,
-};
+use super::failures::{ALL_TESTS, Ending, Program, failed_in, failed_under_nextest};
 use crate::{
     cargo::{artifacts::Built, command, test_args},
     error::Error,
@@ -283,7 +280,7 @@ impl<'a> Slot<'a> {
             prepare,
             copy: None,
             // So no two slots run tests at once, where that could matter.
-            tests: &[ALL_TESTS],
+            tests: &[ALL_TESTS.to_owned()],
             is_suspect: &|_| false,
         };
         self.task.sandbox.run(&self.enclosure, request)

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use super::{
+    failures::ALL_TESTS,
     pins,
     slot::{ONE_THREAD, Slot, TestOrder, TestRun},
 };
@@ -21,8 +22,6 @@ use crate::{
     verdicts::excerpt,
 };
 
-/// The name in [`Health`] of all the tests together.
-pub(super) const ALL_TESTS: &str = "cargo test";
 /// A suite that is quicker than this is run several times, to find its flaky tests.
 const QUICK: Duration = Duration::from_secs(5);
 const TRIES: usize = 3;

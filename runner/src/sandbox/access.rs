@@ -107,9 +107,12 @@ impl Access {
         wider.changed.extend(changed.clone().filter(is_granted).cloned());
         if !self.protection.is_isolated() {
             let is_unchecked = self.protection >= Protection::None;
-            let writes = created_in.chain(changed).any(|path| !places.is_own_tree(path));
-            wider.needs_to_be_alone |=
-                seen.wants_to_be_alone || (is_unchecked && (writes || !seen.is_complete));
+            let mut written = created_in.chain(changed);
+            let writes = written.clone().any(|path| !places.is_own_tree(path));
+            // What it leaves beside the builds is put back, which no other run may see happen.
+            wider.needs_to_be_alone |= seen.wants_to_be_alone
+                || written.any(|path| places.is_in_shared_builds(path))
+                || (is_unchecked && (writes || !seen.is_complete));
             wider.needs_ports |= seen.wants_ports;
         }
         wider

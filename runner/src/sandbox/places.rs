@@ -49,6 +49,10 @@ impl Places {
         self.tree.is_own && is_within(path, &self.tree.restored)
     }
 
+    pub fn is_in_shared_builds(&self, path: &Utf8Path) -> bool {
+        !self.tree.is_own && is_within(path, &self.tree.kept)
+    }
+
     pub fn is_restored(&self, path: &Utf8Path) -> bool {
         self.is_own_tree(path)
             || crate::os::plan::is_nearer(path, &self.tree.restored, &self.tree.kept)

@@ -72,7 +72,8 @@ pub(crate) struct Request<'r> {
     pub prepare: &'r dyn Fn(),
     /// The worker's own copy of the tree, if the command starts there.
     pub copy: Option<&'r TreeRestorer<'r>>,
-    pub tests: &'r [&'r str],
+    /// A name for each test that it runs, also within a group.
+    pub tests: &'r [String],
     /// Whether the run has failed, and it matters if another run is to blame.
     pub is_suspect: &'r dyn Fn(&Finished) -> bool,
 }

@@ -23,12 +23,13 @@ pub(super) struct Turns {
 /// Keeps other runs of these tests from starting.
 pub(super) struct Claim<'t> {
     turns: &'t Turns,
-    tests: &'t [&'t str],
+    tests: &'t [String],
 }
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        locked(&self.turns.running).retain(|name| !self.tests.contains(&name.as_str()));
+        let mut running = locked(&self.turns.running);
+        self.tests.iter().for_each(|name| _ = running.remove(name));
         self.turns.has_ended.notify_all();
     }
 }
@@ -41,13 +42,13 @@ pub(crate) struct Turn<'t> {
 
 impl Turns {
     /// Comes before [`Self::take`].
-    pub fn claim<'t>(&'t self, tests: &'t [&'t str], permit: &Permit) -> Claim<'t> {
+    pub fn claim<'t>(&'t self, tests: &'t [String], permit: &Permit) -> Claim<'t> {
         let mut running = locked(&self.running);
-        while tests.iter().any(|name| running.contains(*name)) {
+        while tests.iter().any(|name| running.contains(name)) {
             permit.note(false, 0);
             running = self.has_ended.wait(running).unwrap_or_else(PoisonError::into_inner);
         }
-        running.extend(tests.iter().map(|name| name.to_string()));
+        running.extend(tests.iter().cloned());
         Claim { turns: self, tests }
     }
 

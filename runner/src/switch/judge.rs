@@ -45,9 +45,9 @@ impl Judge<'_> {
         switch: Switch,
     ) -> SwitchRunner<'r, 'w> {
         let Judge { task, coverage, .. } = *self;
-        let (mutant, (detours, passed, failed)) =
+        let (mutant, (detours, passed, overran)) =
             ((switch.site, switch.choice), Default::default());
-        SwitchRunner { task, coverage, worker, permit, mutant, detours, passed, failed }
+        SwitchRunner { task, coverage, worker, permit, mutant, detours, passed, overran }
     }
 
     /// Switches on a mutant that ends its process, which a test that enters the function must meet.

@@ -185,6 +185,7 @@ impl<'r> Recorder<'r> {
         // It may be waiting for another test, and then gets all of its time among those.
         let has_others = self.suite.tests.iter().filter(|it| it.program == tests[0].program);
         let may_wait = !self.task.sandbox.backend.can_observe()
+            && self.task.job.settings.test_tool == TestTool::Cargo
             && !tests[0].is_group()
             && has_others.take(2).count() == 2;
         let idleness = may_wait.then_some(DEAR);

@@ -43,8 +43,8 @@ pub(super) struct SwitchRunner<'r, 'a> {
     pub detours: BTreeSet<Digest>,
     /// The tests that have passed with the mutant.
     pub passed: Vec<TestId>,
-    /// And those that have failed.
-    pub failed: Vec<TestId>,
+    /// And those that have passed a limit with it.
+    pub overran: Vec<TestId>,
 }
 
 impl TestRunner for SwitchRunner<'_, '_> {
@@ -57,7 +57,9 @@ impl TestRunner for SwitchRunner<'_, '_> {
             setup: Setup { mutant, budget: BUDGET_FLOOR + allowance, observing: false, seed },
             limits: limits(&recorded, self.task.job.settings.timeout),
             permit: self.permit,
-            doubts_failure: mutant.is_none() || tests.iter().any(|it| !self.failed.contains(it)),
+            // Alike with the mutant and without, or a flaky test would fail more often with it.
+            // Only a hang is too dear to be doubted twice.
+            doubts_failure: mutant.is_none() || tests.iter().any(|it| !self.overran.contains(it)),
         };
         let mut ended = self.start(order, recorded[0])?;
         if ended.failure == Some(FailureKind::Overran(Overrun::KernelTime))
@@ -71,7 +73,8 @@ impl TestRunner for SwitchRunner<'_, '_> {
             self.passed.extend(tests.iter().filter(|_| ended.failure.is_none()));
         }
         let run = self.account_for(tests, ended);
-        self.failed.extend(run.failures.iter().filter(|_| mutant.is_some()).map(|it| it.test));
+        let overruns = run.failures.iter().filter(|it| matches!(it.kind, FailureKind::Overran(_)));
+        self.overran.extend(overruns.filter(|_| mutant.is_some()).map(|it| it.test));
         Ok(run)
     }
 

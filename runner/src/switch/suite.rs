@@ -84,6 +84,14 @@ impl Test {
     pub fn is_group(&self) -> bool {
         self.filters.len() > 1
     }
+
+    /// A key for each test that it runs, the same alone and in a group.
+    pub fn members(&self) -> Vec<String> {
+        match &self.filters[..] {
+            [] => vec![self.name.clone()],
+            filters => filters.iter().map(|it| format!("{}: {it}", self.program)).collect(),
+        }
+    }
 }
 
 impl Program {

@@ -142,7 +142,7 @@ impl<'a> Worker<'a> {
         }
         let copy = self.copy.as_ref().filter(|_| access.uses_own_tree());
         copy.inspect(|copy| program.move_to(&mut command, self.tree.tree, copy));
-        let names: Vec<&str> = tests.iter().map(|test| test.name.as_str()).collect();
+        let names: Vec<String> = tests.iter().flat_map(|test| test.members()).collect();
         let copy = copy.map(TreeRestorer::of_own);
         let request = Request {
             command: &command,
@@ -199,7 +199,9 @@ impl<'a> Worker<'a> {
             let all = self.suite.tests.iter().filter(|test| test.program == first.program);
             let others =
                 all.flat_map(|test| &test.filters).filter(|name| !members.contains(name.as_str()));
-            arguments.extend(others.flat_map(|name| ["--skip", name]));
+            let skipped: Vec<&str> = others.flat_map(|name| ["--skip", name]).collect();
+            let named = first.filters.iter().map(String::as_str);
+            arguments.extend(if skipped.len() < members.len() { skipped } else { named.collect() });
         } else {
             arguments.extend(names);
         }

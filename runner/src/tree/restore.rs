@@ -116,8 +116,9 @@ impl<'t> TreeRestorer<'t> {
             }
             is_watched
         };
-        for folder in &self.restored {
-            if folder.metadata().is_ok_and(|found| note(folder.as_ref(), &found)) {
+        for folder in self.restored.iter().chain(&self.tree.beside_the_builds()) {
+            let found = folder.symlink_metadata();
+            if found.is_ok_and(|found| note(folder.as_ref(), &found) && found.is_dir()) {
                 walk(folder.as_ref(), &mut note);
             }
         }

@@ -20,8 +20,11 @@ use super::{
 use crate::{
     error::{At, Error},
     files::{make_folder, make_link, remove, set_time, walk, write_if_changed},
-    os::family::{mode, replace, set_mode},
+    os::family::{ALWAYS_LINKS_FILES, mode, replace, set_mode},
 };
+
+/// A test that starts cargo may have it build as far down as `target/tests/trybuild/TRIPLE/debug`.
+const BUILD_DEPTH: u32 = 3;
 
 pub(crate) struct Tree<'a> {
     snapshot: &'a Snapshot,
@@ -174,6 +177,17 @@ impl<'a> Tree<'a> {
         folders.map(|folder| folder.join("tmp")).collect()
     }
 
+    /// What lies in `target` and is not cargo's. Tests often leave their output there.
+    pub(super) fn beside_the_builds(&self) -> Vec<Utf8PathBuf> {
+        let entries = self.target().read_dir_utf8().into_iter().flatten().flatten();
+        let is_cargos = |entry: &camino::Utf8DirEntry| {
+            entry.file_name().starts_with('.')
+                || entry.file_name() == "CACHEDIR.TAG"
+                || holds_a_build(entry.path().as_ref(), BUILD_DEPTH)
+        };
+        entries.filter(|entry| !is_cargos(entry)).map(|entry| entry.into_path()).collect()
+    }
+
     /// Where the contents of a path come from, for a process in this tree.
     pub fn origin_of(&self, path: &Utf8Path) -> Origin {
         if !path.starts_with(&self.top) {
@@ -259,8 +273,20 @@ impl<'a> Tree<'a> {
             {
                 self.surround(&place, &real)?;
             } else if name != ".git" && !self.would_count_twice(&real) {
-                make_link(real.as_ref(), place.as_ref()).at(&place)?;
+                self.link_to(&real, &place)?;
             }
+        }
+        Ok(())
+    }
+
+    /// What merely lies beside the project may be locked or huge, and a link may be a copy of it.
+    fn link_to(&self, real: &Utf8Path, place: &Utf8Path) -> Result<(), Error> {
+        let link = || make_link(real.as_ref(), place.as_ref()).at(place);
+        if ALWAYS_LINKS_FILES || self.is_near(real) {
+            return link();
+        }
+        if !real.metadata().is_ok_and(|found| found.is_file() && is_large(real.as_ref(), &found)) {
+            let _ = link();
         }
         Ok(())
     }
@@ -326,6 +352,12 @@ impl<'a> Tree<'a> {
             }
         }
     }
+}
+
+fn holds_a_build(folder: &Path, depth: u32) -> bool {
+    let inner = || fs::read_dir(folder).into_iter().flatten().flatten();
+    folder.join(".cargo-lock").exists()
+        || (depth > 0 && inner().any(|entry| holds_a_build(&entry.path(), depth - 1)))
 }
 
 fn copy_file(from: &Path, to: &Path) -> io::Result<()> {

@@ -106,8 +106,19 @@ fn seed_profile(from: &Path, to: &Path, foreign: &HashSet<String>) -> io::Result
     };
     let is_foreign =
         |name: &&String| name.rsplit_once('-').is_some_and(|(name, _)| foreign.contains(name));
-    let units: HashSet<_> =
+    let mut units: HashSet<_> =
         names(".fingerprint").iter().filter(is_foreign).map(|name| hash_of(name)).collect();
+    // Whatever leads back to the other folder would have a build or a test write there.
+    for name in names("deps").iter().filter(|name| name.ends_with(".d")) {
+        if fs::read_to_string(from.join("deps").join(name)).is_ok_and(|it| keeps_out_dir(&it)) {
+            units.remove(&hash_of(name));
+        }
+    }
+    for name in names("build").iter().filter(is_foreign) {
+        if leads_to(&from.join("build").join(name).join("out"), from) {
+            units.remove(&hash_of(name));
+        }
+    }
     let is_wanted = |name: &&String| units.contains(&hash_of(name));
     if !names("deps").iter().filter(is_wanted).any(|name| name.ends_with(".rlib")) {
         return Ok(false);
@@ -120,6 +131,30 @@ fn seed_profile(from: &Path, to: &Path, foreign: &HashSet<String>) -> io::Result
         }
     }
     Ok(true)
+}
+
+/// Whether a crate has the path of its `OUT_DIR` compiled in, and not just a file from there.
+fn keeps_out_dir(dep_info: &str) -> bool {
+    let (variables, files): (Vec<_>, Vec<_>) = dep_info.lines().partition(|it| it.starts_with('#'));
+    let out = variables.iter().find_map(|line| line.strip_prefix("# env-dep:OUT_DIR="));
+    // The two escape a path differently, so only the unit's own folder is looked for.
+    let unit = out.and_then(|path| path.rsplit(['/', '\\']).filter(|it| !it.is_empty()).nth(1));
+    unit.is_some_and(|unit| !files.iter().any(|line| line.contains(unit)))
+}
+
+/// Whether a link or a text below `out` names `folder`, as a generated makefile does.
+fn leads_to(out: &Path, folder: &Path) -> bool {
+    let mut is_named = false;
+    walk(out, |path, found| {
+        is_named |= match found.is_symlink() {
+            true => fs::read_link(path).is_ok_and(|to| to.starts_with(folder)),
+            false => {
+                fs::read_to_string(path).is_ok_and(|it| it.contains(&*folder.to_string_lossy()))
+            }
+        };
+        !is_named
+    });
+    is_named
 }
 
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
@@ -141,6 +176,15 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_crate_that_only_includes_from_its_out_dir_does_not_keep_the_path() {
+    let variable = "# env-dep:OUT_DIR=/my shop/target/debug/build/sums-7f3a/out";
+    assert!(keeps_out_dir(&format!("libsums.rlib: src/lib.rs\n\n{variable}")));
+    let included = r"/my\ shop/target/debug/build/sums-7f3a/out/table.rs";
+    assert!(!keeps_out_dir(&format!("libsums.rlib: src/lib.rs {included}\n\n{variable}")));
+    assert!(!keeps_out_dir("libsums.rlib: src/lib.rs"));
 }
 
 #[test]

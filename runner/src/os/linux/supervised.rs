@@ -168,7 +168,7 @@ impl Watched {
         self.captured.drain(output);
         let status = ExitStatus::from_raw(ending.status);
         Finished {
-            end: self.overrun.map_or(family::end_of(status), End::Overran),
+            end: self.overrun.map_or(status.into(), End::Overran),
             output: self.captured.into_text(),
             elapsed: self.elapsed,
             processor_time: ending.processor_time,

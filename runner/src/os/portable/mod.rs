@@ -108,7 +108,7 @@ impl Run {
         let (mut usage, mut sampled_at) = (Usage::of(self.group.id()), self.started);
         let end = loop {
             if let Some(status) = self.wait().at("a process")? {
-                break family::end_of(status);
+                break status.into();
             }
             watch.stop.check()?;
             let passed = sampled_at.elapsed();

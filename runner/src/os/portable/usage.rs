@@ -18,6 +18,10 @@ pub(super) const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 /// A run counts as idle after this many samples in a row in which it has used no time.
 const QUIET_SAMPLES: u32 = 2;
 
+/// In milliseconds. Times are rounded up to it, so that a run which only polls is mostly idle, and
+/// one that keeps starting programs is charged for each.
+const TICK: u64 = 10;
+
 /// With the time at which it was read.
 type List = (System, Option<Instant>);
 
@@ -54,8 +58,10 @@ impl Usage {
     }
 
     fn add(&mut self, members: &[Member]) -> Sample {
-        let has_worked =
-            |it: &&Member| self.times.insert(it.id, it.milliseconds) != Some(it.milliseconds);
+        let has_worked = |it: &&Member| {
+            let time = it.milliseconds.max(1).next_multiple_of(TICK);
+            self.times.insert(it.id, time) != Some(time)
+        };
         let is_quiet = members.iter().filter(has_worked).count() == 0;
         self.quiet_samples = if is_quiet { self.quiet_samples + 1 } else { 0 };
         let others = members.iter().filter(|it| !is_compiler(&it.name));
@@ -119,4 +125,7 @@ fn a_run_keeps_the_time_of_ended_processes_and_idles_once_none_works() {
     let later = [10, 10, 20].map(|time| usage.add(&[member(1, "shop", time)]).is_busy);
     assert_eq!(later, [true, false, true]);
     assert_eq!(usage.processor_time(), Some(Duration::from_millis(100)));
+
+    let polling = (21..61).filter(|time| usage.add(&[member(1, "shop", *time)]).is_busy);
+    assert_eq!(polling.count(), 8, "of 40 samples, at a hundredth of a processor");
 }

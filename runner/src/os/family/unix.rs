@@ -1,4 +1,4 @@
-//! Files, programs and limits on Linux and macOS. `windows.rs` has the same items.
+//! Files, programs and limits on Linux and macOS.
 
 pub(crate) use std::os::unix::net::{UnixListener, UnixStream};
 use std::{
@@ -14,11 +14,11 @@ use std::{
 
 use rustix::process::Resource;
 
-use super::process::End;
-
 /// The variables from which a program takes its temporary folder.
 pub(crate) const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR"];
 pub(crate) const CAN_MOVE_FOLDER_IN_USE: bool = true;
+/// Otherwise [`link`] may copy them.
+pub(crate) const ALWAYS_LINKS_FILES: bool = true;
 
 /// The machine's own. The first serves where the user's does not.
 pub(crate) fn temporary_folders() -> Vec<PathBuf> {
@@ -44,7 +44,7 @@ pub(crate) fn is_writable(path: &Path) -> bool {
 }
 
 /// Whether an open file is still the one that has this path.
-pub(super) fn is_at(file: &File, path: &Path) -> bool {
+pub(crate) fn is_at(file: &File, path: &Path) -> bool {
     let identity = |found: Metadata| (found.dev(), found.ino());
     path.metadata().ok().map(identity) == file.metadata().ok().map(identity)
 }
@@ -68,11 +68,11 @@ pub(crate) fn hand_over(command: &mut Command) -> io::Result<ExitStatus> {
     Err(command.exec())
 }
 
-pub(super) fn end_of(status: ExitStatus) -> End {
-    status.signal().map_or(End::Exited(status.code().unwrap_or(-1)), End::Signalled)
+pub(crate) fn signal_of(status: ExitStatus) -> Option<i32> {
+    status.signal()
 }
 
-pub(super) fn signals_to_stop() -> Vec<i32> {
+pub(crate) fn signals_to_stop() -> Vec<i32> {
     // Under `nohup`, the run is meant to outlive its terminal.
     let hang_up = Some(libc::SIGHUP).filter(|signal| !is_ignored(*signal));
     [libc::SIGINT, libc::SIGTERM].into_iter().chain(hang_up).collect()

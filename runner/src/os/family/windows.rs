@@ -16,10 +16,9 @@ use windows_sys::Win32::{
     System::Diagnostics::Debug::{SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode},
 };
 
-use super::process::End;
-
 pub(crate) const TEMPORARY_VARIABLES: &[&str] = &["TMP", "TEMP"];
 pub(crate) const CAN_MOVE_FOLDER_IN_USE: bool = false;
+pub(crate) const ALWAYS_LINKS_FILES: bool = false;
 /// From 1601, where a file's times start, to 1970, in units of 100 ns.
 const UNIX_EPOCH: u64 = 116_444_736_000_000_000;
 
@@ -53,7 +52,7 @@ pub(crate) fn is_writable(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| found.is_dir() || !found.permissions().readonly())
 }
 
-pub(super) fn is_at(file: &File, path: &Path) -> bool {
+pub(crate) fn is_at(file: &File, path: &Path) -> bool {
     let identity = file.try_clone().and_then(same_file::Handle::from_file);
     identity.ok() == same_file::Handle::from_path(path).ok()
 }
@@ -102,11 +101,11 @@ pub(crate) fn hand_over(command: &mut Command) -> io::Result<ExitStatus> {
     command.status()
 }
 
-pub(super) fn end_of(status: ExitStatus) -> End {
-    End::Exited(status.code().unwrap_or(-1))
+pub(crate) fn signal_of(_status: ExitStatus) -> Option<i32> {
+    None
 }
 
-pub(super) fn signals_to_stop() -> Vec<i32> {
+pub(crate) fn signals_to_stop() -> Vec<i32> {
     vec![SIGINT, SIGTERM, SIGBREAK]
 }
 
