@@ -24,7 +24,6 @@ use crate::{
     error::{At, Error},
     limits::Overrun,
     os::{
-        family,
         meter::Meter,
         output::Captured,
         plan::{Boundary, Plan},

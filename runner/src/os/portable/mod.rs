@@ -22,7 +22,6 @@ pub(super) use self::group::{REAPER, reap};
 use self::{group::Group, usage::Usage};
 use super::{
     backend::Backend,
-    family,
     meter::Meter,
     output::Captured,
     plan::{Boundary, Observed, Plan},
