@@ -2,6 +2,7 @@
 
 mod install;
 mod pipeline;
+mod yaml;
 
 use std::collections::HashMap;
 use std::fs;
@@ -12,7 +13,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use runner::Project;
 use serde_json::json;
 
-use self::{install::Install, pipeline::Pipeline};
+use self::{
+    install::Install,
+    pipeline::Pipeline,
+    yaml::{github_string, gitlab_string, yaml_string},
+};
 use crate::{
     config::{self, Config},
     feature_sets::suggest,
@@ -243,19 +248,4 @@ fn fill(template: &str, values: &[(&str, String)]) -> String {
         known.map_or(&found[0], |(_, value)| value).to_owned()
     };
     placeholder.replace_all(template, value_of).into_owned()
-}
-
-/// A JSON string is a YAML string too.
-fn yaml_string(text: &str) -> String {
-    json!(text).to_string()
-}
-
-/// GitHub evaluates `${{ }}` in any string, and only another expression can quote its opening.
-fn github_string(text: &str) -> String {
-    yaml_string(&text.replace("${{", "${{ '${{' }}"))
-}
-
-/// GitLab expands `$` in a variable's value, and `$$` stands for one that it should leave.
-fn gitlab_string(text: &str) -> String {
-    yaml_string(&text.replace('$', "$$"))
 }

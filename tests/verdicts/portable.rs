@@ -1,5 +1,7 @@
 //! The portable back end gives the same verdicts. Off Linux, all other tests run on it anyway.
 
+use std::collections::BTreeSet;
+
 use crate::{
     case::{Case, needs_no_fallback},
     machine::Machine,
@@ -15,13 +17,23 @@ macro_rules! on {
     ($($fixture:ident)*) => {$(
         #[test]
         fn $fixture() {
-            let mut case = on_portable(Case::fixture(stringify!($fixture)));
-            case.set("SHAKY", "1");
-            case.meets_marks(&["--workspace", "-j4"]);
+            on_portable(Case::fixture(stringify!($fixture))).meets_marks(&["--workspace", "-j4"]);
         }
     )*};
 }
-on!(sources builds harnesses runaways interference flaky macros);
+on!(sources builds harnesses runaways interference macros);
+
+/// The test of random inputs is left out, since nothing seeds it here.
+#[test]
+fn a_flaky_test_kills_nothing() {
+    let mut case = on_portable(Case::fixture("flaky"));
+    case.set("SHAKY", "1");
+    let run = case.run(case.tool(&["-j4", "--", "--skip", "fails_at_random"])).exits(0);
+    let killers = run.mutants().iter().filter_map(|mutant| mutant["killed_by"].as_str());
+    assert_eq!(BTreeSet::from_iter(killers), ["src/lib.rs: tests::steady"].into());
+    let tests = run.report["tests"].as_array().unwrap();
+    assert_eq!(tests.iter().filter(|test| test["flaky"] == true).count(), 1);
+}
 
 #[test]
 fn it_says_that_it_has_no_sandbox_on_both_engines() {

@@ -105,7 +105,7 @@ fn the_advice_to_skip_a_test_can_be_followed() {
     let has_runtime =
         format!(r#"String::from_utf8_lossy(&{own}).contains(&"__MUTATE".to_lowercase())"#);
     let test = format!(
-        "mod size {{ #[test] fn is_small() {{ tiny::dozens(1); assert!(!{has_runtime}) }} }}"
+        "mod size {{ #[test] fn is_small() {{ tiny::is_many(9); assert!(!{has_runtime}) }} }}"
     );
     case.project.write("tests/program.rs", &test);
     case.meets_marks(&[]).says("`-- --skip size::is_small`");

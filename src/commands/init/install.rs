@@ -2,7 +2,7 @@
 
 use clap::builder::NonEmptyStringValueParser;
 
-use super::{github_string, gitlab_string, yaml_string};
+use super::yaml::{github_string, gitlab_string, yaml_string};
 
 /// Where CI finds the install command, if no option says how to install.
 const VARIABLE: &str = "CARGO_MUTATE_INSTALL";
