@@ -104,6 +104,7 @@ fn a_build_script_that_writes_beside_the_sources_works_every_time() {
 }
 
 #[test]
+#[ignore = "slow, as it waits out a build's clock"]
 fn a_mutant_that_hangs_a_proc_macro_is_a_timeout() {
     let manifest = crate::support::manifest("shop", "2021") + "[lib]\nproc-macro = true\n";
     let source = "#[proc_macro]

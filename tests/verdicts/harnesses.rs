@@ -59,3 +59,40 @@ fn a_test_with_random_inputs_gives_the_same_verdicts_on_every_run() {
     assert!(first.iter().any(|status| *status != first[0]), "{first:?}");
     assert_eq!(first, statuses());
 }
+
+/// The mutant of `fast` leads into a loop of a million turns, which only the heap tells apart.
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn only_a_loop_that_comes_back_to_the_same_state_is_ended_early() {
+    let source = r#"use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    pub fn skip_spaces(text: &[u8]) -> usize {
+        let mut at = 0;
+        while text[at] == b' ' {
+            at += 1; // expect timeout: `at += 1` to ``
+        }
+        at
+    }
+    pub fn drain(fast: bool, left: &AtomicU32) {
+        if fast { // expect survived: `fast` to `false`
+            return left.store(0, Relaxed);
+        }
+        while is_left(left) {}
+        left.store(0, Relaxed);
+    }
+    fn is_left(left: &AtomicU32) -> bool {
+        let was = left.fetch_sub(1, Relaxed) > 0;
+        std::hint::black_box([0u8; 2000]).is_empty() || was
+    }
+    #[test] fn skips() {
+        assert_eq!(skip_spaces(b" a"), 1);
+    }
+    #[test] fn drains() {
+        let left = Box::new(AtomicU32::new(1_000_000));
+        drain(true, &left);
+        assert_eq!(left.into_inner(), 0);
+    }"#;
+    let case = Case::with(&[("src/lib.rs", source)]);
+    case.meets_marks(&[]);
+    let log = case.project.read("target/mutate/report/debug.log");
+    assert_eq!(log.matches("came back to the same state").count(), 1, "{log}");
+}

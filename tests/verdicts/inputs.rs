@@ -33,7 +33,13 @@ fn with_build_script(watched: &str, text: &str) -> Case {
 
 #[track_caller]
 fn follows(case: &Case, set: impl Fn(u32)) {
-    for engine in ENGINES {
+    follows_on(&ENGINES[..1], case, set);
+}
+
+/// Both engines note their inputs in one way, so one test of each kind of reader tries both.
+#[track_caller]
+fn follows_on(engines: &[&str], case: &Case, set: impl Fn(u32)) {
+    for engine in engines {
         for (number, status) in [(7, "killed"), (2, "survived")] {
             set(number);
             let run = case.run(case.tool(&[engine, "-F", r"`\+` with `\*` in `a"])).exits(0);
@@ -50,7 +56,7 @@ fn writing(path: impl AsRef<Path>) -> impl Fn(u32) {
 fn a_build_scripts_input_outside_the_workspace() {
     let path = r#"std::env::var("OUTSIDE").unwrap()"#;
     let case = with_build_script(path, &format!("std::fs::read_to_string({path}).unwrap()"));
-    follows(&case, writing(case.shared.path().join("n.txt")));
+    follows_on(&ENGINES, &case, writing(case.shared.path().join("n.txt")));
 }
 
 #[test]
@@ -81,7 +87,7 @@ fn data_that_git_ignores() {
     case.project.write(".gitignore", "target\nCargo.lock\nnode_modules\n");
     case.project.write("node_modules/n/n.txt", "");
     case.project.commit();
-    follows(&case, writing(case.project.root.join("node_modules/n/n.txt")));
+    follows_on(&ENGINES, &case, writing(case.project.root.join("node_modules/n/n.txt")));
 }
 
 #[test]

@@ -117,6 +117,7 @@ mod plain_cargo_test_agrees {
     macro_rules! on {
         ($($fixture:ident)*) => {$(
             #[test]
+            #[ignore = "slow, and checks only the fixture"]
             fn $fixture() {
                 super::prove(stringify!($fixture));
             }

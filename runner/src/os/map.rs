@@ -25,9 +25,17 @@ pub(crate) struct Setup {
     /// The site and the choice of the mutant that is on.
     pub mutant: Option<(usize, usize)>,
     pub budget: u64,
+    /// A lower one, for a sealed run that comes back to the same state.
+    pub cycle_budget: Option<u64>,
     pub observing: bool,
     /// Decides the random bytes that a sealed run gets.
     pub seed: u32,
+}
+
+impl Setup {
+    /// No mutant, and no budget.
+    pub const PLAIN: Setup =
+        Setup { mutant: None, budget: u64::MAX, cycle_budget: None, observing: false, seed: 0 };
 }
 
 impl SharedMap {
@@ -48,7 +56,9 @@ impl SharedMap {
         let (site, choice) = setup.mutant.map_or((u32::MAX, 0), |(s, c)| (s as u32, c as u32));
         header.active_site.store(site, Relaxed);
         header.choice.store(choice, Relaxed);
-        header.budget.store(setup.budget, Relaxed);
+        header.budget.store(setup.cycle_budget.unwrap_or(setup.budget), Relaxed);
+        header.full_budget.store(setup.budget, Relaxed);
+        header.states.iter().for_each(|state| state.store(0, Relaxed));
         header.observing.store(setup.observing.into(), Relaxed);
         header.random.store(u64::from(setup.seed) << 32, Relaxed);
         header.steps.store(0, Relaxed);

@@ -89,6 +89,10 @@ fn step(header: &Header) {
 #[cold]
 #[inline(never)]
 fn over_budget(header: &Header) {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if header.budget.load(Relaxed) < header.full_budget.load(Relaxed) {
+        return crate::cycle::look(header);
+    }
     // A thread that spins until another is scheduled takes more steps on a busy machine.
     // The test harness itself has two threads.
     let was_raised = header.events.load(Relaxed) & BUDGET_RAISED != 0;

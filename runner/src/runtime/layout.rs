@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU32, AtomicU64, AtomicU8};
 pub const MAP_VARIABLE: &str = "CARGO_MUTATE_MAP\0";
 /// Where a child whose environment was cleared finds the same file open.
 pub const MAP_DESCRIPTOR: i32 = 217;
-pub const MAGIC: u64 = 0x6d75_7461_7465_0002;
+pub const MAGIC: u64 = 0x6d75_7461_7465_0003;
 pub const ARGUMENT_BYTES: usize = 32 * 1024;
 pub const FILTER_WORDS: usize = 1024;
 
@@ -16,6 +16,11 @@ pub struct Header {
     pub magic: AtomicU64,
     pub steps: AtomicU64,
     pub budget: AtomicU64,
+    /// If it is more than `budget`, that holds only for a run which comes back to the same state.
+    pub full_budget: AtomicU64,
+    /// Digests of the states that such a run has been in: of the top of its stack, and of all.
+    pub near: AtomicU64,
+    pub states: [AtomicU64; 6],
     /// The state of the generator that answers a sealed process's requests for random bytes.
     pub random: AtomicU64,
     pub sites: AtomicU32,
@@ -48,6 +53,8 @@ pub const ENTERED_BY_TEST_PROCESS: u32 = 32;
 pub const DREW_ON_MAIN_THREAD: u32 = 64;
 pub const DREW_ON_OTHER_THREAD: u32 = 128;
 pub const MET_CANARY: u32 = 256;
+/// It is over the lower budget, since it came back to the same state.
+pub const CAME_BACK: u32 = 512;
 
 /// The choice of a mutant that ends any process which enters its function. The tool must see that.
 pub const CANARY: u32 = u32::MAX;

@@ -16,9 +16,10 @@ use crate::{
 };
 
 /// The crate's root, and then its modules.
-const FILES: [(&str, &str); 10] = [
+const FILES: [(&str, &str); 11] = [
     ("root.rs", include_str!("root.rs")),
     ("attach.rs", include_str!("attach.rs")),
+    ("cycle.rs", include_str!("cycle.rs")),
     ("guards.rs", include_str!("guards.rs")),
     ("layout.rs", include_str!("layout.rs")),
     ("linux.rs", include_str!("linux.rs")),

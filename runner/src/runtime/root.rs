@@ -2,6 +2,8 @@
 #![no_std]
 
 mod attach;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod cycle;
 mod guards;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod layout;

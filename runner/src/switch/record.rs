@@ -181,7 +181,7 @@ impl<'r> Recorder<'r> {
     fn order<'o>(&self, tests: &'o [&'o Test], seed: u32, permit: &'o Permit) -> Order<'o> {
         let count = tests[0].filters.len().max(1) as u32;
         let clock = self.task.job.settings.timeout.map_or(PATIENCE, |each| each * count);
-        let setup = Setup { mutant: None, budget: u64::MAX, observing: true, seed };
+        let setup = Setup { observing: true, seed, ..Setup::PLAIN };
         // It may be waiting for another test, and then gets all of its time among those.
         let has_others = self.suite.tests.iter().filter(|it| it.program == tests[0].program);
         let may_wait = !self.task.sandbox.backend.can_observe()

@@ -24,6 +24,8 @@ const BUDGET_FLOOR: u64 = 10_000_000;
 /// this floor holds for a run that has also spent too long in the kernel.
 const BUDGET_FLOOR_IN_KERNEL: u64 = 10_000;
 const KERNEL_FLOOR: Duration = Duration::from_millis(400);
+/// And this one for a sealed run that comes back to the same state.
+const BUDGET_FLOOR_IN_CYCLE: u64 = 100_000;
 const BUDGET_FACTOR: u64 = 10;
 const CLOCK_FLOOR: Duration = Duration::from_secs(4);
 const CLOCK_FACTOR: u32 = 8;
@@ -52,9 +54,13 @@ impl TestRunner for SwitchRunner<'_, '_> {
         let recorded: Vec<&Recorded> = tests.iter().map(|test| self.coverage.test(*test)).collect();
         let allowance = BUDGET_FACTOR * recorded.iter().map(|it| it.steps).sum::<u64>();
         let mutant = (subject == Subject::Mutant).then_some(self.mutant);
+        // One that waits may be watching the time, which is no part of its state.
+        let cycle_budget = Some(BUDGET_FLOOR_IN_CYCLE + allowance)
+            .filter(|_| !recorded.iter().any(|it| waits(it)));
+        let budget = BUDGET_FLOOR + allowance;
         let order = Order {
             tests: &recorded.iter().map(|it| &it.test).collect::<Vec<_>>(),
-            setup: Setup { mutant, budget: BUDGET_FLOOR + allowance, observing: false, seed },
+            setup: Setup { mutant, budget, cycle_budget, observing: false, seed },
             limits: limits(&recorded, self.task.job.settings.timeout),
             permit: self.permit,
             // Alike with the mutant and without, or a flaky test would fail more often with it.

@@ -14,7 +14,7 @@ use crate::{
         process::{End, Finished, Watch},
     },
     policy::{judge::LARGEST_BATCH, runs::FailureKind},
-    runtime::layout::{CANNOT_VOUCH, OVER_BUDGET},
+    runtime::layout::{CAME_BACK, CANNOT_VOUCH, OVER_BUDGET},
     sandbox::{
         access::Access,
         run::{Enclosure, Purpose, Request},
@@ -118,6 +118,9 @@ impl<'a> Worker<'a> {
         let stop = &self.task.session.stop;
         let watch = Watch { limits, stop, permit: Some(permit), has_outside_peers: false };
         let finished = served.server.run(&arguments, &self.map, watch)?;
+        if self.map.happened(CAME_BACK) {
+            tracing::debug!("the run came back to the same state");
+        }
         if served.server.is_alive() {
             self.servers.push_front(served);
             self.keep_servers(self.most_servers);
@@ -129,6 +132,8 @@ impl<'a> Worker<'a> {
 
     pub fn run_in_sandbox(&mut self, order: Order, access: &Access) -> Result<Ended, Error> {
         let Order { tests, setup, limits, permit, .. } = order;
+        // It may be waiting for something outside its own memory.
+        let setup = Setup { cycle_budget: None, ..setup };
         let program = &self.suite.programs[tests[0].program];
         let shim = program.is_retried.then(|| self.task.session.shim(Role::Attempts));
         let mut command = program.command_behind(
@@ -216,7 +221,7 @@ impl<'a> Worker<'a> {
             // Places for each run's own arguments.
             command.args(["--list"; LARGEST_BATCH + 3]);
         }
-        self.map.reset(Setup { mutant: None, budget: u64::MAX, observing: false, seed: 0 }, true);
+        self.map.reset(Setup::PLAIN, true);
         let server = self.starter.as_ref()?.start(&command, &self.map, observes)?;
         Some(Served { program: at, server, observes })
     }

@@ -1,0 +1,144 @@
+// Ends a run whose only working thread comes back to the same state: the same registers, and the
+// same bytes in all of its writable memory. Such a loop would go on to the end of its step budget.
+
+use crate::attach::give_up;
+use crate::layout::*;
+use crate::linux::{read, thread_count, READ_ONLY};
+use crate::system::{close, open};
+use core::sync::atomic::Ordering::Relaxed;
+
+/// For how many steps to look. A loop with a longer turn is not found.
+const STEPS: u64 = 2000;
+/// So much of the stack shows cheaply when all of the memory is worth a look.
+const NEAR: usize = 1024;
+/// The stack that this module may use, which is no part of the state.
+const OWN_STACK: usize = 64 * 1024;
+const MOST_BYTES: usize = 32 << 20;
+const PAGE: usize = 4096;
+
+extern "C" {
+    fn _setjmp(registers: *mut [u64; 64]) -> i32;
+    fn lseek(file: i32, offset: isize, whence: i32) -> isize;
+}
+
+/// Called at each step while `header.budget` is the lower of the two. It raises that when done.
+#[inline(never)]
+pub fn look(header: &Header) {
+    let mut registers = [0; 64];
+    // SAFETY: the buffer is larger than a `jmp_buf`, and nothing jumps back to it.
+    unsafe { _setjmp(&mut registers) };
+    if !goes_on_looking(header, &registers) {
+        header.budget.store(header.full_budget.load(Relaxed), Relaxed);
+    }
+}
+
+/// `registers` lies in the caller's frame, so all that is live on the stack lies from there up.
+#[inline(never)]
+fn goes_on_looking(header: &Header, registers: &[u64; 64]) -> bool {
+    let nth = header.steps.load(Relaxed).saturating_sub(header.budget.load(Relaxed));
+    // The test harness has a thread that only waits.
+    if nth > STEPS || (nth <= 1 && !matches!(thread_count(), 1 | 2)) {
+        return false;
+    }
+    let stack = registers.as_ptr() as usize;
+    let words = (stack..stack + core::mem::size_of_val(registers) + NEAR).step_by(8);
+    // SAFETY: the frames that start a test or a program take more than that much of its stack.
+    let near = words.fold(stack as u64, |sum, at| mix(sum, unsafe { (at as *const u64).read_volatile() }));
+    if nth <= 1 {
+        header.near.store(near, Relaxed);
+    }
+    if nth <= 1 || near != header.near.load(Relaxed) {
+        return true;
+    }
+    let state = match digest_of_memory(header, stack) {
+        Some(state) => state | 1,
+        None => return false,
+    };
+    if header.states.iter().any(|earlier| earlier.load(Relaxed) == state) {
+        give_up(OVER_BUDGET | CAME_BACK);
+    }
+    let free = header.states.iter().find(|place| place.load(Relaxed) == 0);
+    free.map(|place| place.store(state, Relaxed)).is_some()
+}
+
+fn mix(sum: u64, word: u64) -> u64 {
+    let product = (sum ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 29
+}
+
+/// `None` if there is too much of it, or the system does not show it.
+#[inline(never)]
+fn digest_of_memory(header: &Header, stack: usize) -> Option<u64> {
+    let (maps, memory) = (File::open(b"/proc/self/maps\0")?, File::open(b"/proc/self/mem\0")?);
+    let (mut list, mut length) = ([0u8; 4 * PAGE], 0);
+    while let more @ 1..=usize::MAX = maps.read(&mut list[length..])? {
+        length += more;
+    }
+    let (mut sum, mut bytes, mut chunk) = (0, 0, [0u8; PAGE]);
+    for line in list.get(..length).filter(|_| length < list.len())?.split(|byte| *byte == b'\n') {
+        let (start, end) = match writable_range(line) {
+            Some(range) if range.0 != header as *const Header as usize => range,
+            _ => continue,
+        };
+        bytes = Some(bytes + end - start).filter(|bytes| *bytes <= MOST_BYTES)?;
+        let own = stack.saturating_sub(OWN_STACK)..stack;
+        let mut at = start;
+        while at < end {
+            let next = (at / PAGE + 1) * PAGE;
+            if own.contains(&at) {
+                at = next.min(stack);
+                continue;
+            }
+            // Through the file, a guard page gives an error and not a crash.
+            let length = memory.read_at(at, &mut chunk[..next - at]).unwrap_or(0);
+            let words = chunk[..length].chunks_exact(8);
+            let word = |it: &[u8]| u64::from_ne_bytes([it[0], it[1], it[2], it[3], it[4], it[5], it[6], it[7]]);
+            sum = words.fold(mix(sum, at as u64), |sum, bytes| mix(sum, word(bytes)));
+            if at == stack && length == 0 {
+                return None;
+            }
+            at = next;
+        }
+    }
+    Some(sum).filter(|_| bytes > 0)
+}
+
+/// Of a line such as `7f3a0000-7f3a2000 rw-p 00000000 00:00 0`.
+fn writable_range(line: &[u8]) -> Option<(usize, usize)> {
+    let mut fields = line.split(|byte| *byte == b'-' || *byte == b' ');
+    let mut number = || {
+        let digit = |sum: usize, it: &u8| Some(sum << 4 | (*it as char).to_digit(16)? as usize);
+        fields.next()?.iter().try_fold(0, digit)
+    };
+    let range = (number()?, number()?);
+    Some(range).filter(|_| fields.next().map_or(false, |access| access.starts_with(b"rw")))
+}
+
+struct File(i32);
+
+impl File {
+    /// `path` ends in a zero.
+    fn open(path: &[u8]) -> Option<File> {
+        // SAFETY: the path ends in a zero.
+        Some(unsafe { open(path.as_ptr(), READ_ONLY) }).filter(|file| *file >= 0).map(File)
+    }
+
+    fn read(&self, into: &mut [u8]) -> Option<usize> {
+        // SAFETY: the length is the buffer's own.
+        let length = unsafe { read(self.0, into.as_mut_ptr(), into.len()) };
+        Some(length as usize).filter(|_| length >= 0)
+    }
+
+    fn read_at(&self, offset: usize, into: &mut [u8]) -> Option<usize> {
+        // SAFETY: it takes no pointer.
+        let reached = unsafe { lseek(self.0, offset as isize, 0) };
+        Some(reached).filter(|reached| *reached == offset as isize).and_then(|_| self.read(into))
+    }
+}
+
+impl Drop for File {
+    fn drop(&mut self) {
+        // SAFETY: the descriptor is this value's own.
+        unsafe { close(self.0) };
+    }
+}
