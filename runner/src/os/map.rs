@@ -58,7 +58,7 @@ impl SharedMap {
         header.choice.store(choice, Relaxed);
         header.budget.store(setup.cycle_budget.unwrap_or(setup.budget), Relaxed);
         header.full_budget.store(setup.budget, Relaxed);
-        header.states.iter().for_each(|state| state.store(0, Relaxed));
+        header.states.iter().chain([&header.looks]).for_each(|it| it.store(0, Relaxed));
         header.observing.store(setup.observing.into(), Relaxed);
         header.random.store(u64::from(setup.seed) << 32, Relaxed);
         header.steps.store(0, Relaxed);

@@ -101,7 +101,11 @@ fn settle_doubt(
     let tries = affordable.clamp(6, 20);
     // With one seed a failure repeats whatever its cause, so only controls can tell.
     let controls = if traits.is_seeded { affordable.clamp(2 * tries, 400) } else { 2 * tries };
-    for _ in 0..controls.saturating_sub(health.passes(test).controls).max(tries) {
+    // Its earlier controls count in full only where nothing but the seed tells one run from another.
+    let fresh = if traits.is_seeded { 0 } else { tries };
+    let wanted = controls.max(health.passes(test).controls + fresh);
+    // Other workers may be adding controls too.
+    while health.passes(test).controls < wanted {
         if !control(runner, health, test)? {
             return Ok(None);
         }

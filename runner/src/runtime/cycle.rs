@@ -7,12 +7,16 @@ use crate::linux::{read, thread_count, READ_ONLY};
 use crate::system::{close, open};
 use core::sync::atomic::Ordering::Relaxed;
 
-/// For how many steps to look. A loop with a longer turn is not found.
-const STEPS: u64 = 2000;
+/// The steps that the stack gets to settle, and those after which to give up. A loop whose turn
+/// takes longer than the first is not found.
+const SETTLED: u64 = 200;
+const LAST: u64 = 4 * SETTLED;
 /// So much of the stack shows cheaply when all of the memory is worth a look.
 const NEAR: usize = 1024;
-/// The stack that this module may use, which is no part of the state.
-const OWN_STACK: usize = 64 * 1024;
+/// What this module uses of the stack.
+const OWN_STACK: usize = 6 * PAGE;
+/// Below the top frame, so much of a test's 2 MiB of stack is no part of the state.
+const DEAD_STACK: usize = 1900 * 1024;
 const MOST_BYTES: usize = 32 << 20;
 const PAGE: usize = 4096;
 
@@ -24,33 +28,51 @@ extern "C" {
 /// Called at each step while `header.budget` is the lower of the two. It raises that when done.
 #[inline(never)]
 pub fn look(header: &Header) {
+    let stop_looking = || header.budget.store(header.full_budget.load(Relaxed), Relaxed);
+    if header.looks.load(Relaxed) == 0 && !is_alone(header) {
+        return stop_looking();
+    }
     let mut registers = [0; 64];
     // SAFETY: the buffer is larger than a `jmp_buf`, and nothing jumps back to it.
     unsafe { _setjmp(&mut registers) };
     if !goes_on_looking(header, &registers) {
-        header.budget.store(header.full_budget.load(Relaxed), Relaxed);
+        stop_looking();
     }
+    // The program's frames pick up what is left in registers and on the stack, so the count of steps
+    // stands still, and this module leaves only zeros.
+    header.steps.fetch_sub(1, Relaxed);
+    clear_stack();
+}
+
+/// Only the standard harness gets arguments, and it has a thread that just waits for the test.
+#[inline(never)]
+fn is_alone(header: &Header) -> bool {
+    thread_count() == 1 + (header.argument_count.load(Relaxed) > 0) as u32
+}
+
+#[inline(never)]
+fn clear_stack() {
+    core::hint::black_box(&mut [0u8; OWN_STACK]);
 }
 
 /// `registers` lies in the caller's frame, so all that is live on the stack lies from there up.
 #[inline(never)]
 fn goes_on_looking(header: &Header, registers: &[u64; 64]) -> bool {
-    let nth = header.steps.load(Relaxed).saturating_sub(header.budget.load(Relaxed));
-    // The test harness has a thread that only waits.
-    if nth > STEPS || (nth <= 1 && !matches!(thread_count(), 1 | 2)) {
-        return false;
+    let nth = header.looks.fetch_add(1, Relaxed);
+    if nth < SETTLED || nth > LAST {
+        return nth < SETTLED;
     }
     let stack = registers.as_ptr() as usize;
     let words = (stack..stack + core::mem::size_of_val(registers) + NEAR).step_by(8);
     // SAFETY: the frames that start a test or a program take more than that much of its stack.
     let near = words.fold(stack as u64, |sum, at| mix(sum, unsafe { (at as *const u64).read_volatile() }));
-    if nth <= 1 {
+    if nth == SETTLED {
         header.near.store(near, Relaxed);
     }
-    if nth <= 1 || near != header.near.load(Relaxed) {
+    if nth == SETTLED || near != header.near.load(Relaxed) {
         return true;
     }
-    let state = match digest_of_memory(header, stack) {
+    let state = match digest_of_memory(header, stack).filter(|_| is_alone(header)) {
         Some(state) => state | 1,
         None => return false,
     };
@@ -81,7 +103,7 @@ fn digest_of_memory(header: &Header, stack: usize) -> Option<u64> {
             _ => continue,
         };
         bytes = Some(bytes + end - start).filter(|bytes| *bytes <= MOST_BYTES)?;
-        let own = stack.saturating_sub(OWN_STACK)..stack;
+        let own = if start <= stack && stack < end { stack.saturating_sub(DEAD_STACK)..stack } else { 0..0 };
         let mut at = start;
         while at < end {
             let next = (at / PAGE + 1) * PAGE;

@@ -18,6 +18,8 @@ pub struct Header {
     pub budget: AtomicU64,
     /// If it is more than `budget`, that holds only for a run which comes back to the same state.
     pub full_budget: AtomicU64,
+    /// The steps at which the runtime has looked for that.
+    pub looks: AtomicU64,
     /// Digests of the states that such a run has been in: of the top of its stack, and of all.
     pub near: AtomicU64,
     pub states: [AtomicU64; 6],
