@@ -3,9 +3,10 @@
 
 use std::{
     ffi::OsString,
-    io::{self, BufRead, BufReader, Write},
+    io::{self, BufRead, BufReader, Read, Write},
     path::{Path, PathBuf},
     process::{ExitCode, ExitStatus, Stdio},
+    sync::mpsc::{Receiver, Sender, channel},
 };
 
 use mutator::RUNTIME_CRATE;
@@ -21,7 +22,19 @@ pub(crate) const LONG_EVALUATION: &str = "long_running_const_eval";
 /// Spares the linker the debug information of the dependencies.
 pub(super) const STRIP: &str = "-Cstrip=debuginfo";
 
-/// Sent when a compilation ends. The tool answers with a line if there is to be another.
+/// The tool's line that asks for a compilation.
+pub(crate) const COMPILE: &str = "compile";
+/// Its line for one that is bound to fail, since the same code has just failed in another crate.
+pub(crate) const ABANDON: &str = "abandon";
+
+/// What a compilation waits for.
+enum Event {
+    /// With its process id, since one that was ended may have more to say.
+    Compiler(u32, Option<String>),
+    Tool(Option<String>),
+}
+
+/// Sent when a compilation ends. Before the first, the wrapper sends the crate's root file.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Attempt {
     /// The name of its dep-info file.
@@ -52,19 +65,21 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
         drop_option(&mut words, "debuginfo=");
         words.extend((!has("strip=")).then(|| STRIP.into()));
     }
+    let events = channel();
     let Some(switch) = &orders.switch else {
-        let (status, attempt) = compile(&words, orders)?;
+        let (status, attempt) = compile(&words, orders, &events)?;
         return report(status, &attempt);
     };
 
     let suffix = arguments.iter().find_map(|a| a.to_str()?.strip_prefix("extra-filename="));
     let name =
         value_of(&arguments, "--crate-name").map(|name| name.to_string_lossy()).unwrap_or_default();
-    let mut tool = BufReader::new(UnixStream::connect(&switch.socket)?);
+    let root = arguments.iter().find(|it| Path::new(it).extension().is_some_and(|it| it == "rs"));
+    let mut tool = UnixStream::connect(&switch.socket)?;
+    writeln!(tool, "{root:?}")?;
+    forward(tool.try_clone()?, &events.0, Event::Tool);
     // The first answer comes once the runtime is compiled.
-    let is_asked_for =
-        |tool: &mut BufReader<_>| tool.read_line(&mut String::new()).map(|read| read > 0);
-    if !is_asked_for(&mut tool)? {
+    if !is_asked_for(&events.1) {
         return Ok(ExitCode::FAILURE);
     }
     if !switch.is_incremental {
@@ -75,13 +90,36 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
         offer_to_dependents(&switch.runtime, Path::new(folder))?;
     }
     loop {
-        let (status, mut attempt) = compile(&words, orders)?;
+        let (status, mut attempt) = compile(&words, orders, &events)?;
         attempt.unit = format!("{name}{}.d", suffix.unwrap_or_default());
-        tool.get_mut().write_all((serde_json::to_string(&attempt)? + "\n").as_bytes())?;
-        if !is_asked_for(&mut tool)? {
+        tool.write_all((serde_json::to_string(&attempt)? + "\n").as_bytes())?;
+        if !is_asked_for(&events.1) {
             return report(status, &attempt);
         }
     }
+}
+
+/// Makes an event of each line, and one of the end.
+fn forward(
+    from: impl Read + Send + 'static,
+    to: &Sender<Event>,
+    event: impl Fn(Option<String>) -> Event + Send + 'static,
+) {
+    let to = to.clone();
+    std::thread::spawn(move || {
+        let lines = BufReader::new(from).split(b'\n').map_while(Result::ok);
+        let lines = lines.map(|line| Some(String::from_utf8_lossy(&line).into_owned()));
+        lines.chain([None]).try_for_each(|line| to.send(event(line)).ok())
+    });
+}
+
+fn is_asked_for(events: &Receiver<Event>) -> bool {
+    let answer = |event| match event {
+        Event::Tool(None) => Some(false),
+        Event::Tool(Some(line)) if line == COMPILE => Some(true),
+        _ => None,
+    };
+    events.iter().find_map(answer).unwrap_or(false)
 }
 
 /// Of those that cargo gives as two words, the first of which is `-C`.
@@ -109,33 +147,52 @@ fn offer_to_dependents(runtime: &Path, folder: &Path) -> io::Result<()> {
     replace(&next, &place)
 }
 
-fn compile(words: &[OsString], orders: &Orders) -> io::Result<(ExitStatus, Attempt)> {
+fn compile(
+    words: &[OsString],
+    orders: &Orders,
+    (sender, events): &(Sender<Event>, Receiver<Event>),
+) -> io::Result<(ExitStatus, Attempt)> {
     let mut rustc = command(words.iter().cloned()).stderr(Stdio::piped()).spawn()?;
-    let (mut diagnostics, mut was_announced) = (Vec::new(), false);
-    for line in rustc.stderr.take().into_iter().flat_map(|pipe| BufReader::new(pipe).split(b'\n')) {
-        let line = String::from_utf8_lossy(&line?).into_owned();
-        if line.starts_with('{')
-            && line.contains(r#""emit":"metadata""#)
-            && line.contains(r#""artifact":"#)
-        {
-            // Cargo starts on the dependents as soon as it hears of this.
-            was_announced = true;
-            eprintln!("{line}");
-        } else if orders.ends_long_evaluation
-            && line.contains(&format!(r#""code":"{LONG_EVALUATION}""#))
-        {
-            diagnostics.push(line.replacen(r#""level":"warning""#, r#""level":"error""#, 1));
-            rustc.kill()?;
-            break;
-        } else {
-            diagnostics.push(line);
+    let (id, errors) = (rustc.id(), rustc.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?);
+    forward(errors, sender, move |line| Event::Compiler(id, line));
+    // Behind a wrapper of the user's, the compiler itself would go on.
+    let can_abandon = orders.wrapper.is_none() && orders.workspace_wrapper.is_none();
+    let (mut diagnostics, mut was_announced, mut is_abandoned) = (Vec::new(), false, false);
+    for event in events {
+        match event {
+            Event::Compiler(other, _) if other != id => {}
+            Event::Compiler(_, None) => break,
+            Event::Tool(None) => return rustc.kill().and(Err(io::ErrorKind::BrokenPipe.into())),
+            Event::Tool(Some(line)) if line == ABANDON && can_abandon && !was_announced => {
+                is_abandoned = rustc.kill().is_ok();
+            }
+            Event::Tool(_) => {}
+            Event::Compiler(..) if is_abandoned => {}
+            Event::Compiler(_, Some(line)) if announces_metadata(&line) => {
+                // Cargo starts on the dependents as soon as it hears of this.
+                was_announced = true;
+                eprintln!("{line}");
+            }
+            Event::Compiler(_, Some(line))
+                if orders.ends_long_evaluation
+                    && line.contains(&format!(r#""code":"{LONG_EVALUATION}""#)) =>
+            {
+                diagnostics.push(line.replacen(r#""level":"warning""#, r#""level":"error""#, 1));
+                rustc.kill()?;
+                break;
+            }
+            Event::Compiler(_, Some(line)) => diagnostics.push(line),
         }
     }
     let status = rustc.wait()?;
-    Ok((
-        status,
-        Attempt { unit: String::new(), succeeded: status.success(), was_announced, diagnostics },
-    ))
+    let succeeded = status.success() && !is_abandoned;
+    Ok((status, Attempt { unit: String::new(), succeeded, was_announced, diagnostics }))
+}
+
+fn announces_metadata(line: &str) -> bool {
+    line.starts_with('{')
+        && line.contains(r#""emit":"metadata""#)
+        && line.contains(r#""artifact":"#)
 }
 
 fn report(status: ExitStatus, attempt: &Attempt) -> io::Result<ExitCode> {

@@ -3,8 +3,9 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
-    io::{BufRead, BufReader, Write},
+    io::{self, BufRead, BufReader, Write},
     sync::Mutex,
+    thread::{self, ThreadId},
 };
 
 use camino::Utf8PathBuf;
@@ -13,8 +14,12 @@ use mutator::{Catalog, Switchboard, real_path};
 
 use super::errors::{self, Located};
 use crate::{
-    cargo::dep_info::DepInfo, error::Error, os::family::UnixStream, schedule::locked,
-    shim::rustc::Attempt, tree::scratch::Tree,
+    cargo::dep_info::DepInfo,
+    error::Error,
+    os::family::UnixStream,
+    schedule::locked,
+    shim::rustc::{ABANDON, Attempt, COMPILE},
+    tree::scratch::Tree,
 };
 
 /// A constant calls a function that is not `const`.
@@ -31,27 +36,38 @@ pub(super) struct Converger<'a> {
     rewritten_at: BTreeMap<usize, usize>,
     /// When each crate's successful compilation began.
     compiled_at: HashMap<String, usize>,
+    /// Each wrapper that is compiling, with its crate's root file.
+    compiling: HashMap<ThreadId, (String, UnixStream)>,
     pub failure: Option<Error>,
 }
 
 /// Talks to one wrapper until its crate compiles, or nothing more can be withdrawn.
-pub(super) fn attend(converger: &Mutex<Converger>, wrapper: UnixStream) {
-    let mut wrapper = BufReader::new(wrapper);
+pub(super) fn attend(converger: &Mutex<Converger>, wrapper: UnixStream) -> io::Result<()> {
+    let (mut lines, mut wrapper) = (BufReader::new(wrapper.try_clone()?).lines(), wrapper);
+    let (root, this) = (lines.next().transpose()?.unwrap_or_default(), thread::current().id());
     loop {
-        let began = locked(converger).clock;
-        let mut line = String::new();
-        if wrapper.get_mut().write_all(b"\n").and_then(|()| wrapper.read_line(&mut line)).is_err() {
-            return;
-        }
-        let Ok(attempt) = serde_json::from_str::<Attempt>(&line) else { return };
+        let began = {
+            let mut converger = locked(converger);
+            writeln!(wrapper, "{COMPILE}")?;
+            converger.compiling.insert(this, (root.clone(), wrapper.try_clone()?));
+            converger.clock
+        };
+        let attempt =
+            lines.next().and_then(|line| serde_json::from_str::<Attempt>(&line.ok()?).ok());
         let mut converger = locked(converger);
+        converger.compiling.remove(&this);
+        let Some(attempt) = attempt else { return Ok(()) };
         if attempt.succeeded {
             converger.compiled_at.insert(attempt.unit, began);
-            return;
+            return Ok(());
         }
+        let before = converger.clock;
         converger.failure = converger.withdraw(&attempt, began).err().or(converger.failure.take());
+        if converger.clock > before {
+            converger.abandon(&root);
+        }
         if converger.clock == began || attempt.was_announced || converger.failure.is_some() {
-            return;
+            return Ok(());
         }
     }
 }
@@ -69,6 +85,7 @@ impl<'a> Converger<'a> {
             clock: 0,
             rewritten_at: BTreeMap::new(),
             compiled_at: HashMap::new(),
+            compiling: HashMap::new(),
             failure: None,
         }
     }
@@ -94,6 +111,13 @@ impl<'a> Converger<'a> {
         self.rewritten_at.clear();
         self.compiled_at.clear();
         Ok(!stale.is_empty())
+    }
+
+    /// A library and its unit tests are compiled side by side from one text, and meet the same errors.
+    fn abandon(&mut self, root: &str) {
+        for (_, wrapper) in self.compiling.values_mut().filter(|(other, _)| other == root) {
+            let _ = writeln!(wrapper, "{ABANDON}");
+        }
     }
 
     fn is_newer(&self, file: usize, than: usize) -> bool {
