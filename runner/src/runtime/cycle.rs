@@ -59,7 +59,7 @@ fn clear_stack() {
 #[inline(never)]
 fn goes_on_looking(header: &Header, registers: &[u64; 64]) -> bool {
     let nth = header.looks.fetch_add(1, Relaxed);
-    if nth < SETTLED || nth > LAST {
+    if !(SETTLED..=LAST).contains(&nth) {
         return nth < SETTLED;
     }
     let stack = registers.as_ptr() as usize;
@@ -133,7 +133,7 @@ fn writable_range(line: &[u8]) -> Option<(usize, usize)> {
         fields.next()?.iter().try_fold(0, digit)
     };
     let range = (number()?, number()?);
-    Some(range).filter(|_| fields.next().map_or(false, |access| access.starts_with(b"rw")))
+    Some(range).filter(|_| fields.next().is_some_and(|access| access.starts_with(b"rw")))
 }
 
 struct File(i32);
