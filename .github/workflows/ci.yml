@@ -31,6 +31,8 @@ jobs:
       - name: Allow user namespaces
         run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+        env:
+          BOTH_ENGINES: 1
 
   test:
     runs-on: ${{ matrix.runner }}

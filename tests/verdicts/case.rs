@@ -21,6 +21,11 @@ use crate::{
 
 pub const ENGINES: [&str; 2] = ["--engine=switch", "--engine=rebuild"];
 
+/// For a test of code that the two share. A rebuild takes five times as long, so it is asked for.
+pub fn chosen_engines() -> &'static [&'static str] {
+    if std::env::var_os("BOTH_ENGINES").is_some() { &ENGINES } else { &ENGINES[..1] }
+}
+
 pub struct Case {
     pub project: Project,
     /// The folder that holds all of the user's files: the workspace, or one above it.
@@ -114,6 +119,12 @@ impl Case {
     #[track_caller]
     pub fn meets_marks_on_both_engines(&self, arguments: &[&str]) -> [Run; 2] {
         ENGINES.map(|engine| self.meets_marks(&[&[engine], arguments].concat()))
+    }
+
+    #[track_caller]
+    pub fn meets_marks_on_chosen_engines(&self, arguments: &[&str]) -> Vec<Run> {
+        let on = |engine: &&str| self.meets_marks(&[&[*engine], arguments].concat());
+        chosen_engines().iter().map(on).collect()
     }
 
     pub fn files(&self) -> Files {

@@ -1,7 +1,7 @@
 //! Which tests judge, and with which features.
 
 use crate::{
-    case::{Case, ENGINES, each},
+    case::{Case, chosen_engines, each},
     support::manifest,
 };
 
@@ -36,7 +36,7 @@ fn only_the_chosen_targets_judge() {
         (&["--doc"], [false, false, true, false]),
     ];
     for ((chosen, expected), engine) in
-        table.into_iter().flat_map(|row| ENGINES.map(|it| (row, it)))
+        table.into_iter().flat_map(|row| chosen_engines().iter().map(move |it| (row, *it)))
     {
         let run =
             case.run(case.tool(&[chosen, &[engine, "--operators=literal"]].concat())).exits(0);

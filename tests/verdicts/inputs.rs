@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::symlink, path::Path};
 
 use crate::{
-    case::{Case, ENGINES, each},
+    case::{Case, ENGINES, chosen_engines, each},
     support::manifest,
 };
 
@@ -33,7 +33,7 @@ fn with_build_script(watched: &str, text: &str) -> Case {
 
 #[track_caller]
 fn follows(case: &Case, set: impl Fn(u32)) {
-    follows_on(&ENGINES[..1], case, set);
+    follows_on(chosen_engines(), case, set);
 }
 
 /// Both engines note their inputs in one way, so one test of each kind of reader tries both.

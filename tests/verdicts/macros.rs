@@ -23,6 +23,7 @@ fn rules_and_calls_are_judged_in_the_one_build() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rebuilds_agree_on_macros() {
     Case::fixture("macros").meets_marks(&["--engine=rebuild"]);
 }

@@ -170,7 +170,7 @@ fn a_test_still_reaches_a_service_that_it_would_pass_without() {
     let mut case = Case::with(&[("src/lib.rs", &(SUM.to_owned() + test))]);
     for machine in [Machine::AsItIs, Machine::WithoutNamespaces] {
         case.machine = machine;
-        for run in case.meets_marks_on_both_engines(&["--fresh"]) {
+        for run in case.meets_marks_on_chosen_engines(&["--fresh"]) {
             assert_eq!(run.report["run"]["sandbox"], machine.level());
         }
     }

@@ -18,7 +18,7 @@ fn checking(check: &str) -> Case {
 
 #[track_caller]
 fn is_judged(case: &Case, arguments: &[&str]) {
-    case.meets_marks_on_both_engines(arguments).iter().for_each(needs_no_fallback);
+    case.meets_marks_on_chosen_engines(arguments).iter().for_each(needs_no_fallback);
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_dependent_does_not_bring_the_default_features_back() {
             ("app", "[dependencies]\nsums.path = '../sums'", "pub use sums::double;"),
         ],
     );
-    for run in case.meets_marks_on_both_engines(&["-p", "sums", "--no-default-features"]) {
+    for run in case.meets_marks_on_chosen_engines(&["-p", "sums", "--no-default-features"]) {
         run.says("`app` and its tests were left out");
     }
 }
@@ -67,7 +67,7 @@ fn a_member_whose_tests_run_a_siblings_program_judges_it() {
     case.project.write("app/src/main.rs", program);
     case.project.write("app/tests/makes_cargo_build_it.rs", "");
     case.project.write("outer/tests/cli.rs", test);
-    case.meets_marks_on_both_engines(&[]).iter().for_each(needs_no_fallback);
+    case.meets_marks_on_chosen_engines(&[]).iter().for_each(needs_no_fallback);
     case.run(case.tool(&["verify"])).exits(0).says("1 agree");
 }
 
@@ -90,5 +90,5 @@ fn a_patch_in_cargos_configuration_leads_to_the_mutated_member() {
         workspace("", &[("sums", "", source), ("app", "[dependencies]\nsums = '0.1'", &user)]);
     case.project
         .write(".cargo/config.toml", "net.offline = true\npatch.crates-io.sums.path = 'sums'");
-    case.meets_marks_on_both_engines(&[]).iter().for_each(needs_no_fallback);
+    case.meets_marks_on_chosen_engines(&[]).iter().for_each(needs_no_fallback);
 }
