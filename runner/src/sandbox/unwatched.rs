@@ -13,15 +13,17 @@ pub(crate) enum Sharing {
 
 /// Signs in a source file that its code may reach beyond its own process.
 #[rustfmt::skip]
-const OUTWARD: [&str; 18] = [
+const OUTWARD: [&str; 17] = [
     "fs::", "net::", "File::", "OpenOptions", "Command", "env::var", "bind(", "connect(", "open(",
-    "spawn(", "localhost", "127.0.0.1", "/tmp", "temp_dir", "CARGO_MANIFEST_DIR",
-    "CARGO_TARGET_TMPDIR", "libc::", "extern \"",
+    "localhost", "127.0.0.1", "/tmp", "temp_dir", "CARGO_MANIFEST_DIR", "CARGO_TARGET_TMPDIR",
+    "libc::", "extern \"",
 ];
 
 impl Sharing {
     pub fn of_source(text: &str) -> Sharing {
-        match OUTWARD.iter().any(|sign| text.contains(sign)) {
+        let starts_word =
+            |at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        match OUTWARD.iter().any(|sign| text.match_indices(sign).any(|(at, _)| starts_word(at))) {
             true => Sharing::Possible,
             false => Sharing::Unlikely,
         }
@@ -58,7 +60,7 @@ mod tests {
     #[test]
     fn only_code_that_names_the_world_outside_may_share() {
         assert_eq!(
-            Sharing::of_source("fn fee(total: u32) -> u32 { total / 10 }"),
+            Sharing::of_source("fn is_open(hour: u32) -> bool { refs::HOURS.contains(&hour) }"),
             Sharing::Unlikely
         );
         for code in ["std::fs::write(path, text)", "TcpListener::bind(at)", "Command::new(shop)"] {
