@@ -61,6 +61,7 @@ fn a_test_with_random_inputs_gives_the_same_verdicts_on_every_run() {
 }
 
 /// The mutant of `fast` leads into a loop of a million turns, which only the heap tells apart.
+/// `skips` takes many steps, so that a busy machine cannot make it look like a test that waits.
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn only_a_loop_that_comes_back_to_the_same_state_is_ended_early() {
@@ -85,6 +86,7 @@ fn only_a_loop_that_comes_back_to_the_same_state_is_ended_early() {
     }
     #[test] fn skips() {
         assert_eq!(skip_spaces(b" a"), 1);
+        assert_eq!(skip_spaces((" ".repeat(2_000_000) + "a").as_bytes()), 2_000_000);
     }
     #[test] fn drains() {
         let left = Box::new(AtomicU32::new(1_000_000));
