@@ -12,12 +12,20 @@ pub(crate) struct Limits {
     /// Time spent waiting for a processor does not count, so load does not shorten it.
     pub clock: Option<Duration>,
     pub memory: Option<u64>,
-    pub kernel_time: Option<Duration>,
+    pub kernel: Option<KernelLimit>,
     /// For how long on end it may use no processor, where a deadlock cannot be seen.
     pub idleness: Option<Duration>,
     /// For a run of many tests, each of which prints a line when it ends: the clock starts again
     /// with any output, and stands while the compiler runs.
     pub is_clock_for_each: bool,
+}
+
+/// Ends a loop of system calls, once the run has passed both. The time alone proves nothing, since a
+/// busy host can stall a virtual machine in the middle of any call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KernelLimit {
+    pub time: Duration,
+    pub steps: u64,
 }
 
 impl Limits {

@@ -23,6 +23,7 @@ pub struct Run {
     pub stdout: String,
     pub stderr: String,
     pub report: Value,
+    pub debug_log: String,
 }
 
 impl Project {
@@ -92,12 +93,14 @@ impl Project {
     }
 
     pub fn finish(&self, output: Output) -> Run {
-        let report = fs::read(self.root.join("target/mutate/report/report.json"));
+        let left = |name| fs::read_to_string(self.root.join("target/mutate/report").join(name));
         Run {
             code: output.status.code(),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
-            report: report.map_or(Value::Null, |json| serde_json::from_slice(&json).unwrap()),
+            report: left("report.json")
+                .map_or(Value::Null, |it| serde_json::from_str(&it).unwrap()),
+            debug_log: left("debug.log").unwrap_or_default(),
         }
     }
 

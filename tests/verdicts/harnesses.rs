@@ -94,7 +94,6 @@ fn only_a_loop_that_comes_back_to_the_same_state_is_ended_early() {
         assert_eq!(left.into_inner(), 0);
     }"#;
     let case = Case::with(&[("src/lib.rs", source)]);
-    case.meets_marks(&[]);
-    let log = case.project.read("target/mutate/report/debug.log");
+    let log = case.meets_marks(&[]).debug_log;
     assert_eq!(log.matches("came back to the same state").count(), 1, "{log}");
 }

@@ -67,7 +67,10 @@ pub fn are_met(marks: &[Mark], run: &Run) {
         (status != expected).then(|| format!("{}, and is {status}: {reason}", mark.describe()))
     };
     let misses: Vec<String> = marks.iter().filter_map(miss).collect();
-    assert!(misses.is_empty(), "{}\n{}", misses.join("\n"), run.stderr);
+    let signs = ["Overran", "Signalled", "with no mutant", "set aside", "panicked", "called `"];
+    let telling = run.debug_log.lines().filter(|line| signs.iter().any(|it| line.contains(it)));
+    let log = telling.collect::<Vec<_>>().join("\n");
+    assert!(misses.is_empty(), "{}\n{}\n{log}", misses.join("\n"), run.stderr);
     assert_eq!(run.report["complete"], true);
 }
 

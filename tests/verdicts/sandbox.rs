@@ -210,7 +210,7 @@ fn less_than_isolation_is_said_or_refused_as_asked() {
 fn the_debug_log_has_each_command_and_each_decision() {
     let case = Case::fixture("tiny");
     let run = case.meets_marks(&["-v"]);
-    let log = case.project.read("target/mutate/report/debug.log");
+    let log = &run.debug_log;
     for words in each(&run, "mutants", "id").into_iter().chain(["starting", "a kill by"]) {
         assert!(log.contains(words) && run.stderr.contains(words), "no `{words}` in:\n{log}");
     }

@@ -63,14 +63,18 @@ impl Meter {
         self.last = now;
         match (self.limits.memory, self.limits.clock) {
             (Some(limit), _) if self.peak_memory > limit => Some(Overrun::Memory(limit)),
-            _ if self.limits.kernel_time.is_some_and(|limit| self.kernel_time > limit) => {
-                Some(Overrun::KernelTime)
-            }
+            _ if self.loops_in_the_kernel() => Some(Overrun::KernelTime),
             (_, Some(limit)) if self.charged > limit => Some(Overrun::Clock(limit)),
             (_, Some(limit)) if self.outlasts(limit - self.charged) => Some(Overrun::Deadlock),
             _ if self.is_idle_for_too_long() => Some(Overrun::Deadlock),
             _ => None,
         }
+    }
+
+    fn loops_in_the_kernel(&self) -> bool {
+        self.limits
+            .kernel
+            .is_some_and(|it| self.kernel_time > it.time && self.last.steps > it.steps)
     }
 
     fn is_idle_for_too_long(&self) -> bool {
@@ -93,6 +97,7 @@ impl Meter {
 #[cfg(test)]
 mod tests {
     use super::{super::sample::Blocked, *};
+    use crate::limits::KernelLimit;
 
     const CLOCK: Duration = Duration::from_secs(4);
     const STEP: Duration = Duration::from_millis(100);
@@ -146,12 +151,20 @@ mod tests {
     }
 
     #[test]
-    fn only_the_runs_own_time_in_the_kernel_counts() {
-        let mut meter =
-            Meter::new(Limits { kernel_time: Some(3 * STEP), ..Limits::default() }, false);
-        let sample = |nth| Sample { kernel_time: CLOCK + STEP * nth, ..Sample::default() };
-        let end = (1..).find_map(|nth| Some((meter.read(sample(nth), STEP)?, nth)));
-        assert_eq!(end, Some((Overrun::KernelTime, 5)));
+    fn a_loop_in_the_kernel_needs_both_time_of_its_own_and_steps() {
+        let end = |steps_in_each: u64| {
+            let kernel = Some(KernelLimit { time: 3 * STEP, steps: 100 });
+            let mut meter = Meter::new(Limits { kernel, ..Limits::default() }, false);
+            let sample = |nth: u32| Sample {
+                kernel_time: CLOCK + STEP * nth,
+                steps: steps_in_each * u64::from(nth),
+                ..Sample::default()
+            };
+            (1..1000).find_map(|nth| Some((meter.read(sample(nth), STEP)?, nth)))
+        };
+        assert_eq!(end(1000), Some((Overrun::KernelTime, 5)));
+        assert_eq!(end(10), Some((Overrun::KernelTime, 11)));
+        assert_eq!(end(0), None);
     }
 
     #[test]

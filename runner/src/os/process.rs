@@ -8,6 +8,7 @@ use std::{
 
 use super::{
     family::{TEMPORARY_VARIABLES, signal_of},
+    map::SharedMap,
     plan::Observed,
     stop::Stop,
 };
@@ -23,13 +24,15 @@ pub(crate) struct Watch<'w> {
     pub stop: &'w Stop,
     /// Told when the run leaves its processor idle.
     pub permit: Option<&'w Permit<'w>>,
+    /// Where its steps are counted.
+    pub map: Option<&'w SharedMap>,
     /// Whether a process outside the run may write to one of its sockets.
     pub has_outside_peers: bool,
 }
 
 impl Watch<'_> {
     pub fn unlimited(stop: &Stop) -> Watch<'_> {
-        Watch { limits: Limits::default(), stop, permit: None, has_outside_peers: true }
+        Watch { limits: Limits::default(), stop, permit: None, map: None, has_outside_peers: true }
     }
 }
 

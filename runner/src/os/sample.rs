@@ -7,6 +7,8 @@ pub(crate) struct Sample {
     pub processor_time: Duration,
     /// The part of that which went on system calls.
     pub kernel_time: Duration,
+    /// Those that its guards have counted.
+    pub steps: u64,
     /// Of all but the compiler's processes.
     pub resident_bytes: u64,
     /// Some thread is running, or waits only for a processor or a disk.

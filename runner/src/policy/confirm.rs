@@ -143,7 +143,9 @@ fn control(runner: &mut impl TestRunner, health: &Health, test: TestId) -> Resul
         health.note_control(test);
         return Ok(true);
     };
-    check_disk(&failure.output)?;
+    let Failure { kind, output, .. } = failure;
+    tracing::debug!("`{}` fails with no mutant ({kind:?}):\n{output}", health.name(test));
+    check_disk(&output)?;
     let follows_seed = is_seeded && follows_seed(0, seed, |seed| Ok(fails(seed)?.is_some()))?;
     health
         .set_aside(test, if follows_seed { Stability::SeedDependent } else { Stability::Unstable });

@@ -67,7 +67,7 @@ pub(crate) struct Request<'r> {
     pub permit: &'r Permit<'r>,
     pub purpose: Purpose<'r>,
     pub observes: bool,
-    pub map: Option<&'r Utf8Path>,
+    pub map: Option<&'r SharedMap>,
     /// Called before the run, and again if it has to be repeated.
     pub prepare: &'r dyn Fn(),
     /// The worker's own copy of the tree, if the command starts there.
@@ -250,11 +250,12 @@ impl<'a> Sandbox<'a> {
             command, tree, limits, permit, purpose, observes, map, prepare, copy, ..
         } = request;
         let (is_test, protection) = (purpose == Purpose::Test, access.protection);
-        let shared = if is_test { map } else { Some(&*tree.tree.root) };
+        let map_path = map.map(|it| it.path.as_path());
+        let shared = if is_test { map_path } else { Some(&*tree.tree.root) };
         let plan = Plan {
             boundary: self.boundary(enclosure, access, places, shared, copy)?,
             observes: observes && protection != Protection::Unobserved,
-            map: map.map(Utf8Path::to_owned),
+            map: map_path.map(Utf8Path::to_owned),
             serves: false,
         };
         let stdout = match purpose {
@@ -277,10 +278,15 @@ impl<'a> Sandbox<'a> {
             finder.map(|it| it.set_arguments(map.map(Utf8Path::as_str).as_slice()));
         };
         let lost_before = finder.map(SharedMap::steps);
-        point_to(map);
+        point_to(map_path);
         let has_outside_peers = access.uses_service || protection >= Protection::None;
-        let watch =
-            Watch { limits, stop: &self.session.stop, permit: Some(permit), has_outside_peers };
+        let watch = Watch {
+            limits,
+            stop: &self.session.stop,
+            permit: Some(permit),
+            map,
+            has_outside_peers,
+        };
         let finished = self.backend.run(command, stdout, &plan, watch);
         point_to(None);
         match &plan.boundary {

@@ -11,7 +11,7 @@ use crate::{
     cache::store::Digest,
     cargo::transcript::{failed_tests, last_started},
     error::Error,
-    limits::{Limits, Overrun},
+    limits::{KernelLimit, Limits},
     os::map::Setup,
     policy::runs::{Failure, FailureKind, Run, Subject, TestId, TestRunner, Traits},
     schedule::Permit,
@@ -61,19 +61,13 @@ impl TestRunner for SwitchRunner<'_, '_> {
         let order = Order {
             tests: &recorded.iter().map(|it| &it.test).collect::<Vec<_>>(),
             setup: Setup { mutant, budget, cycle_budget, observing: false, seed },
-            limits: limits(&recorded, self.task.job.settings.timeout),
+            limits: limits(&recorded, allowance, self.task.job.settings.timeout),
             permit: self.permit,
             // Alike with the mutant and without, or a flaky test would fail more often with it.
             // Only a hang is too dear to be doubted twice.
             doubts_failure: mutant.is_none() || tests.iter().any(|it| !self.overran.contains(it)),
         };
-        let mut ended = self.start(order, recorded[0])?;
-        if ended.failure == Some(FailureKind::Overran(Overrun::KernelTime))
-            && self.worker.map.steps() <= BUDGET_FLOOR_IN_KERNEL + allowance
-        {
-            let limits = Limits { kernel_time: None, ..order.limits };
-            ended = self.start(Order { limits, ..order }, recorded[0])?;
-        }
+        let ended = self.start(order, recorded[0])?;
         if subject == Subject::Mutant {
             self.detours.extend(self.coverage.detours(&self.worker.map, tests));
             self.passed.extend(tests.iter().filter(|_| ended.failure.is_none()));
@@ -148,7 +142,8 @@ impl SwitchRunner<'_, '_> {
     }
 }
 
-fn limits(tests: &[&Recorded], timeout: Option<Duration>) -> Limits {
+/// `allowance` is the number of steps that the tests get beyond a floor.
+fn limits(tests: &[&Recorded], allowance: u64, timeout: Option<Duration>) -> Limits {
     let usual: Duration = tests.iter().map(|test| test.elapsed).sum();
     let count = tests.iter().map(|test| test.test.filters.len().max(1) as u32).sum::<u32>();
     let clock = match timeout {
@@ -159,8 +154,9 @@ fn limits(tests: &[&Recorded], timeout: Option<Duration>) -> Limits {
     // Guards slow a test down, which must not make it one that nextest would end.
     let clock = tests[0].test.clock.map_or(clock, |limit| clock.min(limit.max(2 * usual)));
     let busy: Duration = tests.iter().map(|test| test.processor_time).sum();
+    let (time, steps) = (KERNEL_FLOOR + CLOCK_FACTOR * busy, BUDGET_FLOOR_IN_KERNEL + allowance);
     Limits {
-        kernel_time: timeout.is_none().then_some(KERNEL_FLOOR + CLOCK_FACTOR * busy),
+        kernel: timeout.is_none().then_some(KernelLimit { time, steps }),
         ..Limits::for_test(clock, tests.iter().map(|test| test.peak_memory).max().unwrap_or(0))
     }
 }

@@ -116,7 +116,8 @@ impl<'a> Worker<'a> {
         };
         self.map.reset(setup, true);
         let stop = &self.task.session.stop;
-        let watch = Watch { limits, stop, permit: Some(permit), has_outside_peers: false };
+        let (permit, map) = (Some(permit), Some(&self.map));
+        let watch = Watch { limits, stop, permit, map, has_outside_peers: false };
         let finished = served.server.run(&arguments, &self.map, watch)?;
         if self.map.happened(CAME_BACK) {
             tracing::debug!("the run came back to the same state");
@@ -157,7 +158,7 @@ impl<'a> Worker<'a> {
             permit,
             purpose: Purpose::Test,
             observes: setup.observing,
-            map: Some(&self.map.path),
+            map: Some(&self.map),
             prepare: &|| self.map.reset(setup, program.has_runtime()),
             copy: copy.as_ref(),
             tests: &names,

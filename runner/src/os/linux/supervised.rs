@@ -24,10 +24,12 @@ use crate::{
     error::{At, Error},
     limits::Overrun,
     os::{
+        map::SharedMap,
         meter::Meter,
         output::Captured,
         plan::{Boundary, Plan},
         process::{End, Finished, Watch, stand_in_for},
+        sample::Sample,
     },
 };
 
@@ -120,7 +122,8 @@ impl Supervised {
                 sampled_at = Instant::now();
                 let sample =
                     is_measured.then(|| processes::sample(self.supervisor.id(), self.depth));
-                let sample = sample.unwrap_or_default();
+                let steps = watch.map.map_or(0, SharedMap::steps);
+                let sample = Sample { steps, ..sample.unwrap_or_default() };
                 watch.permit.inspect(|permit| permit.note(sample.is_busy, sample.resident_bytes));
                 overrun = meter.read(sample, passed);
             }
