@@ -1,5 +1,6 @@
 //! `cargo mutate`: the command line, the settings, git, and what is printed.
 
+mod catalog_cache;
 mod commands;
 mod config;
 mod exit;

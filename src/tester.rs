@@ -13,6 +13,7 @@ use report::{Phase, SandboxLevel};
 use runner::{CargoOptions, Job, Outcome, Project, Session, Settings, Study, Toolchain};
 
 use crate::{
+    catalog_cache::CatalogCache,
     config::{self, Config},
     exit::{self, Exit},
     feature_sets::join::Joined,
@@ -33,6 +34,7 @@ pub struct Tester<'w> {
     is_verbose: bool,
     /// Started when something first has to run, and held to the end.
     session: OnceCell<Session>,
+    catalog_cache: CatalogCache,
     progress: Arc<Progress>,
     phases: RefCell<Vec<Phase>>,
     sandbox: Cell<Option<SandboxLevel>>,
@@ -71,6 +73,7 @@ impl<'w> Tester<'w> {
             out: printing.out.clone().unwrap_or_else(|| output::default_folder(&workspace.project)),
             is_verbose: scope.common.verbose,
             session: OnceCell::new(),
+            catalog_cache: CatalogCache::of(&workspace.project),
             progress: Arc::default(),
             phases: RefCell::default(),
             sandbox: Cell::default(),
@@ -98,7 +101,7 @@ impl<'w> Tester<'w> {
 
     pub fn discover(&self) -> anyhow::Result<Catalog> {
         let started = Instant::now();
-        let catalog = self.workspace.discover()?;
+        let catalog = self.catalog_cache.discover(self.workspace, self.settings.fresh)?;
         let seconds = started.elapsed().as_secs_f64();
         self.phases.borrow_mut().push(Phase { name: "discover".into(), seconds });
         Ok(catalog)
@@ -164,7 +167,9 @@ impl<'w> Tester<'w> {
             name,
             tolerates_failures: version.is_base,
         };
-        let outcome = runner::judge(self.session()?, &job);
+        let session = self.session()?;
+        self.catalog_cache.save(session)?;
+        let outcome = runner::judge(session, &job);
         self.progress.rest();
         let mut outcome = outcome?;
         let of_version = |Phase { name, seconds }| Phase {

@@ -49,7 +49,10 @@ impl Workspace {
     }
 
     pub fn discover(&self) -> anyhow::Result<Catalog> {
-        let catalog = discover(&self.project, &self.config)?;
+        self.refuse_bad_markers(discover(&self.project, &self.config)?)
+    }
+
+    pub fn refuse_bad_markers(&self, catalog: Catalog) -> anyhow::Result<Catalog> {
         for problem in &catalog.problems {
             if let Problem::BadMarker { name, line, fault } = problem {
                 bail!("{}{name}:{line}: {fault}", self.path_prefix());
@@ -64,11 +67,13 @@ impl Workspace {
     }
 }
 
-pub fn discover(project: &Project, config: &Config) -> anyhow::Result<Catalog> {
+pub fn mutator_options(config: &Config) -> mutator::Options {
     let filters = Filters { off: config.filters_off() };
-    let options =
-        mutator::Options { families: config.families(), macros: config.macros.clone(), filters };
-    Catalog::discover(&project.root, &project.crate_roots(), &options)
+    mutator::Options { families: config.families(), macros: config.macros.clone(), filters }
+}
+
+pub fn discover(project: &Project, config: &Config) -> anyhow::Result<Catalog> {
+    Catalog::discover(&project.root, &project.crate_roots(), &mutator_options(config))
         .context("could not read the sources")
 }
 

@@ -9,6 +9,7 @@ use crate::{
     Family, Mutant, ParseError, SourceFile, Span, const_use,
     identity::digest,
     limits::STACK_BYTES,
+    lookups::Lookups,
     macros::definitions,
     mutant::Placement,
     shape::Fields,
@@ -83,11 +84,20 @@ impl Catalog {
         roots: &[CrateRoot],
         options: &Options,
     ) -> std::io::Result<Catalog> {
+        Catalog::search(workspace, roots, options, &Lookups::default())
+    }
+
+    pub(crate) fn search(
+        workspace: &Utf8Path,
+        roots: &[CrateRoot],
+        options: &Options,
+        lookups: &Lookups,
+    ) -> std::io::Result<Catalog> {
         let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
         let pool = pool.map_err(std::io::Error::other)?;
         let read = |not_logging| {
-            let mut search =
-                Search { workspace, options, not_logging, found: Vec::new(), problems: Vec::new() };
+            let (found, problems) = (Vec::new(), Vec::new());
+            let mut search = Search { workspace, options, lookups, not_logging, found, problems };
             pool.install(|| search.read_all(roots));
             search
         };
@@ -135,6 +145,7 @@ fn keep_as_written(file: &mut SourceFile, calls: &[&Span]) {
 struct Search<'a> {
     workspace: &'a Utf8Path,
     options: &'a Options,
+    lookups: &'a Lookups,
     /// By package, the macros that only have the name of a logging macro.
     not_logging: HashMap<String, Vec<String>>,
     found: Vec<Findings<'a>>,
@@ -152,14 +163,15 @@ impl<'a> Search<'a> {
         while let Some(first) = waiting.iter().map(rank).min() {
             let wave: Vec<(Module, Utf8PathBuf)> = waiting
                 .extract_if(.., |module| rank(module) == first)
-                .filter_map(|module| crate::real_path(&module.file).ok().map(|at| (module, at)))
-                .filter(|(_, path)| path.is_file() && seen.insert(path.clone()))
+                .filter_map(|module| self.lookups.file(&module.file).map(|at| (module, at)))
+                .filter(|(_, path)| seen.insert(path.clone()))
                 .collect();
             let read = |(module, path): (Module<'a>, Utf8PathBuf)| {
                 let name = relative(&path, self.workspace);
                 let not_logging =
                     self.not_logging.get(&module.root.package).map_or(&[][..], |it| it);
-                let findings = walk::read(&module, &path, &name, self.options, not_logging);
+                let findings =
+                    walk::read(&module, &path, &name, self.options, not_logging, self.lookups);
                 proc_macro2::extra::invalidate_current_thread_spans();
                 let package = module.root.package.clone();
                 // A file that was only guessed at need not be Rust at all.
@@ -208,7 +220,7 @@ impl<'a> Search<'a> {
         let mut unmarked: HashMap<Utf8PathBuf, &mut Findings> =
             self.found.iter_mut().map(|found| (found.file.path.clone(), found)).collect();
         while let Some(path) = waiting.pop() {
-            if let Some(found) = unmarked.remove(&crate::real_path(&path).unwrap_or(path)) {
+            if let Some(found) = unmarked.remove(&self.lookups.file(&path).unwrap_or(path)) {
                 found.file.compile_time = true;
                 waiting.extend(found.modules.iter().map(|module| module.file.clone()));
             }

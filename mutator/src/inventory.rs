@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use proc_macro2::TokenTree;
 use quote::ToTokens;
+use serde::{Deserialize, Serialize};
 use syn::{
     Expr, Token,
     punctuated::Punctuated,
@@ -16,7 +17,7 @@ use crate::{
     syntax::{callee, last_name, words},
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TestItem {
     pub kind: TestKind,
     /// Its path within the crate, as the test harness prints it. Empty for a doc example.
@@ -30,7 +31,7 @@ pub struct TestItem {
     pub defines: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TestKind {
     Test,
     DocExample,
@@ -43,7 +44,7 @@ pub enum TestKind {
 }
 
 /// What the text of a test or helper shows of its checks.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Checks {
     /// Assertions, `unwrap`s, `?`s and `#[should_panic]`.
     pub count: usize,

@@ -1,10 +1,11 @@
 //! `// mutate: skip REASON` comments.
 
 use proc_macro2::TokenStream;
+use serde::{Deserialize, Serialize};
 
 use crate::{Family, Mutant, Skip, SourceFile, Span, syntax::token_spans};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Marker {
     pub line: usize,
     /// The one family that it skips, or `None` for all.

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Family, Span, shape::Draft};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mutant {
     /// Unique. Made from the package, the item's path, the family and the tokens.
     pub id: String,
@@ -39,10 +41,12 @@ pub struct Mutant {
     pub(crate) presence: usize,
     /// The type whose `Default` the edit calls for.
     pub(crate) needs_default: Option<String>,
+    /// Gone once the catalog is whole.
+    #[serde(skip)]
     pub(crate) draft: Option<Box<Draft>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edit {
     pub span: Span,
     pub replacement: String,
@@ -80,6 +84,8 @@ impl Skip {
         Skip::Filter { what: "a `Debug` impl", setting: "skip-debug-impls" };
     pub const GENERATED: Skip =
         Skip::Filter { what: "a file marked `@generated`", setting: "skip-generated" };
+    pub(crate) const FILTERS: [Skip; 5] =
+        [Skip::LOGGING, Skip::DEBUG_ASSERT, Skip::CAPACITY, Skip::DEBUG_IMPL, Skip::GENERATED];
 }
 
 impl fmt::Display for Skip {
@@ -93,7 +99,7 @@ impl fmt::Display for Skip {
 }
 
 /// Whether the mutant changes anything each time that it runs.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Change {
     Unknown,
     /// It always gives another value, or always drops code that would have run.
@@ -102,7 +108,7 @@ pub enum Change {
     Watched(Watch),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Watch {
     /// The site, numbered within the file, whose observations tell.
     pub site: usize,
@@ -114,7 +120,7 @@ pub struct Watch {
 }
 
 /// An observation that tells a mutant from the original.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Sign {
     /// The condition had this value.
     Value(bool),
@@ -125,7 +131,7 @@ pub enum Sign {
 }
 
 /// How a mutant gets into the one build.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Placement {
     /// Behind the guard at this site. `slot` is the site itself, or one that it reserves.
     Guard { site: usize, slot: usize },

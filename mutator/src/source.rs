@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
 
 use crate::{Marker, Mutant, Span, TestItem};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct SourceFile {
     /// Absolute, with symbolic links resolved.
     pub path: Utf8PathBuf,
@@ -43,13 +44,13 @@ pub struct SourceFile {
 }
 
 /// Lines in a row, each with logic that no mutant could be made of.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unmutated {
     pub span: Span,
     pub obstacle: Obstacle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Obstacle {
     MacroInput,
     InnerMacro,
@@ -122,7 +123,7 @@ impl SourceFile {
 }
 
 /// A function, the value of a `const` or `static`, or other code in a macro's rules or input.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Unit {
     /// Its path within the crate: `fee::is_free`, `Cart::total`, `<Cart as Display>::fmt`.
     pub name: String,
@@ -145,7 +146,7 @@ pub struct Unit {
     pub(crate) exact_type: Option<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Function {
     /// From where a first statement can go, after any inner attributes, to the closing brace.
     pub inside: Span,
@@ -157,7 +158,7 @@ pub(crate) struct Function {
 }
 
 /// What the return type allows a second body to do.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Returns {
     /// A named type: any body can return it.
     Named,
@@ -170,7 +171,7 @@ pub(crate) enum Returns {
 }
 
 /// A place where the switchable text can call the runtime.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Site {
     pub unit: usize,
     /// The text that the guard wraps.
@@ -178,7 +179,7 @@ pub(crate) struct Site {
     pub shape: Shape,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Shape {
     /// The start of a function.
     Entry,
@@ -228,7 +229,7 @@ pub(crate) enum Shape {
 }
 
 /// A place that counts a step, so that a hang ends by count.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Tick {
     pub unit: usize,
     /// Empty where a statement can go; otherwise a closure's expression.
@@ -236,7 +237,7 @@ pub(crate) struct Tick {
 }
 
 /// A mark that is compiled under the same conditions as some of a unit's mutants.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Presence {
     pub unit: usize,
     /// The `#[cfg]` attributes between the unit and those mutants.

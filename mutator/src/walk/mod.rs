@@ -30,6 +30,7 @@ use crate::{
     identity::{Context, digest, essence},
     inventory,
     limits::Nesting,
+    lookups::Lookups,
     macros::{definitions::Definition, repetitions::Repetitions, rules::as_written},
     markers::{self, Node},
     mutant::Placement,
@@ -60,10 +61,11 @@ pub(crate) fn read<'a>(
     name: &str,
     options: &Options,
     not_logging: &[String],
+    lookups: &Lookups,
 ) -> Result<Findings<'a>, ParseError> {
-    let text = parse::read(path)?;
+    let text = lookups.read(path)?;
     let tokens = parse::tokenize(&text, module.root.edition_2015)?;
-    let mut walker = Walker::new(module, &text, options, not_logging);
+    let mut walker = Walker::new(module, &text, options, not_logging, lookups);
     if is_generated(&text) {
         walker.filter(Skip::GENERATED);
     }
@@ -131,6 +133,7 @@ pub(crate) struct Walker<'a, 'b> {
     options: &'b Options,
     /// The package's own macros that only have the name of a logging macro.
     not_logging: &'b [String],
+    lookups: &'b Lookups,
     /// The file being read, as its parent declared it.
     module: &'b Module<'a>,
     found: Findings<'a>,
@@ -236,6 +239,7 @@ impl<'a, 'b> Walker<'a, 'b> {
         text: &'b str,
         options: &'b Options,
         not_logging: &'b [String],
+        lookups: &'b Lookups,
     ) -> Self {
         let line_ends = text.match_indices('\n').map(|(at, _)| at + 1);
         let file = SourceFile {
@@ -257,6 +261,7 @@ impl<'a, 'b> Walker<'a, 'b> {
             text,
             options,
             not_logging,
+            lookups,
             module,
             found: Findings { file, ..Findings::default() },
             scope,

@@ -85,7 +85,8 @@ impl<'a> Walker<'a, '_> {
             let is_named = !is_definition && words.len() < 200;
             let folder = self.folder().join(name);
             if (is_declared || is_named)
-                && (folder.with_extension("rs").is_file() || folder.is_dir())
+                && (self.lookups.file(&folder.with_extension("rs")).is_some()
+                    || self.lookups.is_folder(&folder))
             {
                 self.nested(|walker| {
                     walker.scope.path = format!("{}{name}::", walker.scope.path);
@@ -105,7 +106,7 @@ impl<'a> Walker<'a, '_> {
 
     pub(super) fn included_file(&self, call: &syn::Macro) -> Option<Utf8PathBuf> {
         let includes = matches!(last_name(&call.path).as_str(), "include_str" | "include_bytes");
-        includes.then(|| crate::real_path(self.named_file(call)?).ok()).flatten()
+        includes.then(|| self.lookups.real_path(&self.named_file(call)?)).flatten()
     }
 
     /// The file of `include!("x")`, or of `include!(concat!(env!("CARGO_MANIFEST_DIR"), "/x"))`.

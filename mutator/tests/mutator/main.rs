@@ -15,6 +15,7 @@ mod macros;
 mod markers;
 mod modules;
 mod operators;
+mod packed;
 mod probes;
 mod properties;
 mod scope;
