@@ -97,9 +97,9 @@ def cargo_mutants(peers: Path, folder: Path, limit: float) -> Result:
     return result
 
 
-def cargo_gamma(peers: Path, folder: Path, limit: float, arguments: list[str]) -> Result:
+def cargo_gamma(peers: Path, folder: Path, limit: float) -> Result:
     make_cold(folder)
-    command = [peers / "bin/cargo-gamma", "gamma", "run", *arguments, *WITHOUT_SYSTEMD]
+    command = [peers / "bin/cargo-gamma", "gamma", "run", *TUNED, *WITHOUT_SYSTEMD]
     state = folder / "target/cargo-gamma"
     # It reports only at its end, but logs a line for each verdict.
     logged = lambda: sum(len(log.read_bytes().splitlines()) for log in state.glob("cache/*/gamma-progress.log"))
@@ -153,8 +153,10 @@ def main() -> None:
     parser = options(__doc__, LIBRARIES + APPLICATIONS)
     parser.add_argument("--peers", type=lambda path: Path(path).resolve(),
                         help="where the peers are installed [default: install them in the work folder]")
+    parser.add_argument("--peer", action="append", choices=PEERS, help="[default: both]")
     parser.add_argument("--peer-limit", type=float, default=150, help="seconds for each; 0 for no peers")
     parser.add_argument("--repeat", type=int, default=3, help="runs of ours and of `cargo test`")
+    parser.add_argument("--verify", type=int, metavar="N", help="then check N of our verdicts by plain edits")
     parser.add_argument("--confined", action="store_true", help="refuse our runs their namespaces")
     parser.add_argument("--portable", action="store_true", help="give our runs the portable back end")
     parser.add_argument("--warm", action="store_true", help="start our runs from what `cargo test` has built")
@@ -162,9 +164,10 @@ def main() -> None:
     given = parser.parse_args()
     mutate, peers, limit = tool(given), given.peers or given.work / "peers", given.peer_limit
     mutate = WITHOUT_NAMESPACES * given.confined + mutate + ["--backend=portable"] * given.portable
-    for peer, version in PEERS.items():
-        if limit and not (peers / "bin" / peer).exists():
-            subprocess.run(["cargo", "install", "--locked", "--root", peers, f"{peer}@{version}"], check=True)
+    chosen = (given.peer or list(PEERS)) if limit else []
+    for peer in chosen:
+        if not (peers / "bin" / peer).exists():
+            subprocess.run(["cargo", "install", "--locked", "--root", peers, f"{peer}@{PEERS[peer]}"], check=True)
 
     all_results, details = {}, {}
     heading("Crate", "Tool", "Time", "Viable mutants", "Per second", "Peak memory", "Disk", "Agrees with ours")
@@ -180,10 +183,11 @@ def main() -> None:
         again = "" if given.portable else f"{median(measure(mutate, folder).seconds for _ in range(3)):.2f} s"
         ratio = results["cargo mutate"].run.seconds / results["cargo test"].run.seconds
         details[crate] = (ratio, last.get("sandbox"), phases, busy, again, results["cargo mutate"].run.own_peak_bytes)
-        if limit:
-            results["cargo-mutants"] = cargo_mutants(peers, folder, limit)
-            results["cargo-gamma"] = cargo_gamma(peers, folder, limit, [])
-            results["cargo-gamma, tuned"] = cargo_gamma(peers, folder, limit, TUNED)
+        if given.verify:
+            verified = measure([*mutate, "verify", f"--sample={given.verify}"], folder)
+            print(f"{name}: verify exits with {verified.code}\n{verified.output[-1000:]}", file=sys.stderr)
+        for peer in chosen:
+            results[peer] = {"cargo-mutants": cargo_mutants, "cargo-gamma": cargo_gamma}[peer](peers, folder, limit)
         for tool_name, result in results.items():
             show(name, tool_name, result, results["cargo mutate"])
         all_results[name] = results
@@ -196,10 +200,10 @@ def main() -> None:
     for title, crates in {**SETS, "others": set(details) - set(LIBRARIES + APPLICATIONS)}.items():
         if ratios := [details[crate][0] for crate in crates if crate in details]:
             print(f"Geometric mean of the {title}: {geometric_mean(ratios):.2f} times `cargo test`")
-    for peer in ["cargo-mutants", "cargo-gamma", "cargo-gamma, tuned"] if limit else []:
-        gains = [of["cargo mutate"].rate / of[peer].rate for of in all_results.values() if of[peer].viable]
-        if gains:
-            print(f"Mutants per second: {geometric_mean(gains):.0f} times {peer}, on {len(gains)} crates")
+        of_set = [all_results[crate.replace("@", " ")] for crate in crates if crate in details]
+        for peer in chosen:
+            if gains := [of["cargo mutate"].rate / of[peer].rate for of in of_set if of[peer].viable]:
+                print(f"  Mutants per second: {geometric_mean(gains):.0f} times {peer}, on {len(gains)} crates")
     if given.chart:
         rates = {crate: {name: result.rate for name, result in of.items() if name != "cargo test"}
                  for crate, of in all_results.items()}

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Generates a workspace that is one long chain of crates, in two sizes, and times a run on each."""
+"""Times runs on generated projects in two sizes: a long chain of crates, and a crate with many tests."""
 
 import shutil
 import sys
@@ -39,6 +39,7 @@ fn is_deep() {{
     assert_eq!(depth(), {depth});
 }}
 """
+TEST = "#[test]\nfn clamps_{n}_at_{limit}() {{ assert!(clamp_{n}(&[9], {limit}).1.ends_with('g')); }}\n"
 # Counts the compiler's runs on the workspace's crates.
 WRAPPER = '#!/bin/sh\ncase "$*" in *"--crate-name link"*) echo >>"$0.log" ;; esac\nexec "$@"\n'
 
@@ -57,26 +58,46 @@ def generate(root: Path, crates: int, functions: int) -> None:
     (root / "Cargo.toml").write_text('[workspace]\nmembers = ["link*"]\nresolver = "3"\n')
 
 
+def generate_tests(root: Path, tests: int, functions: int) -> None:
+    """The same mutants for any number of tests. The added tests are weak, so survivors run them all."""
+    generate(root, 1, functions)
+    with (root / "link0/src/lib.rs").open("a") as library:
+        library.writelines(TEST.format(n=at % functions, limit=at) for at in range(tests - functions - 1))
+
+
+def time_both(mutate: list[str], root: Path, **variables: str) -> list[str]:
+    """The cells that both tables have."""
+    plain = measure(["cargo", "test"], root)
+    make_cold(root)
+    run = measure(mutate, root, **variables)
+    if plain.code != 0 or run.code != 0:
+        sys.exit(plain.output[-2000:] + run.output[-2000:])
+    report = report_in(root)
+    record = sum(phase["seconds"] for phase in report["run"]["phases"] if phase["name"] == "record")
+    return [len(report["mutants"]), f"{plain.seconds:.1f} s", f"{run.seconds:.1f} s", f"{record:.1f} s",
+            f"{run.own_peak_bytes >> 20} MiB"]
+
+
 def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("--crates", type=int, nargs="+", default=[3, 30])
+    parser.add_argument("--crates", type=int, nargs="*", default=[3, 30])
+    parser.add_argument("--tests", type=int, nargs="*", default=[1000, 10000])
     parser.add_argument("--functions", type=int, default=56, help="in each crate")
     given = parser.parse_args()
     mutate, root, wrapper = tool(given), given.work / "scale/chain", given.work / "scale/count"
-    heading("Crates", "Mutants", "`cargo test`", "`cargo mutate`", "Own memory", "Compilations per crate")
+    titles = ["Mutants", "`cargo test`", "`cargo mutate`", "Its record", "Own memory"]
+    heading("Crates", *titles, "Compilations per crate")
     for crates in given.crates:
         generate(root, crates, given.functions)
-        plain = measure(["cargo", "test"], root)
-        make_cold(root)
         wrapper.write_text(WRAPPER)
         wrapper.chmod(0o755)
         wrapper.with_suffix(".log").write_text("")
-        run = measure(mutate, root, RUSTC_WORKSPACE_WRAPPER=str(wrapper))
-        if plain.code != 0 or run.code != 0:
-            sys.exit(plain.output[-2000:] + run.output[-2000:])
-        compilations = len(wrapper.with_suffix(".log").read_text())
-        row(crates, len(report_in(root)["mutants"]), f"{plain.seconds:.1f} s", f"{run.seconds:.1f} s",
-            f"{run.own_peak_bytes >> 20} MiB", f"{compilations / crates:.1f}")
+        cells = time_both(mutate, root, RUSTC_WORKSPACE_WRAPPER=str(wrapper))
+        row(crates, *cells, f"{len(wrapper.with_suffix('.log').read_text()) / crates:.1f}")
+    heading("Tests", *titles)
+    for tests in given.tests:
+        generate_tests(root, tests, given.functions)
+        row(tests, *time_both(mutate, root))
 
 
 if __name__ == "__main__":
