@@ -13,17 +13,20 @@ def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--last", default="HEAD", help="the newest commit")
     parser.add_argument("--count", type=int, default=20)
-    parser.add_argument("--package", action="append", help="[default: cargo-mutate-report]")
+    parser.add_argument("--member", default="report", help="the folder whose commits and mutants to take")
     given = parser.parse_args()
-    mutate, clone = tool(given), given.work / "replay"
-    shutil.rmtree(clone, ignore_errors=True)
+    mutate, clone = tool(given), given.work / "replay/clone"
+    shutil.rmtree(clone.parent, ignore_errors=True)
+    # The tests spend their time in dependencies, and the older commits have no profile that optimises them.
+    (clone.parent / ".cargo").mkdir(parents=True)
+    (clone.parent / ".cargo/config.toml").write_text('[profile.dev.package."*"]\nopt-level = 1\n')
     subprocess.run(["git", "clone", "--quiet", CHECKOUT, clone], check=True)
     git = lambda *words: subprocess.run(["git", *words], cwd=clone, check=True, capture_output=True, text=True).stdout
-    packages = given.package or ["cargo-mutate-report"]
-    chosen = [f"{option}={name}" for name in packages for option in ("--package", "--test-package")]
+    chosen = [f"{option}=cargo-mutate-{given.member}" for option in ("--package", "--test-package")]
+    commits = git("log", "--reverse", "--no-merges", f"-{given.count}", "--format=%h %s", given.last, "--", given.member)
 
     heading("Commit", "Mutants", "New", "Fixed", "Loosened", "Exit code", "Time")
-    for line in git("log", "--reverse", f"-{given.count}", "--format=%h %s", given.last).splitlines():
+    for line in commits.splitlines():
         git("checkout", "--quiet", line.split()[0])
         run = measure([*mutate, "check", "--since=HEAD~", "--profile=dev", *chosen], clone)
         if run.code not in (0, 2):
@@ -31,6 +34,7 @@ def main() -> None:
             print(run.output[-1500:], file=sys.stderr)
             continue
         report = report_in(clone)
+        shutil.copytree(clone / "target/mutate/report", given.work / "reports" / line.split()[0], dirs_exist_ok=True)
         gate = report["gate"]
         row(line, len(report["mutants"]), *(len(gate[key]) for key in ("new", "fixed", "loosened")),
             run.code, f"{run.seconds:.0f} s")
