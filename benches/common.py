@@ -81,6 +81,11 @@ def make_cold(folder: Path) -> None:
     shutil.rmtree(folder / "target", ignore_errors=True)
 
 
+def disk_bytes(folder: Path) -> int:
+    usage = subprocess.run(["du", "-sk", folder], capture_output=True, text=True).stdout.split()
+    return 1024 * int(usage[0]) if usage else 0
+
+
 def resident_bytes(root: int) -> tuple[int, int]:
     """Of a process with all its descendants now, and of it alone at its highest. Linux only."""
     total, own_peak, waiting = 0, 0, [root]

@@ -12,8 +12,8 @@ from statistics import geometric_mean, median
 
 sys.dont_write_bytecode = True
 import chart
-from common import (APPLICATIONS, DETECTED, LIBRARIES, MISSED, SETS, Measured, fetch, heading,
-                    make_cold, measure, options, report_in, row, tool)
+from common import (APPLICATIONS, DETECTED, LIBRARIES, MISSED, SETS, Measured, disk_bytes, fetch,
+                    heading, make_cold, measure, options, report_in, row, tool)
 
 PEERS = {"cargo-mutants": "27.1.0", "cargo-gamma": "0.4.0"}
 TUNED = ["--minimum-test-timeout", "1", "--no-stall-detection", "-j2"]
@@ -54,11 +54,6 @@ def edit_at(folder: Path, file: str, span: dict, replacement: str) -> tuple[str,
     offset = lambda at: sum(map(len, lines[:at["line"] - 1])) + at["column"] - 1
     text = "".join(lines)
     return edit_key(file, text[:offset(span["start"])] + replacement + text[offset(span["end"]):])
-
-
-def disk_bytes(folder: Path) -> int:
-    usage = subprocess.run(["du", "-sk", folder], capture_output=True, text=True).stdout.split()
-    return 1024 * int(usage[0]) if usage else 0
 
 
 def ours(mutate: list[str], folder: Path, is_warm: bool) -> Result:
