@@ -146,6 +146,15 @@ def report_in(folder: Path) -> dict:
     return json.loads((folder / "target/mutate/report/report.json").read_text())
 
 
+def keep_report(folder: Path, work: Path, name: str) -> None:
+    """Copies the last run's report to where the next run does not replace it."""
+    shutil.copytree(folder / "target/mutate/report", work / "reports" / name, dirs_exist_ok=True)
+
+
+def phase_times(run: dict) -> str:
+    return ", ".join(f"{phase['name']} {phase['seconds']:.1f}" for phase in run["phases"])
+
+
 def scored(report: dict) -> int:
     return sum(mutant["status"] in DETECTED | MISSED for mutant in report["mutants"])
 

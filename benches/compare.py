@@ -13,7 +13,7 @@ from statistics import geometric_mean, median
 sys.dont_write_bytecode = True
 import chart
 from common import (APPLICATIONS, DETECTED, LIBRARIES, MISSED, SETS, Measured, disk_bytes, fetch,
-                    heading, make_cold, measure, options, report_in, row, tool)
+                    heading, keep_report, make_cold, measure, options, phase_times, report_in, row, tool)
 
 PEERS = {"cargo-mutants": "27.1.0", "cargo-gamma": "0.4.0"}
 TUNED = ["--minimum-test-timeout", "1", "--no-stall-detection", "-j2"]
@@ -171,8 +171,8 @@ def main() -> None:
         pairs = [(plain(folder), ours(mutate, folder, given.warm)) for _ in range(given.repeat)]
         results = {"cargo test": middle([a for a, _ in pairs]), "cargo mutate": middle([b for _, b in pairs])}
         last = report_in(folder)["run"]
-        shutil.copytree(folder / "target/mutate/report", given.work / "reports" / crate, dirs_exist_ok=True)
-        phases = ", ".join(f"{p['name']} {p['seconds']:.1f}" for p in last["phases"])
+        keep_report(folder, given.work, crate)
+        phases = phase_times(last)
         busy = busy_while_judging(pairs[-1][1].run, last["phases"])
         # The portable back end keeps no verdicts.
         again = "" if given.portable else f"{median(measure(mutate, folder).seconds for _ in range(3)):.2f} s"

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 sys.dont_write_bytecode = True
-from common import CHECKOUT, heading, measure, options, report_in, row, tool
+from common import CHECKOUT, heading, keep_report, measure, options, report_in, row, tool
 
 
 def main() -> None:
@@ -34,7 +34,7 @@ def main() -> None:
             print(run.output[-1500:], file=sys.stderr)
             continue
         report = report_in(clone)
-        shutil.copytree(clone / "target/mutate/report", given.work / "reports" / line.split()[0], dirs_exist_ok=True)
+        keep_report(clone, given.work, line.split()[0])
         gate = report["gate"]
         row(line, len(report["mutants"]), *(len(gate[key]) for key in ("new", "fixed", "loosened")),
             run.code, f"{run.seconds:.0f} s")
