@@ -12,8 +12,9 @@ use std::{
 };
 
 use camino::Utf8PathBuf;
+use procfs::process::Process;
 
-use super::calls::Name;
+use super::{calls::Name, processes, sockets::BoundSocket};
 use crate::os::observed::{Address, Transport};
 
 pub(super) struct Caller {
@@ -94,6 +95,18 @@ impl Caller {
     /// The inode of the socket in the first argument.
     pub fn socket(&self) -> Option<u64> {
         fs::metadata(self.first_descriptor()).ok().map(|found| found.ino())
+    }
+
+    /// The socket in the first argument, if it has an IP address.
+    pub fn bound_socket(&self) -> Option<BoundSocket> {
+        let process = Process::new(self.thread as i32).and_then(|it| it.status()).ok()?.tgid;
+        let copy = processes::copy_of_descriptor(process, self.arguments[0] as i32)?;
+        let address = SocketAddr::try_from(rustix::net::getsockname(&copy).ok()?).ok()?;
+        if address.port() == 0 {
+            return None;
+        }
+        let descriptor = format!("/proc/{process}/fd/{}", self.arguments[0] as i32).into();
+        Some(BoundSocket { address, descriptor, inode: self.socket()? })
     }
 
     /// Of the socket in the first argument.

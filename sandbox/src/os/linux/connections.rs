@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeSet, os::unix::fs::FileTypeExt};
 
-use super::{calls::Reply, sockets};
+use super::{
+    calls::Reply,
+    sockets::{self, BoundSocket},
+};
 use crate::{
     files::real_path,
     os::{
@@ -29,16 +32,25 @@ pub(super) struct Connections {
     is_shared: bool,
     /// The inodes of the sockets that the run has bound.
     own_sockets: BTreeSet<u64>,
+    own_listeners: Vec<BoundSocket>,
     own_addresses: BTreeSet<(Address, Transport)>,
 }
 
 impl Connections {
     pub fn new(rules: Option<NetworkRules>, is_shared: bool) -> Connections {
-        Connections { rules, is_shared, own_sockets: [].into(), own_addresses: [].into() }
+        let (own_sockets, own_listeners, own_addresses) = Default::default();
+        Connections { rules, is_shared, own_sockets, own_listeners, own_addresses }
     }
 
     pub fn note_own(&mut self, socket: Option<u64>) {
         self.own_sockets.extend(socket);
+    }
+
+    /// Only in a network of its own is it sure that no other socket listens there already.
+    pub fn note_listener(&mut self, socket: impl FnOnce() -> Option<BoundSocket>) {
+        if self.rules.is_some() && !self.is_shared {
+            self.own_listeners.extend(socket());
+        }
     }
 
     pub fn listening(&self) -> BTreeSet<Address> {
@@ -73,7 +85,9 @@ impl Connections {
             other => other,
         };
         let target = (address, transport);
-        if self.own_addresses.contains(&target) {
+        let has_listener = matches!(&target, (Address::Ip(address), Transport::Stream)
+            if self.own_listeners.iter().any(|it| it.gets(address)));
+        if has_listener || self.own_addresses.contains(&target) {
             return Reply::GoOn;
         }
         let listeners = sockets::listeners_at(&target.0, transport);

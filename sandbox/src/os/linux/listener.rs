@@ -161,6 +161,7 @@ impl Listener {
             Meaning::Binds => self.bind(caller),
             Meaning::Listens => {
                 self.connections.note_own(caller.socket());
+                self.connections.note_listener(|| caller.bound_socket());
                 Reply::GoOn
             }
             Meaning::MakesRing => {

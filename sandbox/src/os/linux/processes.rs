@@ -1,6 +1,6 @@
 //! What `/proc` tells of the processes of a run.
 
-use std::{fs, io, os::fd::AsFd, path::PathBuf, time::Duration};
+use std::{fs, io, os::fd::OwnedFd, path::PathBuf, time::Duration};
 
 use procfs::process::{FDTarget, Process, Syscall, Task};
 use rustix::{
@@ -143,12 +143,15 @@ fn wait_of(thread: &Task) -> Option<Wait> {
 fn reads_a_socket(process: &Process, file: i32) -> Option<bool> {
     let is_socket = is_socket(&process.fd_from_fd(file).ok()?.target)?;
     if is_socket {
-        let owner = rustix::process::pidfd_open(Pid::from_raw(process.pid)?, PidfdFlags::empty());
-        let copy =
-            rustix::process::pidfd_getfd(owner.ok()?.as_fd(), file, PidfdGetfdFlags::empty());
-        socket_timeout(copy.ok()?, Timeout::Recv).ok().filter(Option::is_none)?;
+        let copy = copy_of_descriptor(process.pid, file)?;
+        socket_timeout(copy, Timeout::Recv).ok().filter(Option::is_none)?;
     }
     Some(is_socket)
+}
+
+pub(super) fn copy_of_descriptor(process: i32, file: i32) -> Option<OwnedFd> {
+    let owner = rustix::process::pidfd_open(Pid::from_raw(process)?, PidfdFlags::empty()).ok()?;
+    rustix::process::pidfd_getfd(owner, file, PidfdGetfdFlags::empty()).ok()
 }
 
 /// `None` for a file that can become ready with no process of the run doing anything.

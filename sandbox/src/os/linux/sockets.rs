@@ -5,7 +5,8 @@ use std::{
     fs::{self, File},
     io::{BufRead, BufReader},
     net::{IpAddr, SocketAddr, UdpSocket},
-    os::unix::net::UnixDatagram,
+    os::unix::{fs::MetadataExt, net::UnixDatagram},
+    path::PathBuf,
 };
 
 use camino::Utf8PathBuf;
@@ -15,16 +16,36 @@ use crate::os::observed::{Address, Transport};
 /// The state of a TCP socket that listens, as the kernel's table writes it.
 const LISTENING: &str = "0A";
 
+/// A socket of a run's own. To ask it takes microseconds, where the kernel's table takes milliseconds.
+pub(super) struct BoundSocket {
+    pub address: SocketAddr,
+    /// Where its process has it open.
+    pub descriptor: PathBuf,
+    pub inode: u64,
+}
+
+impl BoundSocket {
+    pub fn gets(&self, address: &SocketAddr) -> bool {
+        // One for every IPv6 address may leave those of IPv4 to another.
+        self.address.is_ipv4() == address.is_ipv4()
+            && is_for(&self.address, address)
+            && is_local(address.ip())
+            && self.descriptor.metadata().is_ok_and(|it| it.ino() == self.inode)
+    }
+}
+
+fn is_for(local: &SocketAddr, address: &SocketAddr) -> bool {
+    let is_any = local.ip().is_unspecified() && (local.is_ipv6() || address.is_ipv4());
+    local.port() == address.port() && (is_any || local.ip() == address.ip())
+}
+
 /// The inodes of the sockets that would get what is sent to an address. `None` for an address of
 /// another machine, and for a socket's file.
 pub(super) fn listeners_at(address: &Address, transport: Transport) -> Option<Vec<u64>> {
     match address {
         Address::Ip(address) if is_local(address.ip()) => {
-            let is_for = |local: &SocketAddr| {
-                let is_any = local.ip().is_unspecified() && (local.is_ipv6() || address.is_ipv4());
-                local.port() == address.port() && (is_any || local.ip() == address.ip())
-            };
-            Some(bound(transport).filter(|(local, _)| is_for(local)).map(|it| it.1).collect())
+            let all = bound(transport).filter(|(local, _)| is_for(local, address));
+            Some(all.map(|it| it.1).collect())
         }
         Address::Abstract(_) => {
             let listed = address.to_string().replace('\0', "@");
