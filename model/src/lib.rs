@@ -8,6 +8,7 @@ mod names;
 mod operator;
 mod phase;
 mod sandbox_level;
+mod suggestion;
 mod test;
 mod verdict;
 
@@ -16,5 +17,6 @@ pub use names::{Declaration, Names, Tags};
 pub use operator::Operator;
 pub use phase::{Phase, Stage};
 pub use sandbox_level::SandboxLevel;
+pub use suggestion::{Kill, Suggestion};
 pub use test::{Test, TestName, TestPart};
 pub use verdict::{Cause, Engine, Status, Verdict};

@@ -90,6 +90,8 @@ pub enum Cause {
     Unmeasured,
     /// It leaves a constant with the value that it had, on this target.
     SameValue,
+    /// It is proved that no test can kill it, so it is skipped.
+    Equivalent,
 }
 
 #[derive(

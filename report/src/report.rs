@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use model::{Names, Operator, Phase, SandboxLevel, Status, Test, TestName, Verdict};
+use model::{Names, Operator, Phase, SandboxLevel, Status, Suggestion, Test, TestName, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -25,6 +25,9 @@ pub struct Report {
     /// The best first. The formats work them out anew, so this is for scripts.
     #[serde(default)]
     pub findings: Vec<StoredFinding>,
+    /// The tests that `suggest` has found for the survivors.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suggestions: Vec<Suggestion>,
     /// Code in the scope that holds logic, and of which no mutant could be made.
     #[serde(default)]
     pub unmutated: Vec<Unjudged>,

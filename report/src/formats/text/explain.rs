@@ -76,6 +76,7 @@ fn advice(cause: Cause) -> Option<&'static str> {
         Cause::Unmeasured => {
             Some("look for an input on which the two versions differ, and assert on it")
         }
+        Cause::Equivalent => None,
         Cause::SameValue => {
             Some("no test on this target can tell; mark it `// mutate: skip REASON`")
         }
