@@ -7,7 +7,10 @@ use std::collections::HashSet;
 
 use model::{Status, Verdict};
 use mutator::MutantKey;
-use runner::{Behaviour, Error, Job, Recording, Verdicts, Version, Wanted, build, judge, record};
+use runner::{
+    Behaviour, Error, Job, Recording, Verdicts, Version, Wanted, build, judge, judge_by_new_tests,
+    record,
+};
 
 use crate::{
     feature_sets::set::FeatureSet,
@@ -155,7 +158,15 @@ impl<'j> SetBuilds<'j> {
 
     fn judge(&mut self, wanted: Wanted, joined: &mut Joined) -> Result<(), Error> {
         let invocation = self.jobs.invocation;
-        let own = Answer::of(&mut self.own, self.jobs.own()?, wanted)?;
+        let job = self.jobs.own()?;
+        if invocation.names_mutants
+            && wanted.coverage_of.is_none()
+            && let Some(verdicts) = judge_by_new_tests(job, wanted.mutants)?
+        {
+            joined.add(invocation.noting(verdicts));
+            return Ok(());
+        }
+        let own = Answer::of(&mut self.own, job, wanted)?;
         let (survivors, others) = match &own {
             Answer::Known(known) => (known.undetected(), &known.other_dependents[..]),
             Answer::ToBeJudged(recording) => {

@@ -30,6 +30,8 @@ pub struct Invocation<'w> {
     /// Where the report and the log go.
     pub out: Utf8PathBuf,
     pub started: (Instant, SystemTime),
+    /// With `--id`.
+    pub names_mutants: bool,
     is_verbose: bool,
     /// Started when something first has to run, and held to the end.
     session: OnceCell<Session>,
@@ -59,6 +61,7 @@ impl<'w> Invocation<'w> {
             workspace,
             settings,
             out: printing.out.clone().unwrap_or_else(|| output::default_folder(&workspace.project)),
+            names_mutants: !scope.id.is_empty(),
             is_verbose: scope.common.verbose,
             session: OnceCell::new(),
             catalog_cache: CatalogCache::of(&workspace.project),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use model::Engine;
 use mutator::MutantKey;
 
-use crate::job::Job;
+use crate::{job::Job, new_tests::NewTests};
 
 /// What a build is for.
 #[derive(Clone, Copy, Default)]
@@ -24,6 +24,8 @@ pub(crate) struct Packages {
     pub tested: BTreeSet<String>,
     /// Those of them that the user did not ask for, and that the job can do without.
     pub optional: BTreeSet<String>,
+    /// `Some` if no other test is to be built or run.
+    pub only_tests: Option<NewTests>,
 }
 
 impl Packages {
@@ -48,7 +50,7 @@ impl Packages {
                 || (!job.settings.names_packages && project.is_kept_out_by_default(package))
         };
         let optional = built.iter().filter(is_optional).cloned().collect();
-        Packages { built, tested, optional }
+        Packages { built, tested, optional, only_tests: None }
     }
 
     /// Those that `fewer` lacks.
@@ -97,7 +99,7 @@ fn may_start_programs_of(job: &Job, packages: &BTreeSet<String>) -> BTreeSet<Str
 fn only_the_members_that_do_not_fit_are_left_out() {
     let set = |names: &[&str]| names.iter().map(ToString::to_string).collect::<BTreeSet<_>>();
     let (built, optional) = (set(&["app", "core", "web"]), set(&["app", "web"]));
-    let all = Packages { tested: built.clone(), built, optional };
+    let all = Packages { tested: built.clone(), built, optional, only_tests: None };
     let fewer = all.narrowed(|tried| Ok::<_, ()>(!tried.built.contains("app"))).unwrap();
     assert_eq!(all.beyond(&fewer), ["app"]);
     assert_eq!((fewer.built, fewer.tested), (set(&["core", "web"]), set(&["core", "web"])));

@@ -96,6 +96,11 @@ impl Project {
         target.map_or(&[], |it| &it.required_features)
     }
 
+    /// The argument that has cargo choose the target with this root file, if `cargo test` tests it.
+    pub(crate) fn selection_of_tests(&self, package: &str, root: &Utf8Path) -> Option<String> {
+        self.targets_of(package).find(|it| it.src_path == root && it.test).map(selection)
+    }
+
     /// A member's features, each with whether it is on by default.
     pub fn features_of(&self, package: &str) -> BTreeMap<String, bool> {
         self.features_with(package, "default")
@@ -276,6 +281,11 @@ pub(crate) fn kind_of(target: &Target) -> Option<&'static str> {
         ("bench", target.is_bench()),
     ];
     kinds.into_iter().find(|(_, is_so)| *is_so).map(|(kind, _)| kind)
+}
+
+/// The argument that has cargo choose it.
+pub(crate) fn selection(target: &Target) -> String {
+    kind_of(target).map_or("--lib".into(), |kind| format!("--{kind}={}", target.name))
 }
 
 fn folder(package: &Package) -> &Utf8Path {

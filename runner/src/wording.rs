@@ -20,9 +20,10 @@ pub(crate) fn detected(
 ) -> Verdict {
     let seconds = |limit: std::time::Duration| (limit.as_secs_f64() * 10.0).round() / 10.0;
     let (status, reason) = match kind {
-        FailureKind::Failed | FailureKind::CannotVouch | FailureKind::Refused => {
-            (Status::Killed, "failed".to_owned())
-        }
+        FailureKind::Failed
+        | FailureKind::CannotVouch
+        | FailureKind::DependsOnStack
+        | FailureKind::Refused => (Status::Killed, "failed".to_owned()),
         FailureKind::Crashed(signal) => (Status::Killed, format!("crashed with signal {signal}")),
         FailureKind::Overran(Overrun::Memory(limit)) => {
             (Status::Killed, format!("exceeded its memory limit of {} MiB", limit >> 20))

@@ -122,3 +122,21 @@ pub fn refund(total: u32, fee: u32) -> u32 {
         assert_eq!(shown.matches("tests/shop.rs: records").count(), 1, "{shown}");
     }
 }
+
+#[test]
+fn a_new_test_is_tried_on_a_named_mutant_before_any_other_runs() {
+    let old = "#[test] fn old() { assert!(shop::is_big(9)); }\n";
+    let project = Project::with(&[
+        ("src/lib.rs", "pub fn is_big(n: u32) -> bool { n > 3 }\n"),
+        ("tests/big.rs", old),
+    ]);
+    let first = project.mutate(&[]).exits(0);
+    let edge = first.mutants().iter().find(|it| it["replacement"] == ">=").unwrap();
+    let with_test = |check: &str| {
+        project.write("tests/big.rs", &format!("{old}#[test] fn new() {{ {check} }}\n"));
+        let run = project.mutate(&["--id", edge["id"].as_str().unwrap()]).exits(0);
+        (run.mutants()[0]["status"].clone(), run.report["tests"].as_array().unwrap().len())
+    };
+    assert_eq!(with_test("assert!(!shop::is_big(2));"), ("survived".into(), 2));
+    assert_eq!(with_test("assert!(!shop::is_big(3));"), ("killed".into(), 1));
+}

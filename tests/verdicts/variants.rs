@@ -107,3 +107,17 @@ fn a_long_chain_of_calls_needs_no_rebuild() {
     let run = Case::with(&[("Cargo.toml", &manifest), ("src/lib.rs", &source)]).meets_marks(&[]);
     assert_eq!(each(&run, "mutants", "engine"), ["switch"; 3]);
 }
+
+#[test]
+fn endless_recursion_needs_no_rebuild_where_another_thread_has_a_size_of_its_own() {
+    let source = "pub struct Cart(pub u8);
+    impl Cart { pub fn new() -> Cart { Cart(2) } } // expect killed: `{ Cart(2) }` to `{ Default::default() }`
+    impl Default for Cart { fn default() -> Cart { Cart::new() } }
+    #[test] fn a_small_thread() {
+        std::thread::Builder::new().stack_size(1 << 16).spawn(Cart::new).unwrap().join().unwrap();
+    }
+    #[test] fn as_usual() { Cart::new(); }";
+    let manifest = manifest("shop", "2021") + "[lib]\ndoctest = false\n";
+    let run = Case::with(&[("Cargo.toml", &manifest), ("src/lib.rs", source)]).meets_marks(&[]);
+    assert_eq!(each(&run, "mutants", "engine"), ["switch"]);
+}

@@ -41,7 +41,9 @@ pub(super) fn gather(
         suite.tests.extend(names.into_iter().map(test));
     }
     let mut chosen = suite.tests.len();
-    if cargo.job.settings.doctests {
+    if let Some(new) = &cargo.packages.only_tests {
+        suite.tests.retain(|test| new.names.contains(&test.name));
+    } else if cargo.job.settings.doctests {
         for package in &cargo.packages.tested {
             chosen += add_doctests(&mut suite, cargo, package, &captures.join(package))?;
         }

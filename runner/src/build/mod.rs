@@ -22,6 +22,7 @@ use crate::{
     cargo::{command::Cargo, features, presence::Presence},
     error::Error,
     job::Job,
+    new_tests::NewTests,
     packages::{Packages, Wanted},
 };
 
@@ -43,18 +44,7 @@ pub(crate) enum NotSwitched {
 }
 
 pub fn build<'j>(job: &'j Job, wanted: Wanted) -> Result<Build<'j>, Error> {
-    let all = Cargo { job, sandbox: job.sandbox()?, packages: Packages::of(job, wanted).into() };
-    job.session.begin(Stage::Build, None);
-    let cargo = all.with(features::without_those_that_add_features(&all)?);
-    let files = wanted.mutants.iter().map(|key| key.file);
-    let mut build = Build {
-        files: files.chain(wanted.coverage_of.into_iter().flatten().copied()).collect(),
-        switched: Err(NotSwitched::NotTried),
-        survey: None,
-        notes: Vec::new(),
-        other_dependents: all.packages.beyond(&cargo.packages),
-        cargo,
-    };
+    let mut build = Build::begin(job, wanted, Packages::of(job, wanted))?;
     let is_switched = job.settings.engine == Engine::Switch || wanted.coverage_of.is_some();
     loop {
         let failure = match build.compile(is_switched) {
@@ -73,7 +63,34 @@ pub fn build<'j>(job: &'j Job, wanted: Wanted) -> Result<Build<'j>, Error> {
     }
 }
 
+/// Of these tests alone. `None` if that fails.
+pub(crate) fn for_new_tests<'j>(
+    job: &'j Job,
+    wanted: Wanted,
+    new: NewTests,
+) -> Result<Option<Build<'j>>, Error> {
+    let packages = Packages { only_tests: Some(new), ..Packages::of(job, wanted) };
+    let mut build = Build::begin(job, wanted, packages)?;
+    build.switch(false)?;
+    Ok(if build.switched.is_ok() { Some(build) } else { None })
+}
+
 impl<'j> Build<'j> {
+    fn begin(job: &'j Job, wanted: Wanted, packages: Packages) -> Result<Build<'j>, Error> {
+        let all = Cargo { job, sandbox: job.sandbox()?, packages: packages.into() };
+        job.session.begin(Stage::Build, None);
+        let cargo = all.with(features::without_those_that_add_features(&all)?);
+        let files = wanted.mutants.iter().map(|key| key.file);
+        Ok(Build {
+            files: files.chain(wanted.coverage_of.into_iter().flatten().copied()).collect(),
+            switched: Err(NotSwitched::NotTried),
+            survey: None,
+            notes: Vec::new(),
+            other_dependents: all.packages.beyond(&cargo.packages),
+            cargo,
+        })
+    }
+
     /// The dependents that need more features. Their tests are not in this build.
     pub fn other_dependents(&self) -> &[String] {
         &self.other_dependents

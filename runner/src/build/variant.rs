@@ -44,6 +44,7 @@ pub(crate) fn can_be_optimised(job: &Job, switched: &Switched) -> bool {
         |script| fs::read_to_string(script).is_ok_and(|text| text.contains("OPT_LEVEL"));
     let mut tests = switched.built.artifacts.iter().filter(|it| it.profile.test);
     tests.all(|it| it.profile.opt_level == "0")
+        && job.settings.test_tool == TestTool::Cargo
         && !job.version.project.build_scripts().iter().any(asks_for_the_level)
 }
 

@@ -40,7 +40,11 @@ impl<'j> Wrappers<'_, '_, 'j> {
             });
         }
         let mut command = cargo.test_command(tree, orders);
-        command.args(settings.targets.arguments()).arg("--no-fail-fast");
+        match &cargo.packages.only_tests {
+            Some(new) => command.args(&new.targets),
+            None => command.args(settings.targets.arguments()),
+        };
+        command.arg("--no-fail-fast");
         let arguments = test_args::for_choosing(&settings.test_args);
         self.attending(command, |it| cargo.build_unmutated(tree, it, &arguments))
     }

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use model::{Digest, TestName, Verdict};
+use model::{Digest, Status, TestName, Verdict};
 use mutator::{Catalog, MutantKey};
 use sandbox::locked;
 use serde::{Deserialize, Serialize};
@@ -115,6 +115,13 @@ impl<'j> Journal<'j> {
     /// Under any terms.
     pub fn last_killer(&self, mutant: MutantKey) -> Option<TestName> {
         self.entries_of(mutant).iter().rev().find_map(|(_, it)| it.killer().cloned())
+    }
+
+    /// Whether its last verdict, under any terms, was a timeout.
+    pub fn has_hung(&self, mutant: MutantKey) -> bool {
+        self.entries_of(mutant).last().is_some_and(|(_, it)| {
+            matches!(&**it, Evidence::Kill { verdict, .. } if verdict.status == Status::Timeout)
+        })
     }
 
     pub fn add(&self, mutant: MutantKey, evidence: Evidence) -> Result<(), Error> {

@@ -14,7 +14,9 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+pub(crate) use self::store::Part;
 use self::{inputs::Inputs, keys::Keys, store::Store};
+use crate::error::Error;
 
 pub(crate) struct Cache {
     /// The job's.
@@ -38,6 +40,14 @@ impl Cache {
     /// Where the job's build leaves what the tests need.
     pub fn captures(&self) -> Utf8PathBuf {
         self.folder.join(format!("{}-captures", self.name))
+    }
+
+    pub fn keep(&self, part: &impl Part) -> Result<(), Error> {
+        self.store.add(part)
+    }
+
+    pub fn recall<P: Part>(&self) -> Option<P> {
+        self.store.latest()
     }
 
     pub fn is_source(&self, real: &Utf8Path) -> bool {

@@ -14,7 +14,7 @@ use sandbox::{Finished, Tree};
 use crate::{
     cache::digest::digest,
     error::Error,
-    project::{Project, kind_of},
+    project::{Project, selection},
 };
 
 pub(crate) struct Built {
@@ -131,7 +131,7 @@ pub(crate) struct TestProgram<'p, 'b> {
 impl TestProgram<'_, '_> {
     /// The argument that has cargo choose it.
     pub fn selection(&self) -> String {
-        kind_of(self.target).map_or("--lib".into(), |kind| format!("--{kind}={}", self.target.name))
+        selection(self.target)
     }
 }
 

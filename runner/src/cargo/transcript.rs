@@ -12,6 +12,12 @@ pub(crate) fn last_started(output: &str) -> Option<&str> {
     output.lines().rev().find_map(|line| name_in(line.split_once(" ... ")?.0))
 }
 
+/// From the standard library's `thread 'NAME' (7) has overflowed its stack`.
+pub(crate) fn overflowed_thread(output: &str) -> Option<&str> {
+    let line = output.lines().find(|line| line.ends_with(" has overflowed its stack"))?;
+    Some(line.split_once("thread '")?.1.rsplit_once('\'')?.0)
+}
+
 fn name_in(line: &str) -> Option<&str> {
     let name = line.strip_prefix("test ")?;
     Some(name.strip_suffix(" - should panic").unwrap_or(name))

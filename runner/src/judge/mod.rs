@@ -23,7 +23,15 @@ use self::{
     plain_only::{Held, PlainOnly},
 };
 use crate::{
-    cache::results, error::Error, policy::judge::Basis, record::Recording, verdicts::Verdicts,
+    build,
+    cache::results,
+    error::Error,
+    job::Job,
+    new_tests,
+    packages::Wanted,
+    policy::judge::Basis,
+    record::{Recording, record},
+    verdicts::Verdicts,
     wording::verdict,
 };
 
@@ -64,11 +72,7 @@ pub fn judge_again(recording: &Recording, verdicts: Verdicts) -> Result<Verdicts
             verdicts.notes.push(note);
         }
     }
-    let sandbox = Some(match build.cargo.sandbox.level() {
-        Level::Isolated => SandboxLevel::Isolated,
-        Level::Confined => SandboxLevel::Confined,
-        Level::None => SandboxLevel::None,
-    });
+    let sandbox = Some(sandbox_level(recording));
     let other_dependents = build.other_dependents.clone();
     let verdicts =
         Verdicts { tests: health.listed(), sandbox, other_dependents, stopped, ..verdicts };
@@ -76,6 +80,38 @@ pub fn judge_again(recording: &Recording, verdicts: Verdicts) -> Result<Verdicts
         results::keep(&job.cache, job.version.catalog, &verdicts)?;
     }
     Ok(verdicts)
+}
+
+/// `None` unless the tests that are new since the last run detect all of the mutants.
+pub fn judge_by_new_tests(job: &Job, mutants: &[MutantKey]) -> Result<Option<Verdicts>, Error> {
+    let Some(new) = new_tests::find(job) else { return Ok(None) };
+    let wanted = Wanted { mutants, coverage_of: None };
+    let Some(build) = build::for_new_tests(job, wanted, new)? else { return Ok(None) };
+    let recording = &record(build)?;
+    let log = VerdictLog::new(recording, Verdicts::pending(job.version.catalog, mutants));
+    let as_switched = |(at, key)| match by_the_build(recording, key) {
+        Way::Switched(switch) => Some((at, key, switch)),
+        Way::Decided(_) | Way::Rebuilt => None,
+    };
+    let Some(switched) = log.open().into_iter().map(as_switched).collect::<Option<Vec<_>>>() else {
+        return Ok(None);
+    };
+    queue::judge(recording, &log, &PlainOnly::of(recording), &switched)?;
+    job.snapshot.check_unchanged()?;
+    let mut verdicts = log.finish();
+    // The other tests were not asked whether they reach it.
+    verdicts.all.iter_mut().for_each(|verdict| verdict.reached_by = None);
+    (verdicts.tests, verdicts.sandbox) =
+        (recording.health.listed(), Some(sandbox_level(recording)));
+    Ok(if verdicts.undetected().is_empty() { Some(verdicts) } else { None })
+}
+
+fn sandbox_level(recording: &Recording) -> SandboxLevel {
+    match recording.build.cargo.sandbox.level() {
+        Level::Isolated => SandboxLevel::Isolated,
+        Level::Confined => SandboxLevel::Confined,
+        Level::None => SandboxLevel::None,
+    }
 }
 
 /// Gives a verdict to each mutant that is open.

@@ -81,8 +81,13 @@ pub(super) fn judge<'j>(
         pool = Worker::pool(job, switched, optimised())?;
     }
     let sampled = HashSet::<usize>::from_iter(sample.iter().map(|pick| pick.at));
-    let rest = (0..mutants.len()).filter(|at| !sampled.contains(at));
-    let (rest, costs): (Vec<_>, Vec<_>) = rest.map(|at| (mutants[at], costs[at])).unzip();
+    let mut rest = Vec::from_iter((0..mutants.len()).filter(|at| !sampled.contains(at)));
+    if job.session.stop.time_left() >= LEAST_TIME_LEFT {
+        // Most hangs only wait, and can do so while the others are judged.
+        rest.sort_by_cached_key(|at| !recording.journal.has_hung(mutants[*at].1));
+    }
+    let (rest, costs): (Vec<_>, Vec<_>) =
+        rest.into_iter().map(|at| (mutants[at], costs[at])).unzip();
     queue.finish(
         &pool,
         &Vec::from_iter(rest.into_iter().zip(forecast::shares(&costs))),
@@ -92,10 +97,10 @@ pub(super) fn judge<'j>(
 }
 
 impl Queue<'_, '_> {
-    /// If it survives.
+    /// At most, unless a test that has killed it no longer does.
     fn cost(&self, &(_, key, switch): &Entry) -> Duration {
-        let coverage = self.judge.coverage;
-        coverage.candidates(key, switch).iter().map(|it| coverage.test(*it).elapsed).sum()
+        let tests = self.judge.tests_to_expect(key, switch);
+        tests.iter().map(|it| self.judge.coverage.test(*it).elapsed).sum()
     }
 
     /// Each mutant comes with its share of the `expected` time.

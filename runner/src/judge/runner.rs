@@ -11,7 +11,7 @@ use sandbox::{Access, Leftovers, Limits, LoopLimit, Need, Overrun, Permit, Progr
 
 use super::optimised;
 use crate::{
-    cargo::transcript::{failed_tests, last_started},
+    cargo::transcript::{failed_tests, last_started, overflowed_thread},
     error::Error,
     job::Job,
     limits,
@@ -51,6 +51,7 @@ pub(crate) struct SwitchRunner<'r, 'w> {
     permit: &'r Permit<'r>,
     switch: Switch,
     has_step_limit: bool,
+    pub(super) has_hung: bool,
     /// The tests whose passes with this mutant count in the optimised build.
     pub(super) optimised: Option<&'r HashSet<TestId>>,
     /// The tests that have failed or crashed with the mutant.
@@ -107,6 +108,10 @@ impl TestRunner for SwitchRunner<'_, '_> {
         (self.has_step_limit, self.optimised) = (false, None);
     }
 
+    fn has_hung(&self) -> bool {
+        self.has_hung
+    }
+
     fn traits(&self, test: TestId) -> Traits {
         let recorded = self.coverage.test(test);
         let may_share = |access: &Access| self.job.sandbox().is_ok_and(|it| it.may_share(access));
@@ -144,6 +149,7 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
             permit,
             switch,
             has_step_limit,
+            has_hung: false,
             optimised: None,
             failed,
             overran,
@@ -178,9 +184,12 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
         // A thread whose size the code sets has no more room than before.
         let sets_sizes =
             || self.job.version.catalog.files.iter().any(|it| it.text.contains("stack_size"));
+        let own = self.coverage.test(test).test.filters.iter().map(String::as_str);
+        let had_room = overflowed_thread(&with_large_stack.finished.output)
+            .is_some_and(|name| own.chain(["main"]).any(|it| it == name));
         match with_large_stack.failure {
-            Some(FailureKind::Crashed(_)) if sets_sizes() => {
-                with_large_stack.failure = Some(FailureKind::CannotVouch)
+            Some(FailureKind::Crashed(_)) if !had_room && sets_sizes() => {
+                with_large_stack.failure = Some(FailureKind::DependsOnStack)
             }
             Some(FailureKind::Failed | FailureKind::Crashed(_) | FailureKind::CannotVouch) => {}
             passed_or_ran_long => {
@@ -189,7 +198,7 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
                 let is_the_stack =
                     |ended: &Ended| passed_or_ran_long.is_none() && ended.failure.is_some();
                 if is_the_stack(&as_usual) && self.depends_on_stack(test, seed)? {
-                    as_usual.failure = Some(FailureKind::CannotVouch);
+                    as_usual.failure = Some(FailureKind::DependsOnStack);
                 }
                 return Ok(as_usual);
             }

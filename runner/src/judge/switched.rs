@@ -5,7 +5,7 @@ use mutator::{MutantKey, Switch};
 use sandbox::Permit;
 
 use super::{
-    evidence::{Present, Standing, standing},
+    evidence::{Passes, Present, Standing, standing},
     optimised,
     order::{Candidate, KillRates, promise_of_names},
     reason,
@@ -139,6 +139,7 @@ impl<'r, 'j> Judge<'r, 'j> {
             ((key.file, mutant.unit), self.last_killer(key, &passes.untried));
         let order = self.rates.order(function, last_killer, self.described(key, &passes.untried));
         let mut runner = self.runner(worker, permit, switch);
+        runner.has_hung = journal.has_hung(key);
         let is_safe = order.len() > 1 && !optimised::is_near_unsafe(job.version.catalog, key);
         if is_safe {
             runner.optimised =
@@ -193,6 +194,18 @@ impl<'r, 'j> Judge<'r, 'j> {
                 Vec::new()
             },
         })))
+    }
+
+    /// Its last killer, or else those of which no pass still holds.
+    pub(super) fn tests_to_expect(&self, key: MutantKey, switch: Switch) -> Vec<TestId> {
+        let (evidence, candidates) =
+            (self.recording.journal.evidence(key), self.coverage.candidates(key, switch));
+        match standing(evidence.iter().map(|it| &**it), &candidates, self) {
+            Standing::Kill(..) => Vec::new(),
+            Standing::Passes(Passes { untried, .. }) => {
+                self.last_killer(key, &untried).map_or(untried, |killer| vec![killer])
+            }
+        }
     }
 
     pub(super) fn keep_kill(

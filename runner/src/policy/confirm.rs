@@ -29,12 +29,12 @@ pub(crate) fn confirm_kill(
 ) -> Result<Option<Failure>, Error> {
     let (test, traits) = (failure.test, runner.traits(failure.test));
     let repeat = match failure.kind {
-        FailureKind::CannotVouch | FailureKind::Refused => return Ok(Some(failure)),
+        kind if kind.says_nothing() => return Ok(Some(failure)),
         // Counted, and not timed, so a repeat would only do the same again.
         FailureKind::OverStepLimit
         | FailureKind::Loops
         | FailureKind::Overran(Overrun::Memory(_))
-            if traits.is_read_only && was_alone && !traits.is_seeded =>
+            if traits.is_exact() && was_alone =>
         {
             return Ok(if health.is_stable(test) { Some(failure) } else { None });
         }
@@ -47,9 +47,7 @@ pub(crate) fn confirm_kill(
     let wanted = chance::failures_wanted(passes(runner, health, test), repeat, cost_of_passes);
     for failures in 1..wanted {
         match runner.run(&[test], Subject::Mutant, failures)?.failure_of(test) {
-            Some(again)
-                if matches!(again.kind, FailureKind::CannotVouch | FailureKind::Refused) =>
-            {
+            Some(again) if again.kind.says_nothing() => {
                 return Ok(Some(again));
             }
             // Its output is then that of this test alone.
@@ -59,17 +57,30 @@ pub(crate) fn confirm_kill(
         }
     }
     let is_timed = matches!(failure.kind, FailureKind::Overran(Overrun::Timeout(_)));
-    let mut needs_fresh_pass = traits.depends_on_the_moment || is_timed;
+    let stands = is_beyond_chance(runner, health, test, wanted, is_timed)?;
+    Ok(if stands { Some(failure) } else { None })
+}
+
+/// Runs the test with no mutant until that many `failures` with it are no chance. With `is_timed`,
+/// the machine may have stalled, so one of the passes has to come after them.
+pub(super) fn is_beyond_chance(
+    runner: &mut impl TestRunner,
+    health: &Health,
+    test: TestId,
+    failures: u32,
+    is_timed: bool,
+) -> Result<bool, Error> {
+    let mut needs_fresh_pass = runner.traits(test).depends_on_the_moment || is_timed;
     // Other workers may be adding passes too.
     while std::mem::take(&mut needs_fresh_pass)
-        || chance::passes_needed(wanted, passes(runner, health, test)) > 0
+        || chance::passes_needed(failures, passes(runner, health, test)) > 0
     {
         if !passes_unmutated(runner, health, test)? {
-            return Ok(None);
+            return Ok(false);
         }
     }
-    tracing::debug!("a kill by `{}` stands on {wanted} failures", health.name(test));
-    Ok(if health.is_stable(test) { Some(failure) } else { None })
+    tracing::debug!("a kill by `{}` stands on {failures} failures", health.name(test));
+    Ok(health.is_stable(test))
 }
 
 /// The test failed with the mutant, and then passed. Either it is flaky, or the mutant makes it

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sandbox::Overrun;
 
 use super::{
-    confirm::{Suspicion, confirm_kill},
+    confirm::{Suspicion, confirm_kill, is_beyond_chance},
     runs::{Failure, FailureKind, Subject, TestId, TestRunner},
     stability::{Health, Stability},
 };
@@ -71,6 +71,7 @@ struct Later {
     set_aside: Vec<TestId>,
     over_step_limit: Vec<Suspicion>,
     refused: Option<TestId>,
+    needs_rebuild: bool,
 }
 
 /// `candidates` are those of the `reaching` tests that could notice the mutant.
@@ -89,15 +90,18 @@ pub(crate) fn judge(
         most = (4 * most).min(LARGEST_BATCH);
         let mut judgement = try_batch(runner, health, batch, &mut later)?;
         let spent: Duration = later.over_step_limit.iter().map(|it| it.elapsed).sum();
-        if judgement.is_none() && (rest.is_empty() || spent > STEP_LIMIT_TIME) {
+        if judgement.is_none() && (rest.is_empty() || spent > STEP_LIMIT_TIME || runner.has_hung())
+        {
             judgement = let_run_on(runner, health, &mut later)?;
         }
         if let Some(judgement) = judgement {
             return Ok(judgement);
         }
     }
-    let Later { mut set_aside, refused, .. } = later;
-    if let Some(test) = refused {
+    let Later { mut set_aside, refused, needs_rebuild, .. } = later;
+    if needs_rebuild {
+        return Ok(Judgement::CannotVouch);
+    } else if let Some(test) = refused {
         return Ok(Judgement::Refused(test));
     }
     set_aside.sort();
@@ -158,6 +162,7 @@ fn try_batch(
     }
     // Each time, a test that does not count kept the others from running.
     Ok(Some(match later.refused {
+        _ if later.needs_rebuild => Judgement::CannotVouch,
         Some(test) => Judgement::Refused(test),
         None => Judgement::OnlyUnstableFails(blocker),
     }))
@@ -170,29 +175,38 @@ fn let_run_on(
     later: &mut Later,
 ) -> Result<Option<Judgement>, Error> {
     let mut waiting = std::mem::take(&mut later.over_step_limit).into_iter();
-    // The quick runs with the limit show that the mutant is to blame, so one slow run is enough.
-    for suspicion in waiting.by_ref() {
-        let test = match confirmed(runner, health, suspicion, later)? {
-            Some(failure) if failure.kind == FailureKind::OverStepLimit => failure.test,
-            Some(kill) => return Ok(Some(judgement_of(kill))),
-            None => continue,
-        };
+    for Suspicion { failure: Failure { test, .. }, was_alone, .. } in waiting.by_ref() {
+        if !health.is_stable(test) {
+            later.set_aside.push(test);
+            continue;
+        }
         runner.lift_step_limit();
         let run = runner.run(&[test], Subject::Mutant, 0)?;
-        let (elapsed, kill) = (run.elapsed, run.failure_of(test));
-        let kill = match kill {
-            Some(failure @ Failure { kind: FailureKind::Overran(Overrun::Timeout(limit)), .. }) => {
-                Some(Failure { kind: FailureKind::RanOn(limit), ..failure })
+        let elapsed = run.elapsed;
+        let Some(failure) = run.failure_of(test) else { break };
+        let kill = match failure.kind {
+            FailureKind::Overran(Overrun::Timeout(limit)) => {
+                Failure { kind: FailureKind::RanOn(limit), ..failure }
             }
-            Some(failure) => {
-                confirmed(runner, health, Suspicion { failure, elapsed, was_alone: true }, later)?
-            }
-            None => None,
+            FailureKind::CannotVouch => failure,
+            _ => match confirmed(
+                runner,
+                health,
+                Suspicion { failure, elapsed, was_alone: true },
+                later,
+            )? {
+                Some(kill) => return Ok(Some(judgement_of(kill))),
+                None => break,
+            },
         };
-        match kill {
-            Some(kill) => return Ok(Some(judgement_of(kill))),
-            None => break,
+        // With the run that exceeded the limit, it has failed twice.
+        if (runner.traits(test).is_exact() && was_alone)
+            || is_beyond_chance(runner, health, test, 2, false)?
+        {
+            return Ok(Some(judgement_of(kill)));
         }
+        later.set_aside.push(test);
+        break;
     }
     let mut others = waiting.map(|it| try_batch(runner, health, &[it.failure.test], later));
     others.find_map(Result::transpose).transpose()
@@ -211,6 +225,7 @@ fn confirmed(
         Some(failure) if failure.kind == FailureKind::Refused => {
             later.refused = later.refused.or(Some(test))
         }
+        Some(failure) if failure.kind == FailureKind::DependsOnStack => later.needs_rebuild = true,
         Some(failure) => return Ok(Some(failure)),
         None if health.is_stable(test) => {}
         None => later.set_aside.push(test),

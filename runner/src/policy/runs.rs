@@ -22,6 +22,11 @@ pub(crate) trait TestRunner {
     /// From now on, only its timeout ends a run that takes many steps.
     fn lift_step_limit(&mut self) {}
 
+    /// Whether the mutant was a timeout in the last run, and so is likely to be one again.
+    fn has_hung(&self) -> bool {
+        false
+    }
+
     fn traits(&self, test: TestId) -> Traits;
 
     /// How many of the first of `tests` to run together: at least 1, and at most `most`.
@@ -44,6 +49,13 @@ pub(crate) struct Traits {
     pub depends_on_the_moment: bool,
     /// A larger test whose passes are also this one's.
     pub part_of: Option<TestId>,
+}
+
+impl Traits {
+    /// Each run of it takes the same steps.
+    pub fn is_exact(self) -> bool {
+        self.is_read_only && !self.is_seeded
+    }
 }
 
 #[derive(Debug, Default)]
@@ -83,4 +95,16 @@ pub(crate) enum FailureKind {
     Overran(Overrun),
     /// The guard could not do what the plain edit would.
     CannotVouch,
+    /// It may fail only because guards make frames larger. Another test can still kill the mutant.
+    DependsOnStack,
+}
+
+impl FailureKind {
+    /// To repeat such a run would show no more.
+    pub fn says_nothing(self) -> bool {
+        matches!(
+            self,
+            FailureKind::Refused | FailureKind::CannotVouch | FailureKind::DependsOnStack
+        )
+    }
 }

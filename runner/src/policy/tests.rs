@@ -231,6 +231,21 @@ fn a_guard_that_gives_up_on_any_run_leaves_the_verdict_to_a_rebuild() {
 }
 
 #[test]
+fn a_failure_that_depends_on_the_stack_needs_a_rebuild_only_if_no_other_test_kills() {
+    for (second, expected) in [(FAILS, Some(1)), (None, None)] {
+        let (health, tests) = recorded(2);
+        let mut runner = fake(|test, subject, _| match (test, subject) {
+            (_, Subject::Unmutated) => None,
+            (0, _) => Some(FailureKind::DependsOnStack),
+            _ => second,
+        });
+        let judgement = judge(&mut runner, &health, &tests, &tests).unwrap();
+        assert_eq!(killer(&judgement), expected);
+        assert_eq!(judgement == Judgement::CannotVouch, expected.is_none());
+    }
+}
+
+#[test]
 fn a_test_that_waits_passes_once_more_after_each_kill() {
     for (depends_on_the_moment, more) in [(false, 0), (true, 1)] {
         let (health, tests) = recorded(1);

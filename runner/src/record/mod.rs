@@ -24,6 +24,7 @@ use crate::{
     cache::{journal::Journal, results},
     error::Error,
     job::{Job, Version},
+    new_tests,
     policy::{
         runs::TestId,
         stability::{Health, Stability},
@@ -74,7 +75,13 @@ pub fn record(mut build: Build) -> Result<Recording, Error> {
     if !withheld.is_empty() && !job.version.is_base {
         job.session.warn_once(withheld::warning(&withheld, &job.settings.services));
     }
-    if let Some(run) = plain_run {
+    let is_whole = build.cargo.packages.only_tests.is_none();
+    if is_whole {
+        new_tests::note_recorded(job)?;
+    }
+    if !is_whole {
+        tracing::debug!("only new tests were recorded, so no mutant will be rebuilt");
+    } else if let Some(run) = plain_run {
         rebuilder.rely_on(run, &health);
     } else if let Some((switched, record)) = build.switched.as_ref().ok().zip(record.as_ref()) {
         learn_of_plain_run(job, (switched, record), &rebuilder, &health, &withheld)?;
