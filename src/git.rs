@@ -2,6 +2,7 @@
 
 mod combine;
 mod history;
+mod recent;
 
 use std::{
     fs,

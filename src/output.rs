@@ -85,7 +85,7 @@ pub fn publish(
         path_prefix: project.map(|it| paths::path_prefix(&it.root)).unwrap_or_default(),
         full_report: Some(paths::from_here(&folder.join(PAGE_FILE))),
         all: printing.all,
-        is_replay: printing.is_replay && !report.gate.enforced,
+        is_replay: printing.is_replay,
     };
     show(report, printing.format, &view)?;
     if printing.format == Format::Text

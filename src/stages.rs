@@ -88,6 +88,7 @@ pub fn evidence(invocation: &Invocation, catalog: &Catalog, is_partial: bool) ->
         prefix: repository.map(|repository| repository.prefix).unwrap_or_default(),
         started: humantime::format_rfc3339_seconds(invocation.started.1).to_string(),
         sources: workspace::digest_of_sources(catalog),
+        packages_for_tests: invocation.workspace.project.members_for_tests(),
         options,
         kinds: report::MutantKinds::of(config.families()),
         sampled: config.max_time.is_some(),
@@ -99,6 +100,13 @@ pub fn evidence(invocation: &Invocation, catalog: &Catalog, is_partial: bool) ->
 pub fn completed(invocation: &Invocation, mut report: Report) -> Report {
     (report.run.sandbox, report.run.phases) = (invocation.sandbox(), invocation.phases());
     report.run.seconds = invocation.started.0.elapsed().as_secs_f64();
+    if report.summary.counts.missed() > 0
+        && let Ok(repository) = Repository::find(invocation.workspace.root())
+    {
+        let mut ages = repository.commits_since_change();
+        ages.retain(|path, _| report.file(path).is_some());
+        report.run.commits_since_change = ages;
+    }
     if let Some((stop, _)) = invocation.stop() {
         report.complete = false;
         report.notes.push(format!("The run ended early: {stop}. The next one goes on from here."));

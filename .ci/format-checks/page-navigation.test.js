@@ -77,6 +77,35 @@ atBothWidths("Back returns to the same filters and the same place", async (open)
   assert.deepEqual([await listed(page), await offsetOf(page, row)], [rows, offset]);
 });
 
+atBothWidths("the way back from the source leads to the link that was followed", async (open) => {
+  for (const [link, ...way] of [
+    ["#findings > ol > li:nth-child(9) a", "Escape", "Escape"],
+    ["#findings > ol > li:nth-child(7) a", "j", "Back"],
+    ["#files tr:nth-child(15) a", "Tab", "Enter"],
+    ["#worst a", "Reload", "Back"],
+  ]) {
+    const page = await open(LONG);
+    await page.locator(link).first().focus();
+    await press(page, "Enter");
+    for (const key of way) await (key === "Back" ? page.goBack() : key === "Reload" ? page.reload() : press(page, key));
+    await assertInView(page, `${link}:focus`);
+  }
+});
+
+atBothWidths("Tab and Shift+Tab between the source and the panel scroll nothing", async (open) => {
+  const page = await open(LONG, "#mutant=line-400");
+  const offset = await offsetOf(page, lineOf(400));
+  await press(page, "Shift+Tab");
+  await assertInView(page, `${lineOf(400)} .pin:focus`);
+  await press(page, "Tab");
+  await assertInView(page, "#detail:focus");
+  await press(page, "Escape");
+  await page.focus(".crumbs a");
+  await press(page, "Tab");
+  await assertInView(page, ".pin:focus");
+  assert.equal(await offsetOf(page, lineOf(400)), offset);
+});
+
 atBothWidths("a reload keeps the place in a file", async (open) => {
   const page = await open(LONG, `#file=${LEDGER}&line=610`);
   await page.locator("main").evaluate((pane) => pane.scrollBy(0, 700));
@@ -114,6 +143,7 @@ atBothWidths("the keyboard reaches the panel, which starts at its top for each m
   const page = await open(LONG, `#file=${LEDGER}`);
   await press(page, "j", "Tab", "Tab", "Enter", "Enter");
   assert.equal(await fragmentOf(page), "#mutant=line-270");
+  await page.click(".tests + .more");
   await press(page, "j");
   await page.locator("#detail").evaluate((panel) => {
     window.scrolled = new Promise((resolve) => panel.addEventListener("scrollend", resolve));

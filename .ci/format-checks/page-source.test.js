@@ -10,7 +10,7 @@ LARGE.files[0].source += "// the last line\n";
 
 atBothWidths("a file opens on its first survivor", async (open) => {
   const page = await open(LONG, "#status=survived,killed&sort=file");
-  await page.getByRole("link", { name: LEDGER, exact: true }).click();
+  await page.getByRole("link", { name: LEDGER, exact: true }).last().click();
   await assertInView(page, `${lineOf(250)} .pin.survived`);
 });
 

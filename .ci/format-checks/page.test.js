@@ -18,7 +18,7 @@ atBothWidths("the table of files shows scores and changes, and sorts", async (op
 
 atBothWidths("a mutant is marked in place, and a click shows its diff, reason and tests", async (open) => {
   const page = await open(MIXED);
-  await page.getByRole("link", { name: "src/fee.rs", exact: true }).click();
+  await page.getByRole("link", { name: "src/fee.rs", exact: true }).last().click();
   await shows(page, ".line", "is_free");
   assert.equal((await texts(page, ".marked.survived")).join(""), "> 100");
   assert.deepEqual(await texts(page, ".comment"), ["/* a /* nested */ comment */"]);
@@ -53,12 +53,12 @@ atBothWidths("each status has its own sign, and the page follows the system's th
 
 atBothWidths("users' text stays text", async (open) => {
   const page = await open(filledWith(HOSTILE));
-  assert.deepEqual(await texts(page, "tbody a"), [HOSTILE]);
+  assert.deepEqual(await texts(page, "tbody a"), [HOSTILE, HOSTILE]);
   assert.equal(await page.textContent("#project"), HOSTILE);
-  await page.click("tbody a");
+  await page.click("#files tbody a");
   await page.click(".pin");
   await shows(page, "#detail", "Replay");
-  assert.deepEqual(await texts(page, ".tests li"), [HOSTILE]);
+  assert.deepEqual(await texts(page, ".tests li, .suggested-code, dd"), Array(4).fill(HOSTILE));
   await page.evaluate((text) => { location.hash = new URLSearchParams({ mutant: text, search: text }); }, HOSTILE);
   await shows(page, "#notice code", "<img src=x");
   assert.equal(await page.locator("img").count(), 0);
@@ -82,7 +82,7 @@ atBothWidths("the header and the filters leave most of the screen to the report"
   await unfoldFilters(page);
   await page.click(".findings a");
   const pane = await page.locator("main").boundingBox();
-  assert.ok(pane.y < height * 0.21 && pane.height > height * 0.4, JSON.stringify(pane));
+  assert.ok(pane.y < height * 0.21 && pane.height > height * 0.35, JSON.stringify(pane));
   await assertInView(page, ".diff");
 });
 

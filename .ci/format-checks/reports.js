@@ -65,6 +65,8 @@ export function filledWith(text) {
   const fields = { package: text, function: text, description: text, reason: text, output: text, tests: [0] };
   return report({ [text]: source }, [mutant("id", text, source, text, text, "survived", fields)], {
     tests: [{ name: text, flaky: true }],
+    packages: [text, `${text}2`].map((name) => ({ name, score: 0, counts: { survived: 1 } })),
+    suggestions: [{ name: text, file: text, line: 1, after: text, code: text, kills: [{ id: "id", today: text, mutated: text }] }],
     notes: [text],
     run: { prefix: "my shop/", options: { features: [text], "test-args": [text] } },
     gate: { enforced: true, against: text, new: ["id"], loosened: [text], caught_before: { id: text } },
@@ -88,6 +90,42 @@ export function large(longest) {
     }
   }
   return report(sources, mutants);
+}
+
+/** `count` files of three mutants each, in packages of 300 files and folders of 30. */
+export function wide(count) {
+  const paths = Array.from({ length: count }, (_, n) => `p${Math.floor(n / 300)}/f${Math.floor(n / 30)}/${n}.rs`).sort();
+  const mutants = paths.flatMap((path, n) => ["*", "+", "1"].map((original, at) =>
+    mutant(`${n}-${at}`, path, TAX, original, "-", n % 4 > at ? "survived" : "killed", { package: path.split("/")[0] })));
+  return report(Object.fromEntries(paths.map((path) => [path, TAX])), mutants);
+}
+
+export const SUGGESTED = "#[test]\nfn tax_of_3() {\n    assert_eq!(tax(3), 7);\n}\n";
+const BODY = `{\n${"    total += step();\n".repeat(60)}}`;
+
+/**
+ * Two packages. In `shop`, `cart/total.rs` has 2 survivors of 8 mutants, and `tax.rs` 1 of 4, which has a
+ * suggested test. In `cli`, `main.rs` has only 4 survivors, of which `long` replaces a body of 60 lines.
+ */
+export function workspace() {
+  const main = `fn main() ${BODY}\n${TAX}`;
+  const sources = { "cli/main.rs": main, "shop/cart/total.rs": TAX, "shop/tax.rs": TAX };
+  const some = (name, path, survived, killed) => Array.from({ length: survived + killed }, (_, n) =>
+    mutant(`${name}${n}`, path, sources[path], "*", "+", n < survived ? "survived" : "killed",
+      { package: path.split("/")[0], function: `${name}_${n}`, operator: n % 2 ? "arithmetic" : "literal" }));
+  const reason = "45 tests reach this, and they pass with the edit; the nearest is `tests/cli.rs: prints_the_total`";
+  const long = mutant("long", "cli/main.rs", main, BODY, "{}", "survived",
+    { package: "cli", function: "main", operator: "body", reason, tests: [0], reached_by: 45 });
+  return report(sources, [
+    long, ...some("main", "cli/main.rs", 3, 0), ...some("cart", "shop/cart/total.rs", 2, 6), ...some("tax", "shop/tax.rs", 1, 3),
+  ], {
+    tests: [{ name: "tests/cli.rs: prints_the_total" }],
+    unmutated: [{ file: "cli/main.rs", line: 2, end_line: 2, reason: "a macro" }],
+    suggestions: [{
+      name: "tax_of_3", file: "shop/tests/tax.rs", line: 8, after: "tax_of_0", code: SUGGESTED,
+      kills: [{ id: "tax0", today: "7", mutated: "6" }],
+    }],
+  });
 }
 
 export const LEDGER = "crates/accounts/src/double_entry/general_ledger.rs";

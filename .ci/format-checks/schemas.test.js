@@ -10,7 +10,7 @@ import addFormats from "ajv-formats";
 import { calculateMetrics } from "mutation-testing-metrics";
 import { schema as strykerSchema } from "mutation-testing-report-schema";
 
-import { HOSTILE, filledWith, mixed } from "./reports.js";
+import { HOSTILE, filledWith, mixed, workspace } from "./reports.js";
 import { FEE, IS_EVEN, checkout, mutate, project, read, render, write } from "./support.js";
 
 const sarifSchema = createRequire(import.meta.url)("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json");
@@ -23,13 +23,13 @@ function validator(Dialect, schema) {
 }
 
 function realReport(command) {
-  const { workspace } = project();
-  write(workspace, {
+  const root = project().workspace;
+  write(root, {
     "src/lib.rs": FEE + IS_EVEN,
     "tests/hollow.rs": "#[test]\nfn smoke() {\n    shop::is_even(2);\n}\n",
   });
-  mutate(workspace, command, "--out", "target/out");
-  return JSON.parse(read(workspace, "target/out/report.json"));
+  mutate(root, command, "--out", "target/out");
+  return JSON.parse(read(root, "target/out/report.json"));
 }
 
 const reports = () => [
@@ -61,5 +61,8 @@ test("our schema describes every field of report.json", () => {
   const check = validator(Ajv2020, JSON.parse(read(checkout, "docs/report.schema.json"), close));
   const audit = realReport("audit");
   assert.ok(audit.audit.hollow_tests.length && audit.audit.pseudo_tested.length);
-  for (const report of [audit, ...reports()]) check(JSON.parse(render(report, "json")));
+  const proved = workspace();
+  Object.assign(proved.mutants[0], { status: "skipped", cause: "equivalent" });
+  proved.run = { commits_since_change: { "cli/main.rs": 3 }, packages_for_tests: ["cli"] };
+  for (const report of [audit, proved, ...reports()]) check(JSON.parse(render(report, "json")));
 });

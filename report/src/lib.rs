@@ -17,6 +17,7 @@ mod previous;
 mod report;
 mod score;
 mod stored;
+mod suggestions;
 
 pub use baseline::{Baseline, Tightened};
 pub use formats::text::{diff, explain};

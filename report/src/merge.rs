@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use model::{Phase, Test, TestName};
 
-use crate::{Report, Run, Shard};
+use crate::{Report, Run, Shard, suggestions};
 
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
@@ -45,10 +45,12 @@ pub fn merge(mut shards: Vec<Report>) -> Result<Report, MergeError> {
     let mut mutants = Vec::new();
     let mut sources = HashMap::new();
     let mut notes = Vec::new();
+    let mut suggested = Vec::new();
     for shard in shards {
         mutants.extend(shard.mutants);
         sources.extend(shard.files.into_iter().map(|file| (file.path, file.source)));
         notes.extend(shard.notes);
+        suggested.extend(shard.suggestions);
     }
     let mut seen = HashSet::new();
     notes.retain(|note| seen.insert(note.clone()));
@@ -56,6 +58,7 @@ pub fn merge(mut shards: Vec<Report>) -> Result<Report, MergeError> {
     let merged = Report::new(mutants, |path| sources.get(path).cloned().unwrap_or_default());
     Ok(Report {
         complete: complete && merged.complete,
+        suggestions: suggestions::join(suggested),
         tests,
         notes,
         run,
@@ -159,6 +162,7 @@ fn join_runs(shards: &[Report]) -> Run {
     }
     Run {
         shard: None,
+        commits_since_change: runs().flat_map(|run| run.commits_since_change.clone()).collect(),
         sandbox: runs().filter_map(|run| run.sandbox).min(),
         phases,
         started: runs().map(|run| &run.started).min().cloned().unwrap_or_default(),

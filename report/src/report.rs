@@ -18,6 +18,9 @@ pub struct Report {
     /// False when the run ended early, or a file in scope could not be read.
     pub complete: bool,
     pub summary: Summary,
+    /// The packages that have a mutant in this report, sorted by name.
+    #[serde(default)]
+    pub packages: Vec<PackageReport>,
     /// The files that have a mutant in this report, sorted by path.
     pub files: Vec<FileReport>,
     /// Sorted by file, then by position.
@@ -47,6 +50,13 @@ pub struct Report {
     pub notes: Vec<String>,
     #[serde(default)]
     pub run: Run,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PackageReport {
+    pub name: String,
+    #[serde(flatten)]
+    pub summary: Summary,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -215,6 +225,12 @@ pub struct Run {
     /// The first line of `rustc -V`.
     pub toolchain: String,
     pub commit: Option<String>,
+    /// For each file that a recent commit changed, how many commits have come since.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub commits_since_change: BTreeMap<String, u32>,
+    /// The workspace's packages that only the tests of others use.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub packages_for_tests: Vec<String>,
     /// The workspace root below the repository root: empty, or ending in `/`.
     pub prefix: String,
     /// RFC 3339, in UTC.
@@ -278,7 +294,7 @@ impl Report {
         self
     }
 
-    /// Brings the scores up to the mutants' verdicts.
+    /// Brings the scores and the suggestions up to the mutants' verdicts.
     pub fn rescore(&mut self) {
         let summary_of = |mutants: &[Mutant]| mutants.iter().map(|m| m.verdict.status).collect();
         let by_file = self.mutants.chunk_by(|a, b| a.file == b.file);
@@ -287,10 +303,17 @@ impl Report {
             .zip(by_file)
             .for_each(|(file, of_it)| file.summary = summary_of(of_it));
         self.summary = summary_of(&self.mutants);
+        self.packages = packages_of(&self.mutants);
+        self.drop_idle_suggestions();
     }
 
     pub fn parse(text: &str) -> Result<Report, ReadError> {
-        Stored::parse(text)?.read()
+        let mut report: Report = Stored::parse(text)?.read()?;
+        // An earlier release stored none.
+        if report.packages.is_empty() {
+            report.packages = packages_of(&report.mutants);
+        }
+        Ok(report)
     }
 
     /// Of the lines that hold logic, in percent. `None` if no line is unmutated.
@@ -311,4 +334,16 @@ impl Report {
         let at = self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
         self.files.get(at)
     }
+}
+
+fn packages_of(mutants: &[Mutant]) -> Vec<PackageReport> {
+    let mut statuses: BTreeMap<&str, Vec<Status>> = BTreeMap::new();
+    for mutant in mutants.iter().filter(|mutant| !mutant.package.is_empty()) {
+        statuses.entry(&mutant.package).or_default().push(mutant.verdict.status);
+    }
+    let package = |(name, statuses): (&str, Vec<Status>)| PackageReport {
+        name: name.to_owned(),
+        summary: statuses.into_iter().collect(),
+    };
+    statuses.into_iter().map(package).collect()
 }

@@ -182,6 +182,20 @@ impl Project {
         found
     }
 
+    /// The unpublished libraries that other members use, and only as a dev-dependency.
+    pub fn members_for_tests(&self) -> Vec<String> {
+        let is_for_tests = |package: &&Package| {
+            let others = self.members.iter().filter(|it| it.id != package.id);
+            let all = others.flat_map(|it| &it.dependencies);
+            let kinds = Vec::from_iter(all.filter(|it| package.name == it.name).map(|it| it.kind));
+            package.publish.as_ref().is_some_and(Vec::is_empty)
+                && !package.targets.iter().any(Target::is_bin)
+                && !kinds.is_empty()
+                && kinds.iter().all(|kind| *kind == DependencyKind::Development)
+        };
+        self.members.iter().filter(is_for_tests).map(|package| package.name.to_string()).collect()
+    }
+
     /// The members whose own code may call a crate from outside the workspace.
     pub(crate) fn with_outside_dependencies(&self) -> impl Iterator<Item = String> {
         let has_one = |package: &&Package| {

@@ -51,7 +51,7 @@ fn a_replay_gives_a_plain_answer_and_check_fails_while_the_mutant_lives() {
     project.edit("tests/shop.rs", "(is_taxed(10, 10", "(!is_taxed(10, 10");
     let killed = project.mutate(&["--id", id]).exits(0).never_says("0 fixed");
     killed.says(&format!("Killed: `tests/shop.rs: tax_edge` catches {id}."));
-    project.mutate(&["check", "--id", id]).exits(0);
+    project.mutate(&["check", "--id", id]).exits(0).says("Killed: `tests/shop.rs: tax_edge`");
 }
 
 #[test]

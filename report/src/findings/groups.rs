@@ -5,7 +5,10 @@ use std::collections::{HashMap, HashSet};
 use model::{Cause, Operator, Status};
 
 use super::Kind;
-use crate::{Branch, Mutant, Report};
+use super::functions::Functions;
+use crate::{Branch, Mutant};
+
+pub(super) type Group<'r> = (Kind, Vec<&'r Mutant>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
@@ -16,20 +19,17 @@ enum Key {
 }
 
 /// Each group has a mutant, in source order. A new survivor is never grouped with an old one.
-pub(super) fn of(report: &Report, is_new: impl Fn(&Mutant) -> bool) -> Vec<(Kind, Vec<&Mutant>)> {
-    let mut functions: HashMap<(&str, &str), Vec<&Mutant>> = HashMap::new();
-    for mutant in &report.mutants {
-        functions.entry((&mutant.file, &mutant.function)).or_default().push(mutant);
-    }
-    let mut groups = Vec::from_iter(functions.values().flat_map(|all| in_function(all, &is_new)));
+pub(super) fn of<'r>(
+    functions: &Functions<'r>,
+    is_new: impl Fn(&Mutant) -> bool,
+) -> Vec<Group<'r>> {
+    let mut groups =
+        Vec::from_iter(functions.all().flat_map(|it| in_function(&it.mutants, &is_new)));
     groups.sort_by_key(|(_, all)| (&all[0].file, all[0].start, all[0].end, &all[0].id));
     groups
 }
 
-fn in_function<'r>(
-    mutants: &[&'r Mutant],
-    is_new: impl Fn(&Mutant) -> bool,
-) -> Vec<(Kind, Vec<&'r Mutant>)> {
+fn in_function<'r>(mutants: &[&'r Mutant], is_new: impl Fn(&Mutant) -> bool) -> Vec<Group<'r>> {
     let survived = || mutants.iter().filter(|it| it.verdict.status == Status::Survived);
     let is_unchecked = survived().any(|it| it.operator == Operator::Body)
         && !mutants
@@ -45,7 +45,7 @@ fn in_function<'r>(
         .map(|it| Branch { condition: it.statement, taken_if: it.replacement.trim() == "false" })
         .collect();
 
-    let mut groups: Vec<(Kind, Vec<&Mutant>)> = Vec::new();
+    let mut groups: Vec<Group> = Vec::new();
     let (mut positions, mut reached) = (HashMap::new(), 0);
     for &mutant in mutants {
         let status = mutant.verdict.status;

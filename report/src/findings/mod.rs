@@ -1,17 +1,25 @@
 //! Survivors, grouped by the test that is missing, and ranked by how likely that test is wanted.
 //! Neither changes a verdict, a score or the gate.
 
+mod bits;
+mod declaration;
+mod functions;
 mod groups;
+mod helpers;
 mod noise;
+mod rank;
+mod untested;
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 
+pub(crate) use declaration::owner;
 pub(crate) use noise::Noise;
 
-use model::{Cause, Operator, Status};
+use model::Operator;
 
+use crate::suggestions::Suggested;
 use crate::{Mutant, Report};
+use functions::Functions;
 
 /// Survivors that one test is likely to kill together.
 #[derive(Debug)]
@@ -20,6 +28,8 @@ pub(crate) struct Finding<'a> {
     pub is_new: bool,
     /// Why it is likely not worth a test.
     pub noise: Option<Noise>,
+    /// A test that kills its lead, or else one of the rest.
+    pub suggested: Option<Suggested<'a>>,
     /// The one that stands for all.
     pub lead: &'a Mutant,
     /// The rest, in source order.
@@ -35,20 +45,17 @@ pub(crate) enum Kind {
     /// Unreached mutants with no reached one between them.
     UnreachedBranch,
     UnreachedFunction,
+    /// Several methods of a type, of which tests run none.
+    UnreachedType,
+    /// Several functions of a file, of which tests run none.
+    UnreachedFile,
 }
 
-/// How likely it is that a test can kill a survivor, the likeliest first. A mutant in code that never
-/// runs is rarely equivalent, and one that changes a value to no effect often is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Evidence {
-    UncheckedResult,
-    UntakenBranch,
-    OneSidedCondition,
-    LostEffect,
-    MissingValue,
-    /// It is a sure gap, but one that misleads nobody.
-    UncalledFunction,
-    Unmeasured,
+impl Kind {
+    /// Whether it is of whole functions that no test runs.
+    pub fn is_uncalled(self) -> bool {
+        matches!(self, Kind::UnreachedFunction | Kind::UnreachedType | Kind::UnreachedFile)
+    }
 }
 
 impl<'a> Finding<'a> {
@@ -60,50 +67,37 @@ impl<'a> Finding<'a> {
         std::iter::once(self.lead).chain(self.others.iter().copied())
     }
 
-    fn evidence(&self) -> Evidence {
-        let of_one = |mutant: &Mutant| match (mutant.verdict.cause, mutant.operator) {
-            _ if mutant.verdict.status == Status::Unreached => Evidence::UntakenBranch,
-            (Some(Cause::MissingInput), Operator::Condition) => Evidence::OneSidedCondition,
-            (Some(Cause::MissingInput), _) => Evidence::MissingValue,
-            (_, Operator::Deletion | Operator::Body) => Evidence::LostEffect,
-            _ => Evidence::Unmeasured,
-        };
-        match self.kind {
-            Kind::UncheckedFunction => Evidence::UncheckedResult,
-            Kind::UnreachedFunction => Evidence::UncalledFunction,
-            _ => self.mutants().map(of_one).min().unwrap_or(Evidence::Unmeasured),
-        }
+    /// The paths of the functions that it lies in, each once.
+    pub fn functions(&self) -> Vec<&'a str> {
+        let mut seen = HashSet::new();
+        self.mutants().map(|it| &*it.function).filter(|path| seen.insert(*path)).collect()
     }
 }
 
 /// Every survivor of the report in exactly one finding, the best first.
 pub(crate) fn findings(report: &Report) -> Vec<Finding<'_>> {
-    let new = new_ids(report);
-    let changed: HashSet<&String> = report.gate.changed.iter().collect();
+    let (new, suggested, functions) = (new_ids(report), report.suggested(), Functions::of(report));
+    let is_new = |mutant: &Mutant| new.contains(&*mutant.id);
     // A survivor that a test used to catch points straight at the weakened test.
     let was_caught = |mutant: &Mutant| report.gate.caught_before.contains_key(&mutant.id);
     let mut findings = Vec::new();
-    for (kind, mut others) in groups::of(report, |mutant| new.contains(&*mutant.id)) {
-        let noise = noise::of(&others, report.file(&others[0].file).map_or("", |it| &it.source));
+    for (kind, mut others) in untested::fold(report, groups::of(&functions, is_new), is_new) {
+        let noise = if others.iter().all(|it| functions.holding(it).is_test_helper) {
+            Some(Noise::TestHelper)
+        } else {
+            noise::of(&others, report.file(&others[0].file).map_or("", |it| &it.source))
+        };
         let is_condition =
             |mutant: &&Mutant| mutant.operator == Operator::Condition && kind == Kind::Statement;
         let lead = others.iter().position(|mutant| was_caught(mutant));
         let lead =
             others.remove(lead.or(others.iter().take(2).position(is_condition)).unwrap_or(0));
-        findings.push(Finding { kind, is_new: new.contains(&*lead.id), noise, lead, others });
+        let suggested = [lead].iter().chain(&others).find_map(|it| suggested.get(&*it.id)).copied();
+        // A test that kills it refutes the guess that it changes nothing.
+        let noise = noise.filter(|noise| suggested.is_none() || !noise.claims_no_effect());
+        findings.push(Finding { kind, is_new: is_new(lead), noise, suggested, lead, others });
     }
-    findings.sort_by_cached_key(|it| {
-        let is_changed = it.mutants().any(|mutant| changed.contains(&mutant.id));
-        (
-            !it.is_new,
-            !was_caught(it.lead),
-            !is_changed,
-            it.noise.is_some(),
-            it.evidence(),
-            Reverse(it.len()),
-        )
-    });
-    findings
+    rank::sorted(report, &functions, findings)
 }
 
 /// The survivors to call new. A plain first run has nothing for them to be newer than.

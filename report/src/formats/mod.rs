@@ -8,6 +8,7 @@ mod markdown;
 mod sarif;
 mod snippet;
 mod stryker;
+mod suggestion;
 pub(crate) mod text;
 mod wording;
 

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use model::{Status, TestName};
+use model::{Cause, Status, TestName};
 use serde_json::Value;
 use shell_words::quote;
 
-use crate::findings::{Finding, Kind};
-use crate::{FileReport, Hollowness, Mutant, Report, Shard, Unjudged};
+use crate::findings::{Finding, Kind, owner};
+use crate::{FileReport, Hollowness, Mutant, PackageReport, Report, Shard, Unjudged};
 
 /// What a report amounts to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -64,10 +64,11 @@ pub(super) fn headline(report: &Report) -> String {
         _ if report.mutants.is_empty() && gate.enforced => "Gate passed: nothing to mutate".into(),
         Outcome::Passed => "Gate passed: no new survivors".to_owned(),
         Outcome::Advisory => match (&report.audit, report.summary.counts.missed()) {
-            (Some(audit), _) => format!(
-                "{}, {}",
+            (Some(audit), missed) => format!(
+                "{}, {}, {}",
                 count(audit.hollow_tests.len(), "hollow test"),
-                count(audit.pseudo_tested.len(), "pseudo-tested function")
+                count(audit.pseudo_tested.len(), "pseudo-tested function"),
+                count(missed, "survivor"),
             ),
             _ if report.mutants.is_empty() => "Nothing to mutate".to_owned(),
             _ if report.summary.score.is_none() => "No mutant could be scored".to_owned(),
@@ -80,11 +81,19 @@ pub(super) fn headline(report: &Report) -> String {
 /// "Score 75.0% (+5.0): 3 of 4 mutants detected; not scored: 1 unviable."
 pub(super) fn score_sentence(report: &Report) -> Option<String> {
     let counts = &report.summary.counts;
+    let proved = report.mutants.iter().filter(|it| is_equivalent(it)).count();
+    let of_status = |status: Status| {
+        let words = format!("{} {}", counts.of(status), status.name().replace('_', " "));
+        match status {
+            Status::Skipped if proved > 0 => format!("{words} ({proved} proved equivalent)"),
+            _ => words,
+        }
+    };
     let unscored =
         [Status::Unviable, Status::NotCompiled, Status::Skipped, Status::Flaky, Status::Pending]
             .into_iter()
             .filter(|&status| counts.of(status) > 0)
-            .map(|status| format!("{} {}", counts.of(status), status.name().replace('_', " ")))
+            .map(of_status)
             .collect::<Vec<_>>()
             .join(", ");
     let mut sentences = Vec::new();
@@ -106,6 +115,10 @@ pub(super) fn score_sentence(report: &Report) -> Option<String> {
         sentences.push(format!("Not scored: {unscored}."));
     }
     sentences.into_iter().reduce(|first, second| format!("{first} {second}"))
+}
+
+pub(super) fn is_equivalent(mutant: &Mutant) -> bool {
+    (mutant.verdict.status, mutant.verdict.cause) == (Status::Skipped, Some(Cause::Equivalent))
 }
 
 /// The share of the logic that the score leaves out.
@@ -168,6 +181,7 @@ pub(super) fn next_steps(report: &Report, id: Option<&str>) -> Vec<String> {
     let mut steps = Vec::new();
     if let Some(id) = id {
         steps.extend([
+            format!("search for a test that kills it: `cargo mutate suggest {id}`"),
             format!("write a test that fails with the edit, and try it: `{}`", replay(report, id)),
             format!("see the tests that reach it, and a patch: `cargo mutate explain {id}`"),
             "if no test can tell the difference, add `// mutate: skip REASON` or run \
@@ -201,6 +215,14 @@ pub(super) fn title(finding: &Finding) -> String {
     let mutants = count(finding.len(), "mutant");
     match finding.kind {
         Kind::UnreachedFunction => format!("no test runs `{}` ({mutants})", lead.function),
+        Kind::UnreachedType | Kind::UnreachedFile => {
+            let (noun, whole) = match (finding.kind, owner(&lead.function)) {
+                (Kind::UnreachedType, Some(name)) => ("methods of", name),
+                _ => ("functions in", &*lead.file),
+            };
+            let number = finding.functions().len();
+            format!("no test runs any of {number} {noun} `{whole}` ({mutants})")
+        }
         Kind::UnreachedBranch if finding.len() > 1 => {
             format!("no test gets to this part of `{}` ({mutants})", lead.function)
         }
@@ -285,6 +307,32 @@ pub(super) fn replay(report: &Report, id: &str) -> String {
     format!("cargo mutate --id {id}{}", replay_options(report))
 }
 
+const REPLAYED_FLAGS: [&str; 11] = [
+    "all-features",
+    "no-default-features",
+    "no-doctests",
+    "release",
+    "frozen",
+    "lib",
+    "bins",
+    "examples",
+    "tests",
+    "all-targets",
+    "doc",
+];
+const REPLAYED_VALUES: [&str; 10] = [
+    "allow-service",
+    "features",
+    "profile",
+    "target",
+    "config",
+    "test-package",
+    "bin",
+    "test",
+    "test-tool",
+    "timeout",
+];
+
 /// The options that give a replay the report's build and tests, each with a space before it.
 pub(super) fn replay_options(report: &Report) -> String {
     let values = |key: &str| match report.run.options.get(key) {
@@ -292,15 +340,12 @@ pub(super) fn replay_options(report: &Report) -> String {
         value => Vec::from_iter(value.and_then(Value::as_str)),
     };
     let mut command = String::new();
-    for key in ["all-features", "no-default-features", "no-doctests", "lib", "bins", "tests", "doc"]
-    {
-        if report.run.options.contains_key(key) {
+    for key in REPLAYED_FLAGS {
+        if report.run.options.get(key).is_some_and(|value| *value != false) {
             command += &format!(" --{key}");
         }
     }
-    for key in
-        ["allow-service", "features", "profile", "test-package", "test", "test-tool", "timeout"]
-    {
+    for key in REPLAYED_VALUES {
         command.extend(values(key).into_iter().map(|value| format!(" --{key} {}", quote(value))));
     }
     command.extend(
@@ -321,6 +366,17 @@ pub(super) fn files_by_interest(report: &Report) -> Vec<&FileReport> {
         Reverse((moved, file.summary.counts.missed()))
     });
     files
+}
+
+/// The packages of a workspace, the one with the most survivors first. A lone package is left out,
+/// since its score is the total.
+pub(super) fn packages_by_interest(report: &Report) -> Vec<&PackageReport> {
+    if report.packages.len() < 2 {
+        return Vec::new();
+    }
+    let mut packages: Vec<_> = report.packages.iter().collect();
+    packages.sort_by_key(|package| Reverse(package.summary.counts.missed()));
+    packages
 }
 
 /// The path from the repository's root, which is what hosting services resolve.

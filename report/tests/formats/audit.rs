@@ -22,7 +22,7 @@ pseudo-tested: tests run `log0`, and pass without its body
  Score  Detected  Survived  Unreached  File
  20.0%         1         1          3  src/fee.rs
 
-2 hollow tests, 1 pseudo-tested function. Score 20.0%: 1 of 5 mutants detected.
+2 hollow tests, 1 pseudo-tested function, 4 survivors. Score 20.0%: 1 of 5 mutants detected.
 ";
     assert_eq!(text(&audited(&[Hollowness::NeverFails, Hollowness::NoAssertion], 1)), expected);
 }
@@ -55,5 +55,5 @@ fn markdown_lists_both() {
 
 - `src/fee.rs:9`: `log0`
 ";
-    assert!(markdown.ends_with(sections) && !markdown.contains("survivor"), "{markdown}");
+    assert!(markdown.ends_with(sections) && !markdown.contains("<details>"), "{markdown}");
 }

@@ -110,6 +110,23 @@ fn new_then_changed_then_the_surest_come_first_and_noise_last() {
 }
 
 #[test]
+fn noise_is_told_from_its_surroundings() {
+    let noise = |source: &str, mutant| noted(of(source, [mutant])).findings.remove(0).noise;
+    let edit = |source, word, operator, replacement| {
+        with(operator, replacement, survivor(source, word, Cause::MissingInput))
+    };
+    let bits = "0x80 | (c & 0x3f)";
+    assert!(noise(bits, edit(bits, "|", "bitwise", "^")).unwrap().contains("no bit in common"));
+    assert_eq!(noise(bits, edit(bits, "|", "bitwise", "&")), None);
+    let alloc = "if null {\n    handle_alloc_error(layout);\n}";
+    assert!(noise(alloc, edit(alloc, "null", "condition", "false")).unwrap().contains("cannot"));
+    assert_eq!(noise(alloc, edit(alloc, "null", "condition", "true")), None);
+    let function = "<Id as Hash>::hash".to_owned();
+    let hash = Mutant { function, ..edit("feed", "feed", "deletion", "") };
+    assert!(noise("feed", hash).unwrap().contains("weaker hash"));
+}
+
+#[test]
 fn noise_is_named() {
     let noise = |source: &str, word, operator| {
         let mutant = with(operator, "false", survivor(source, word, Cause::MissingAssertion));
@@ -123,6 +140,7 @@ fn noise_is_named() {
         ("panic!(\"{}\", f(a) + 1)", "+", "arithmetic", "wording"),
         ("backoff *= 2;", "backoff *= 2;", "deletion", "a wait or a size"),
         ("if none {\n// Quick.\nreturn 0; }", "none", "condition", "early exit"),
+        ("items.shrink_to_fit();", "items.shrink_to_fit();", "deletion", "a wait or a size"),
         ("drop(guard);", "drop(guard);", "deletion", "releases"),
     ] {
         assert!(noise(source, word, operator).contains(kind), "{source}");

@@ -1,7 +1,9 @@
 //! Users' text stays text, and a damaged report renders all the same.
 
-use cargo_mutate_report::{Format, Mutant, Report, View, diff, explain, patch, render};
-use model::{Status, Test, TestName};
+use cargo_mutate_report::{
+    Format, Mutant, PackageReport, Report, View, diff, explain, patch, render,
+};
+use model::{Kill, Status, Suggestion, Test, TestName};
 use proptest::prelude::*;
 
 use crate::samples::{failing, fee, mutant, plain, rendered};
@@ -22,6 +24,11 @@ fn hostile() -> Report {
     survivor.verdict.tests = vec![0];
     let mut report = failing(Report::new(vec![survivor], |_| text()), &[HOSTILE]);
     report.tests = vec![Test { name: TestName::parse(&text()), flaky: true }];
+    let kills = vec![Kill { id: text(), today: text(), mutated: text() }];
+    let after = Some(text());
+    report.suggestions =
+        vec![Suggestion { name: text(), file: text(), line: 1, after, code: text(), kills }];
+    report.packages = vec![PackageReport { name: text(), ..PackageReport::default() }; 2];
     report.notes = vec![text()];
     report.run.options.insert("test-args".to_owned(), vec![text()].into());
     report.gate.against = Some(text());
@@ -52,7 +59,11 @@ fn no_control_character_reaches_a_terminal() {
 
 #[test]
 fn the_text_format_issues_no_workflow_command() {
-    let text = plain(&rendered(&hostile(), Format::Text));
+    let report = hostile();
+    let explained = explain(&report, &report.mutants[0], &View::default());
+    // A patch has to hold the source as it is.
+    let (explained, _) = explained.split_once("Patch").unwrap();
+    let text = plain(&(rendered(&report, Format::Text) + explained));
     assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{text}");
 }
 

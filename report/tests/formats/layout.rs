@@ -39,6 +39,7 @@ note: a marker skips nothing
 
 4 survivors. Score 20.0%: 1 of 5 mutants detected.
 help: `cargo mutate explain b0` shows one in full, and `--id b0` tries a new test on it
+help: `cargo mutate suggest b0` searches for a test that kills it
 report: out/report.html
 ";
     assert_eq!(plain(&render(&report, Format::Text, &view)), expected);

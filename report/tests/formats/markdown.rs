@@ -106,7 +106,7 @@ fn a_failed_gate_says_what_to_do_about_its_first_survivor() {
         &[
             "- same cause: 1 more survivor\n- replay: `cargo mutate --id a`",
             "### Under a floor\n\n- too low\n",
-            "### What to do\n\n- write a test that fails with the edit, and try it: \
+            "### What to do\n\n- search for a test that kills it: `cargo mutate suggest a`\n- write a test that fails with the edit, and try it: \
              `cargo mutate --id a`",
         ],
     );

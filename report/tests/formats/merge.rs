@@ -1,7 +1,7 @@
 use cargo_mutate_report::{Audit, Report, Shard, merge};
-use model::{Phase, Stage, Test, TestName};
+use model::{Phase, Stage, Suggestion, Test, TestName};
 
-use crate::samples::{FEE, fee};
+use crate::samples::{FEE, fee, suggestion};
 
 fn whole() -> Report {
     Report { notes: vec!["a marker skips nothing".to_owned()], ..fee() }
@@ -37,6 +37,19 @@ fn mutants_keep_their_tests_when_shards_number_them_differently() {
     let mut expected = whole();
     expected.tests[1].flaky = true;
     assert_eq!(merge(shards).unwrap(), expected);
+}
+
+#[test]
+fn the_suggestions_and_the_changed_files_of_all_shards_are_kept() {
+    let mut shards = shards(2);
+    let other = Suggestion { code: "fn other() {}".to_owned(), ..suggestion(&["u2"]) };
+    shards[0].suggestions = vec![suggestion(&["b0"])];
+    shards[1].suggestions = vec![suggestion(&["u0"]), other.clone()];
+    shards[0].run.commits_since_change = [("a.rs".to_owned(), 1)].into();
+    shards[1].run.commits_since_change = [("b.rs".to_owned(), 2)].into();
+    let merged = merge(shards).unwrap();
+    assert_eq!(merged.suggestions, [suggestion(&["u0", "b0"]), other]);
+    assert_eq!(Vec::from_iter(merged.run.commits_since_change.into_values()), [1, 2]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use cargo_mutate_report::{
     Audit, Format, HollowTest, Hollowness, Mutant, PseudoTested, Report, View, render,
 };
-use model::{Cause, Operator, Status, Test, TestName, Verdict};
+use model::{Cause, Kill, Operator, Status, Suggestion, Test, TestName, Verdict};
 
 pub const FEE: &str = "\
 pub fn is_free(total: u32) -> bool {
@@ -76,6 +76,20 @@ pub fn many(count: usize) -> Report {
         )
     };
     Report::new((0..count).map(survivor).collect(), |_| source.clone())
+}
+
+/// A test of the boundary in [`fee`], which is said to kill these.
+pub fn suggestion(ids: &[&str]) -> Suggestion {
+    let kill =
+        |id: &&str| Kill { id: id.to_string(), today: "false".into(), mutated: "true".into() };
+    Suggestion {
+        name: "at_100".to_owned(),
+        file: "tests/fee.rs".to_owned(),
+        line: 9,
+        after: Some("large".to_owned()),
+        code: "#[test]\nfn at_100() {\n    assert!(!is_free(100));\n}\n".to_owned(),
+        kills: ids.iter().map(kill).collect(),
+    }
 }
 
 /// The report as a `check` that failed on the survivors `new`.

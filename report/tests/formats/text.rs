@@ -71,6 +71,7 @@ fn a_failed_gate_shows_only_what_is_new_and_what_to_do() {
             "a new skip marker",
             "20.0% is under 50%",
             "Gate failed: 1 new survivor, loosened in 1 place, 1 floor missed",
+            "cargo mutate suggest b0",
             "cargo mutate --id b0",
             "cargo mutate explain b0",
             "// mutate: skip REASON",

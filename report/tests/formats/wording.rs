@@ -1,11 +1,12 @@
 //! The sentences that all formats share, as the terminal shows them.
 
-use cargo_mutate_report::{Format, Mutant, Report, Shard};
-use model::{Operator, Status};
+use cargo_mutate_report::{Format, Mutant, Report, Shard, View, render};
+use model::{Cause, Operator, Status};
 use serde_json::json;
 
 use crate::samples::{
-    FEE, assert_in_order, by_id, failing, fee, mutant, passing, rendered, surviving_words, text,
+    FEE, assert_in_order, by_id, failing, fee, mutant, passing, plain, rendered, surviving_words,
+    text,
 };
 
 fn with_statuses(statuses: &[Status]) -> Report {
@@ -103,6 +104,44 @@ fn the_nearest_test_is_named_once() {
     let mut report = fee();
     by_id(&mut report, "b0").verdict.reason = Some("`tests/fee.rs: large` passes".to_owned());
     assert_eq!(text(&report).matches("tests/fee.rs: large").count(), 1);
+}
+
+fn replayed(report: &Report) -> String {
+    plain(&render(report, Format::Text, &View { is_replay: true, ..View::default() }))
+}
+
+#[test]
+fn a_proved_equivalent_is_counted_and_needs_no_test() {
+    let mut report = with_statuses(&[Status::Skipped, Status::Skipped, Status::Unviable]);
+    report.mutants[0].verdict.cause = Some(Cause::Equivalent);
+    assert_in_order(&text(&report), &["Not scored: 1 unviable, 2 skipped (1 proved equivalent)."]);
+    let answers =
+        ["Equivalent: it is proved that no test can kill", "No answer: skipped is skipped"];
+    assert_in_order(&replayed(&report), &answers);
+}
+
+#[test]
+fn a_gated_replay_names_the_killer_before_its_verdict() {
+    let killed = passing(fee().keeping(|it| it.id == "k0"));
+    assert_in_order(
+        &replayed(&killed),
+        &["Killed: `tests/fee.rs: small` catches k0.", "Gate passed"],
+    );
+    let alive = failing(fee().keeping(|it| it.id == "b0"), &["b0"]);
+    assert_in_order(&replayed(&alive), &["survived[b0]", "Still alive", "Gate failed"]);
+}
+
+#[test]
+fn a_replay_has_cargos_own_options() {
+    let options = json!({
+        "release": true, "frozen": true, "examples": true, "all-targets": true, "lib": false,
+        "target": "wasm32-wasip1", "config": ["a.b=\"c\""], "bin": ["one", "two"],
+    });
+    let mut report = failing(fee(), &["b0"]);
+    report.run.options = serde_json::from_value(options).unwrap();
+    let replay = "--id b0 --release --frozen --examples --all-targets --target wasm32-wasip1 \
+                  --config 'a.b=\"c\"' --bin one --bin two`";
+    assert_in_order(&text(&report), &[replay]);
 }
 
 #[test]

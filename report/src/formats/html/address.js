@@ -1,7 +1,8 @@
 // The address's fragment holds the view. The history entry holds the reader's position in it.
 
+const FILTERS = ["status", "operator", "package", "folder", "new", "suggested", "search"];
 /** The keys that say how to show a place. The others, `mutant`, `file` and `line`, name the place. */
-const SETTINGS = ["status", "operator", "new", "search", "sort", "theme"];
+const SETTINGS = [...FILTERS, "sort", "theme"];
 const SAVE_DELAY_MS = 100;
 
 let address = new URLSearchParams(location.hash.slice(1));
@@ -19,10 +20,12 @@ function fragment(values) {
 }
 
 /**
- * A link to a place, under the current settings unless `values` changes them.
+ * A link to a place, under the current settings unless `values` changes them. It drops the search,
+ * which has done its job, and would hide the other mutants there.
  * @type {(values: Values) => string}
  */
-const link = (values) => fragment({ ...values, ...valuesOf(SETTINGS.filter((key) => !(key in values))) });
+const link = (values) =>
+  fragment({ ...values, ...valuesOf(SETTINGS.filter((key) => key !== "search" && !(key in values))) });
 /** @type {(mutant: Mutant) => string} */
 const mutantLink = (mutant) => link({ mutant: mutant.id });
 /** @type {(file: SourceFile, line?: number) => string} */
@@ -53,7 +56,7 @@ const changeSettings = (changes) =>
 
 function save() {
   clearTimeout(saveTimer);
-  const state = { position: openView.position(), cursor: cursor?.id, listLengths: [...listLengths] };
+  const state = { position: openView.position(), cursor: cursor?.id, lastExit, listLengths: [...listLengths] };
   writeHistory("replaceState", state, settingsLink({}));
 }
 
@@ -80,6 +83,7 @@ function showHistoryEntry() {
   // The theme is the reader's choice for the whole page, so Back does not undo it.
   if (state || !address.has("theme")) address.set("theme", theme ?? "");
   for (const [name, length] of state?.listLengths ?? []) listLengths.set(name, length);
+  lastExit = state?.lastExit ?? lastExit;
   show(state?.position);
   cursor = mutantsById.get(state?.cursor) ?? cursor;
   save();

@@ -65,7 +65,8 @@ function fillGradually(name, parent, items, atFirst, draw, label = (left) => `Sh
     const drawn = parent.childElementCount;
     listLengths.set(name, drawn + ROWS_PER_CLICK);
     fillTo(drawn + ROWS_PER_CLICK);
-    parent.children[drawn].querySelector("a")?.focus({ preventScroll: true });
+    const first = /** @type {HTMLElement} */ (parent.children[drawn]);
+    (first.querySelector("a") ?? Object.assign(first, { tabIndex: -1 })).focus({ preventScroll: true });
   };
   fillTo(listLengths.get(name) ?? atFirst);
   return button;

@@ -6,15 +6,41 @@ const FILES_AT_FIRST = 20;
 const changeOf = (file) =>
   file.score === null || file.previous_score === null ? null : file.score - file.previous_score;
 
+/**
+ * The counts that the tables of files and of packages have.
+ * @type {[name: string, isCounted: (mutant: Mutant) => boolean][]}
+ */
+const COUNTED = [
+  ["Survived", ({ status }) => status === "survived"],
+  ["Unreached", ({ status }) => status === "unreached"],
+  ["Detected", ({ status }) => isDetected(status)],
+];
+
+/**
+ * "12", or "3 of 12" if the filters leave some out.
+ * @type {(some: Mutant[], isCounted: (mutant: Mutant) => boolean) => Child}
+ */
+function countCell(some, isCounted) {
+  const counted = some.filter(isCounted);
+  const fitting = counted.filter((mutant) => mutant.fits).length;
+  return [fitting, fitting < counted.length && el("span", { className: "quiet" }, ` of ${counted.length}`)];
+}
+
+/** @type {(name: string, isCounted: (mutant: Mutant) => boolean) => Column} */
+const countColumn = (name, isCounted) => ({
+  name,
+  direction: -1,
+  value: (file) => file.mutants.filter((mutant) => mutant.fits && isCounted(mutant)).length,
+  cell: (file) => countCell(file.mutants, isCounted),
+});
+
 /** `direction` is the order of the first click. A column that would be empty is left out. */
 const COLUMNS = /** @type {(Column | false)[]} */ ([
   { name: "File", direction: 1, value: (file) => file.path, cell: (file) => el("a", { href: fileLink(file) }, file.path) },
   { name: "Score", direction: 1, value: (file) => file.score, cell: scoreBar },
   files.some((file) => changeLabel(file)) && { name: "Change", direction: 1, value: changeOf, cell: changeLabel },
-  hasNew && { name: "New", direction: -1, value: (file) => file.mutants.filter(({ change }) => change === "new").length },
-  { name: "Survived", direction: -1, value: (file) => countOf(file, "survived") },
-  { name: "Unreached", direction: -1, value: (file) => countOf(file, "unreached") },
-  { name: "Detected", direction: -1, value: (file) => countOf(file, "killed", "timeout") },
+  hasNew && countColumn("New", ({ change }) => change === "new"),
+  ...COUNTED.map((column) => countColumn(...column)),
 ]).filter(Boolean).map((column) => ({ ...column, key: column.name.toLowerCase() }));
 
 /**
@@ -29,9 +55,8 @@ function sortOrder() {
 
 function fileSection() {
   const order = sortOrder();
-  // The status filter alone hides no file: one with no survivor still has a score to show.
   const rows = files
-    .filter((file) => !isNarrowed() || file.mutants.some((mutant) => mutant.isShown))
+    .filter(isListed)
     .map((file) => /** @type {const} */ ([order.column.value(file), file]))
     .sort(([a], [b]) => (a === null || b === null
       ? Number(a === null) - Number(b === null)
@@ -39,7 +64,7 @@ function fileSection() {
   if (rows.length === 0) return null;
   const body = el("tbody");
   const more = fillGradually("files", body, rows, FILES_AT_FIRST, ([, file]) =>
-    el("tr", {}, COLUMNS.map(({ cell, value }) => el("td", {}, (cell ?? value)(file)))));
+    el("tr", {}, COLUMNS.map(({ cell }) => el("td", {}, cell(file)))));
   const head = el("thead", {}, el("tr", {}, COLUMNS.map((column) => columnHead(column, order))));
   const table = el("table", {}, head, body);
   table.style.setProperty("--figures", String(COLUMNS.length - 1));
@@ -56,7 +81,7 @@ function columnHead(column, order) {
     el("button", { id: `sort-${column.key}`, type: "button", onclick }, column.name));
 }
 
-/** @type {(file: SourceFile) => Child} */
+/** @type {(scored: Scored) => Child} */
 function scoreBar({ score }) {
   const width = score ?? 0;
   const fill = el("span", { className: width >= 80 ? "passed" : width >= 60 ? "incomplete" : "failed" });

@@ -36,8 +36,10 @@ function mutantRow([lead, ...rest], title = lead.description) {
   const label = (left) => `${left} more in this finding`;
   return el("li", {},
     statusLabel(lead.status),
-    el("span", { className: "title" }, el("a", { href: mutantLink(lead) }, prose(title)), changeTag(lead)),
+    el("span", { className: "title" }, el("a", { href: mutantLink(lead) }, prose(title)), changeTag(lead),
+      suggestionTag([lead, ...rest])),
     el("p", { className: "quiet" }, placeOf(lead), lead.reason && [" · ", prose(lead.reason)]),
+    noiseNote(lead),
     rest.length > 0 && [related, fillGradually(`finding ${lead.id}`, related, rest, 0, relatedRow, label)]);
 }
 
@@ -45,5 +47,9 @@ function mutantRow([lead, ...rest], title = lead.description) {
 function relatedRow(mutant) {
   return el("li", {},
     el("a", { href: mutantLink(mutant) }, prose(mutant.description)),
-    el("span", { className: "quiet" }, ` line\u00a0${mutant.line}`));
+    el("span", { className: "quiet" }, ` line\u00a0${mutant.line}`), suggestionTag([mutant]));
 }
+
+/** @type {(mutant: Mutant) => Child} */
+const noiseNote = ({ finding }) =>
+  finding?.noise && el("p", { className: "quiet" }, prose(`Likely noise: ${finding.noise}.`));

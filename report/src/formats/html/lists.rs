@@ -19,8 +19,8 @@ pub(super) struct Item<'a> {
     place: Option<(&'a str, usize)>,
 }
 
-/// The lists that have items, in the order of the page.
-pub(super) fn of(report: &Report) -> Vec<List<'_>> {
+/// The lists that have items, in the order of the page, and how many of them go before the findings.
+pub(super) fn of(report: &Report) -> (Vec<List<'_>>, usize) {
     let gate = &report.gate;
     let loosened = if gate.loosening_allowed { "Loosened, and allowed" } else { "Loosened" };
     let hollow = report.audit.iter().flat_map(|audit| &audit.hollow_tests).map(|test| Item {
@@ -36,12 +36,18 @@ pub(super) fn of(report: &Report) -> Vec<List<'_>> {
         ("Under a floor", sentences(gate.below_floor.clone())),
         ("Hollow tests", hollow.collect()),
         ("Pseudo-tested functions", pseudo_tested.map(function).collect()),
+    ];
+    lists.retain(|(_, items)| !items.is_empty());
+    // The notes of an incomplete report say what it lacks.
+    let urgent = if report.complete { lists.len() } else { usize::MAX };
+    let rest = [
         ("Flaky tests, set aside", sentences(flaky)),
         ("Notes", sentences(wording::notes(report))),
         (wording::UNMUTATED, places(&report.unmutated)),
     ];
-    lists.retain(|(_, items)| !items.is_empty());
-    lists
+    lists.extend(rest.into_iter().filter(|(_, items)| !items.is_empty()));
+    let urgent = urgent.min(lists.len());
+    (lists, urgent)
 }
 
 fn sentences<'a>(texts: impl IntoIterator<Item = String>) -> Vec<Item<'a>> {

@@ -21,10 +21,10 @@ let cursor = null;
  */
 let drawnSettings = null;
 /**
- * Where the reader left the overview.
- * @type {ViewPosition}
+ * Where the reader left the overview, and with which search.
+ * @type {{ position: ViewPosition, search: string | null }}
  */
-let overviewPosition = 0;
+let leftOverview = { position: 0, search: null };
 
 /**
  * Brings the page up to the address. With no `position`, the view scrolls to what the address names.
@@ -33,10 +33,13 @@ let overviewPosition = 0;
 function show(position) {
   const place = addressedPlace();
   const focused = document.activeElement?.id ?? "";
-  const [settingsChanged, viewChanged] = [link({}) !== drawnSettings, place.file !== openView?.file];
+  const [settings, search] = [fragment(valuesOf(SETTINGS)), address.get("search")];
+  const [settingsChanged, viewChanged] = [settings !== drawnSettings, place.file !== openView?.file];
   const [before, mutantChanged] = [selected, place.mutant !== selected];
-  if (openView && !openView.file) overviewPosition = openView.position();
-  drawnSettings = link({});
+  if (openView && !openView.file) leftOverview.position = openView.position();
+  const isAsLeft = search === leftOverview.search && (viewChanged || !settingsChanged);
+  if (!place.file) leftOverview = { position: isAsLeft ? leftOverview.position : 0, search };
+  drawnSettings = settings;
   selected = place.mutant;
   cursor = selected ?? (place.file && (viewChanged || place.line) ? null : cursor);
 
@@ -49,8 +52,8 @@ function show(position) {
   drawFrame(place);
   if (mutantChanged || settingsChanged) drawPanel(mutantChanged);
   // Last, since the notice and the panel change the size of the pane.
-  openView.scrollTo(position ?? (place.file ? null : overviewPosition));
-  moveFocus(focused, mutantChanged, before);
+  openView.scrollTo(position ?? (place.file ? null : leftOverview.position));
+  moveFocus(focused, before, viewChanged);
 }
 
 /** @type {(file: SourceFile | null) => void} */
@@ -78,24 +81,6 @@ function drawPanel(mutantChanged) {
   panel.scrollTop = scrolled;
 }
 
-/**
- * The panel takes the focus for a new mutant, and gives it to that mutant's pin on closing.
- * @type {(focusedId: string, mutantChanged: boolean, before: Mutant | null) => void}
- */
-function moveFocus(focusedId, mutantChanged, before) {
-  /** @type {(element: HTMLElement | null) => void} */
-  const focus = (element) => element?.focus({ preventScroll: true });
-  if (mutantChanged && selected) {
-    focus(byId(["previous", "next"].includes(focusedId) ? focusedId : "detail"));
-  } else if (mutantChanged && before) {
-    /** @type {NodeListOf<HTMLElement>} */
-    const pins = byId("view").querySelectorAll(`[data-number="${before.row + 1}"] .pin`);
-    focus([...pins].find((pin) => pin.getAttribute("href") === mutantLink(before)) ?? byId("view"));
-  } else if (document.activeElement === document.body) {
-    focus((focusedId && byId(focusedId)) || byId("view"));
-  }
-}
-
 const chosenTheme = () => ["light", "dark"].find((theme) => theme === address.get("theme"));
 
 function toggleTheme() {
@@ -108,10 +93,11 @@ function toggleTheme() {
  * @type {(event: MouseEvent) => void}
  */
 function onClick(event) {
-  const href = /** @type {Element} */ (event.target).closest("a")?.getAttribute("href");
-  if (!href || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  const anchor = /** @type {Element} */ (event.target).closest("a");
+  if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
-  go(href);
+  noteExit(anchor);
+  go(anchor.getAttribute("href") ?? "#");
 }
 
 byId("score").textContent = percent(report.summary.score);

@@ -9,17 +9,19 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use model::{Status, Test, TestName};
+use model::{Status, Suggestion, Test, TestName};
 use serde::Serialize;
 
+use super::suggestion;
 use super::wording::{self, Outcome, clip};
-use crate::findings::{findings, new_ids};
-use crate::{FileReport, Mutant, Report, Run, Summary};
+use crate::findings::{Finding, Noise, findings, new_ids};
+use crate::{FileReport, Mutant, PackageReport, Report, Run, Summary};
 
 const HEAD: &str = concat!(
     include_str!("head.html"),
     "<style>\n",
     include_str!("style.css"),
+    include_str!("map.css"),
     include_str!("narrow.css"),
     "</style>\n",
     include_str!("body.html"),
@@ -31,15 +33,23 @@ const TAIL: &str = concat!(
     include_str!("model.js"),
     include_str!("address.js"),
     include_str!("filters.js"),
+    include_str!("search.js"),
     include_str!("notice.js"),
     include_str!("files.js"),
+    include_str!("packages.js"),
+    include_str!("parts.js"),
+    include_str!("tiles.js"),
+    include_str!("map.js"),
+    include_str!("suggestion.js"),
     include_str!("findings.js"),
     include_str!("overview.js"),
     include_str!("syntax.js"),
     include_str!("line.js"),
     include_str!("blocks.js"),
     include_str!("source.js"),
+    include_str!("diff.js"),
     include_str!("detail.js"),
+    include_str!("focus.js"),
     include_str!("keys.js"),
     include_str!("main.js"),
     "</script>\n</body>\n</html>\n",
@@ -57,14 +67,21 @@ struct Data<'a> {
     headline: String,
     sentences: Vec<String>,
     lists: Vec<lists::List<'a>>,
+    urgent_lists: usize,
     summary: &'a Summary,
+    packages: &'a [PackageReport],
     files: &'a [FileReport],
+    /// The package of each file, by its path.
+    owners: BTreeMap<&'a str, &'a str>,
     tests: &'a [Test],
     run: &'a Run,
     replay_options: String,
     mutants: Vec<Entry<'a>>,
-    /// A title, and the ids under it with the lead first.
-    findings: Vec<(String, Vec<&'a str>)>,
+    /// A title, the ids under it with the lead first, and why it is likely noise.
+    findings: Vec<(String, Vec<&'a str>, Option<&'static str>)>,
+    /// Each with its place in words.
+    suggestions: Vec<(&'a Suggestion, String)>,
+    caveat: &'static str,
 }
 
 /// A mutant as an array, in the order that `model.js` reads: keys would double the page's size.
@@ -86,7 +103,12 @@ type Judgement<'a> = (
 /// "new" or "fixed", and the test that caught it before.
 type History<'a> = (Option<&'static str>, Option<&'a TestName>);
 
-pub(super) fn render(report: &Report) -> String {
+pub(super) fn render<'a>(report: &'a Report) -> String {
+    let finding = |it: &Finding<'a>| {
+        let ids = it.mutants().map(|mutant| mutant.id.as_str()).collect();
+        (wording::title(it), ids, it.noise.map(Noise::explanation))
+    };
+    let (lists, urgent_lists) = lists::of(report);
     let data = Data {
         project: project(report),
         outcome: Outcome::of(report),
@@ -95,17 +117,19 @@ pub(super) fn render(report: &Report) -> String {
             .into_iter()
             .flatten()
             .collect(),
-        lists: lists::of(report),
+        lists,
+        urgent_lists,
         summary: &report.summary,
+        packages: &report.packages,
         files: &report.files,
+        owners: report.mutants.iter().map(|it| (&*it.file, &*it.package)).collect(),
         tests: &report.tests,
         run: &report.run,
         replay_options: wording::replay_options(report),
         mutants: entries(report),
-        findings: findings(report)
-            .iter()
-            .map(|f| (wording::title(f), f.mutants().map(|mutant| mutant.id.as_str()).collect()))
-            .collect(),
+        findings: findings(report).iter().map(finding).collect(),
+        suggestions: report.suggestions.iter().map(|it| (it, suggestion::place(it, ""))).collect(),
+        caveat: suggestion::CAVEAT,
     };
     let json = serde_json::to_string(&data).expect("every map key is a string");
     // With no `<` in it, nothing in the data can close its element or open a comment.

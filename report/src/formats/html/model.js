@@ -11,10 +11,15 @@ const SIGNS = {
 const STATUSES = /** @type {Status[]} */ (Object.keys(SIGNS));
 /** @type {(status: Status) => boolean} */
 const isSurvivor = (status) => status === "survived" || status === "unreached";
+/** @type {(status: Status) => boolean} */
+const isDetected = (status) => status === "killed" || status === "timeout";
+/** @type {(status: Status) => boolean} */
+const isScored = (status) => isSurvivor(status) || isDetected(status);
 /** @type {(status: Status) => string} */
 const statusName = (status) => status.replace("_", " ");
 
-const files = report.files.map((file) => /** @type {SourceFile} */ ({ ...file, mutants: /** @type {Mutant[]} */ ([]) }));
+const files = report.files.map((file) =>
+  /** @type {SourceFile} */ ({ ...file, owner: report.owners[file.path], mutants: /** @type {Mutant[]} */ ([]) }));
 const mutants = report.mutants.map(([place, edit, judgement, history], index) => {
   const [id, fileAt, func, line, column, start, end] = place;
   const [operator, description, replacement, strayOriginal] = edit;
@@ -23,20 +28,30 @@ const mutants = report.mutants.map(([place, edit, judgement, history], index) =>
   const mutant = /** @type {Mutant} */ ({
     index, id, file: files[fileAt], func, line, column, start, end, operator, description,
     replacement, strayOriginal, status, reason, killedBy, reachedBy, tests, output, change,
-    caughtBefore, finding: null, isShown: false,
+    caughtBefore, finding: null, suggested: null, fits: false, isShown: false,
   });
   mutant.file.mutants.push(mutant);
   return mutant;
 });
 /** @type {Index<Mutant>} */
 const mutantsById = new Map(mutants.map((mutant) => [mutant.id, mutant]));
-const findings = report.findings.map(([title, ids]) => ({
+const findings = report.findings.map(([title, ids, noise]) => ({
   title,
+  noise,
   mutants: ids.map((id) => mutantsById.get(id)).filter(Boolean),
 }));
 for (const finding of findings) {
   for (const mutant of finding.mutants) mutant.finding = finding;
 }
+for (const [test, place] of report.suggestions) {
+  for (const kill of test.kills) {
+    const mutant = mutantsById.get(kill.id);
+    if (mutant) mutant.suggested ??= { test, place, kill };
+  }
+}
+const packages = report.packages.map((scores) =>
+  ({ ...scores, mutants: files.filter(({ owner }) => owner === scores.name).flatMap((file) => file.mutants) }));
+const isWorkspace = packages.length > 1;
 /** @type {Index<SourceFile>} */
 const filesByPath = new Map(files.map((file) => [file.path, file]));
 
@@ -49,6 +64,7 @@ const countOf = ({ counts }, ...statuses) =>
 const scoredCount = countOf(report.summary, "killed", "timeout", "survived", "unreached");
 const presentStatuses = STATUSES.filter((status) => countOf(report.summary, status));
 const hasNew = mutants.some((mutant) => mutant.change === "new");
+const hasSuggestions = mutants.some((mutant) => mutant.suggested);
 
 /** @type {(status: Status) => HTMLElement} */
 const statusLabel = (status) =>

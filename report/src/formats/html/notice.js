@@ -1,11 +1,13 @@
-// The strip under the filters. It says why a link or a search does not show what it names.
+// The strip under the filters. It says why a link or a search does not show what it names, and has
+// the results of a search while a file is open.
 
 const LINKS_IN_NOTICE = 5;
 
 /** @type {(place: Place) => void} */
 function drawNotice(place) {
-  const notices = [idNotice(place), fileNotice(place), lineNotice(), untickedNotice()].filter(Boolean);
-  byId("notice").replaceChildren(...notices.map((notice) => el("p", {}, notice)));
+  const notices = [idNotice(place), fileNotice(place), folderNotice(), lineNotice(), untickedNotice()].filter(Boolean);
+  const results = place.file && filter.search ? resultList() : [];
+  byId("notice").replaceChildren(...results, ...notices.map((notice) => el("p", {}, notice)));
 }
 
 /**
@@ -35,6 +37,26 @@ function fileNotice({ file, line }) {
   if (!file || line === null) return null;
   const lines = file.lineStarts.length;
   return line > lines && `There is no line ${line}: the file has ${count(lines, "line")}.`;
+}
+
+function folderNotice() {
+  return filter.folder
+    && ["Only ", el("code", {}, `${filter.folder}/`), ". ", el("a", { href: settingsLink({ folder: null }) }, "All folders")];
+}
+
+function resultList() {
+  const results = searchResults();
+  if (results.length === 0) {
+    return filter.unticked.length > 0 || lineNotice() ? [] : [el("p", {}, "No mutant matches the search.")];
+  }
+  const here = results.filter(({ file }) => file === openView.file).length;
+  return [
+    el("p", {}, `${count(results.length, "result")}, ${here} in this file. `,
+      el("a", { href: link({ search: address.get("search") }) }, "List all")),
+    el("ol", { id: "results" }, results.slice(0, LINKS_IN_NOTICE).map((mutant) => el("li", {},
+      el("a", { href: mutantLink(mutant) },
+        el("span", { className: "quiet" }, `${mutant.file.path.split("/").at(-1)}:${mutant.line} `), prose(mutant.description))))),
+  ];
 }
 
 function lineNotice() {

@@ -88,15 +88,14 @@ function sourceView(file) {
 }
 
 /**
- * The way back, the path, and how many mutants of each ticked status the file shows.
+ * The way back, the path, and how many mutants of each ticked status the file has.
  * @type {(file: SourceFile) => HTMLElement[]}
  */
 function crumbsOf(file) {
-  const shown = shownAmong(file.mutants);
   const counts = filter.statuses.map((status) =>
-    `${shown.filter((mutant) => mutant.status === status).length} ${statusName(status)}`);
+    [" · ", countCell(file.mutants, (mutant) => mutant.status === status), ` ${statusName(status)}`]);
   return [
     el("span", {}, el("a", { href: link({}) }, "All files"), " / ", el("strong", {}, file.path)),
-    el("span", { className: "quiet" }, percent(file.score), " ", changeLabel(file), counts.map((text) => ` · ${text}`)),
+    el("span", { className: "quiet" }, percent(file.score), " ", changeLabel(file), counts),
   ];
 }

@@ -16,13 +16,30 @@ interface ReportData {
   headline: string;
   sentences: string[];
   lists: List[];
+  urgent_lists: number;
   summary: Scored;
+  packages: (Scored & { name: string })[];
   files: FileData[];
+  owners: Record<string, string>;
   tests: { name: string }[];
   run: { tool: string; toolchain: string; commit: string | null; started: string; seconds: number };
   replay_options: string;
   mutants: MutantEntry[];
-  findings: [title: string, ids: string[]][];
+  findings: [title: string, ids: string[], noise: string | null][];
+  suggestions: [test: Suggestion, place: string][];
+  caveat: string;
+}
+
+interface Suggestion {
+  code: string;
+  kills: { id: string; today: string; mutated: string }[];
+}
+
+/** A test, and what it shows of one mutant. */
+interface Suggested {
+  test: Suggestion;
+  place: string;
+  kill: Suggestion["kills"][number];
 }
 
 type List = [name: string, items: ListItem[]];
@@ -51,6 +68,8 @@ type MutantEntry = [
 ];
 
 interface SourceFile extends FileData {
+  /** Its package. */
+  owner: string;
   mutants: Mutant[];
   /** This and `colours` are set by `prepare`, before the file is drawn. */
   lineStarts: number[];
@@ -79,6 +98,9 @@ interface Mutant {
   change: "new" | "fixed" | null;
   caughtBefore: string | null;
   finding: Finding | null;
+  suggested: Suggested | null;
+  /** It passes every filter but the status. */
+  fits: boolean;
   isShown: boolean;
   /** This, `to` and `row` are set by `prepare`, before the mutant's file is drawn. */
   from: number;
@@ -88,7 +110,33 @@ interface Mutant {
 
 interface Finding {
   title: string;
+  noise: string | null;
   mutants: Mutant[];
+}
+
+/** A package, a folder, a file or a function, with its scored mutants counted. */
+interface Part {
+  name: string;
+  path: string;
+  /** Where its link leads. */
+  target: Values;
+  scored: number;
+  missed: number;
+  children: Map<string, Part>;
+}
+
+type Step = [name: string, path: string, target: Values];
+
+interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+interface Exit {
+  section: string;
+  place: string;
 }
 
 /** An index in which a missing key finds nothing. */
@@ -114,7 +162,10 @@ interface Search {
 interface Filter {
   statuses: Status[];
   operator: string;
+  owner: string;
+  folder: string;
   newOnly: boolean;
+  suggestedOnly: boolean;
   search: Search | null;
   unticked: Mutant[];
 }
@@ -148,7 +199,7 @@ interface Column {
   name: string;
   direction: number;
   value(file: SourceFile): string | number | null;
-  cell?(file: SourceFile): Child;
+  cell(file: SourceFile): Child;
 }
 
 interface SortOrder {
@@ -167,13 +218,17 @@ type Properties<K extends keyof Tags> = Partial<K extends "input" ? Field<Tags[K
 
 /** The elements that the page always has. */
 interface Elements extends Record<
-  "data" | "detail" | "filters" | "headline" | "notice" | "project" | "score" | "shown" | "statuses" | "theme" | "view",
+  "data" | "detail" | "filters" | "headline" | "new-chip" | "new-key" | "notice" | "project" | "score" | "shown" | "statuses"
+  | "suggested-chip" | "theme" | "view",
   HTMLElement
 > {
   matching: HTMLOutputElement;
   "new-only": Field<HTMLInputElement>;
   operator: Field<HTMLSelectElement>;
+  package: Field<HTMLSelectElement>;
+  reset: Field<HTMLButtonElement>;
   search: Field<HTMLInputElement>;
+  "suggested-only": Field<HTMLInputElement>;
   unfold: Field<HTMLButtonElement>;
 }
 

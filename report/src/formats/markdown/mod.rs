@@ -6,9 +6,10 @@ use inline::{cell, code, prose};
 use model::Status;
 
 use super::wording::{self, Outcome, count, percent};
-use super::{View, snippet, source_of};
+use super::{View, snippet, source_of, suggestion};
 use crate::findings::{Finding, Kind, findings, fixed};
-use crate::{Audit, FileReport, Mutant, Report};
+use crate::suggestions::Suggested;
+use crate::{Audit, FileReport, Mutant, PackageReport, Report};
 
 /// A GitHub comment holds 65,536 characters. The rest is for headings, and the poster's lines.
 const COMMENT_BYTES: usize = 55_000;
@@ -16,6 +17,8 @@ const COMMENT_BYTES: usize = 55_000;
 const SUMMARY_BYTES: usize = 1_000_000;
 /// Items that a section shows without `--all`.
 const ITEMS: usize = 25;
+/// A longer suggested test could crowd its own finding out of the section.
+const TEST_BYTES: usize = 3_000;
 
 pub(super) fn render(report: &Report, view: &View) -> String {
     let gate = &report.gate;
@@ -42,7 +45,8 @@ pub(super) fn render(report: &Report, view: &View) -> String {
         let steps = wording::next_steps(report, new.first().map(|f| f.lead.id.as_str()));
         page.section("### What to do\n", 4, &steps, |step| bullet(step));
     }
-    page.section(FILES_HEAD, 10, &wording::files_by_interest(report), |f| file_row(report, f));
+    page.section(PACKAGES_HEAD, 3, &wording::packages_by_interest(report), |it| package_row(it));
+    page.section(FILES_HEAD, 7, &wording::files_by_interest(report), |f| file_row(report, f));
 
     match &report.audit {
         Some(audit) => audit_sections(&mut page, report, audit),
@@ -151,7 +155,40 @@ fn finding_item(report: &Report, finding: &Finding) -> String {
     if finding.kind == Kind::Statement && finding.len() > 1 {
         item += &format!("- same cause: {}\n", count(finding.others.len(), "more survivor"));
     }
-    item + &format!("- replay: {}\n\n", code(&wording::replay(report, &lead.id)))
+    item += &format!("- replay: {}\n\n", code(&wording::replay(report, &lead.id)));
+    item + &finding.suggested.map(|it| suggested_test(report, it)).unwrap_or_default()
+}
+
+fn suggested_test(report: &Report, Suggested { test, kill }: Suggested) -> String {
+    let place = prose(&suggestion::place(test, &report.run.prefix));
+    let mut text = format!("Suggested test, for {place}. It {}.\n\n", suggestion::CAVEAT);
+    let lines: String = suggestion::lines(test).map(|line| line + "\n").collect();
+    if lines.len() <= TEST_BYTES {
+        let fence = inline::fence(&lines, 3);
+        text += &format!("{fence}rust\n{lines}{fence}\n\n");
+    }
+    for (label, value) in suggestion::values(kill) {
+        text += &format!("- {label}: {}\n", code(&value));
+    }
+    text + &format!(
+        "- to add it: {}\n\n",
+        code(&format!("cargo mutate suggest --apply {}", kill.id))
+    )
+}
+
+const PACKAGES_HEAD: &str = "### Packages\n\n\
+    | Package | Score | Detected | Survived | Unreached |\n\
+    | --- | ---: | ---: | ---: | ---: |";
+
+fn package_row(PackageReport { name, summary }: &PackageReport) -> String {
+    format!(
+        "| {} | {} | {} | {} | {} |\n",
+        cell(name),
+        percent(summary.score),
+        summary.counts.detected(),
+        summary.counts.of(Status::Survived),
+        summary.counts.of(Status::Unreached),
+    )
 }
 
 const FILES_HEAD: &str = "### Files\n\n\

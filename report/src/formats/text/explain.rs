@@ -5,13 +5,17 @@ use model::Cause;
 use super::diff;
 use super::page::{GOOD, GUTTER, Page, STRONG, WARN};
 use crate::formats::wording::{self, count, visible, visible_except};
-use crate::formats::{View, source_of};
+use crate::formats::{View, source_of, suggestion};
+use crate::suggestions::Suggested;
 use crate::{Mutant, Report, patch};
 
-/// The mutant's diff, verdict, tests and patch, and the command that replays it.
+/// The mutant's diff, verdict, suggested test, tests and patch, and the command that replays it.
 pub fn explain(report: &Report, mutant: &Mutant, view: &View) -> String {
     let mut page = Page::new(view);
     write_verdict(&mut page, report, mutant);
+    if let Some(suggested) = report.suggested().get(&*mutant.id) {
+        write_suggestion(&mut page, suggested);
+    }
     write_tests(&mut page, report, mutant);
 
     if let Some(output) = mutant.verdict.output.as_ref().filter(|text| !text.trim().is_empty()) {
@@ -76,11 +80,28 @@ fn advice(cause: Cause) -> Option<&'static str> {
         Cause::Unmeasured => {
             Some("look for an input on which the two versions differ, and assert on it")
         }
-        Cause::Equivalent => None,
+        Cause::Equivalent => Some("it is proved that no test can kill it, so it fails no gate"),
         Cause::SameValue => {
             Some("no test on this target can tell; mark it `// mutate: skip REASON`")
         }
     }
+}
+
+fn write_suggestion(page: &mut Page, Suggested { test, kill }: &Suggested) {
+    let place = suggestion::place(test, &page.view.path_prefix);
+    page.line(format_args!("{STRONG}Suggested test, for {}:{STRONG:#}\n", visible(&place)));
+    for line in suggestion::lines(test) {
+        page.line(format!("    {line}").trim_end());
+    }
+    page.end_paragraph();
+    for (label, value) in suggestion::values(kill) {
+        page.footnote(1, label, &value);
+    }
+    if test.kills.len() > 1 {
+        page.footnote(1, "also kills", &count(test.kills.len() - 1, "other survivor"));
+    }
+    page.footnote(1, "note", &format!("the test {}", suggestion::CAVEAT));
+    page.end_paragraph();
 }
 
 fn write_tests(page: &mut Page, report: &Report, mutant: &Mutant) {

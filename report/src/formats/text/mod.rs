@@ -24,7 +24,7 @@ use crate::{Mutant, Report};
 use page::{BAD, GOOD, Page, STRONG, WARN};
 
 pub(super) fn render(report: &Report, view: &View) -> String {
-    if view.is_replay && report.gate.below_floor.is_empty() {
+    if view.is_replay && !report.gate.enforced && report.gate.below_floor.is_empty() {
         return replay::render(report, view);
     }
     let mut page = Page::new(view);
@@ -42,6 +42,9 @@ pub(super) fn render(report: &Report, view: &View) -> String {
         page.labelled(STRONG, "note", &note);
     }
     page.end_paragraph();
+    if view.is_replay {
+        replay::write_answers(&mut page, report);
+    }
     write_verdict(&mut page, report, findings.first().map(|finding| finding.lead));
     page.finish()
 }
@@ -110,6 +113,8 @@ fn write_verdict(page: &mut Page, report: &Report, top: Option<&Mutant>) {
         let help = format!(
             "`cargo mutate explain {id}` shows one in full, and `--id {id}` tries a new test on it"
         );
+        page.labelled(STRONG, "help", &help);
+        let help = format!("`cargo mutate suggest {id}` searches for a test that kills it");
         page.labelled(STRONG, "help", &help);
     }
     if let Some(path) = &page.view.full_report

@@ -1,4 +1,4 @@
-//! The score table.
+//! The tables of scores: by file, and by package.
 
 use model::Status;
 
@@ -7,8 +7,14 @@ use crate::formats::wording::{self, count, percent, visible};
 use crate::{Report, Summary};
 
 const FILES: usize = 30;
+const PACKAGES: usize = 30;
 
 pub(super) fn write(page: &mut Page, report: &Report) {
+    write_files(page, report);
+    write_packages(page, report);
+}
+
+fn write_files(page: &mut Page, report: &Report) {
     let mut files = wording::files_by_interest(report);
     if files.is_empty() {
         return;
@@ -34,6 +40,24 @@ pub(super) fn write(page: &mut Page, report: &Report) {
     if files.len() > 1 {
         let figures = figures(&report.summary, report.gate.previous_score, compared);
         page.line(format_args!("{figures}  {STRONG}total{STRONG:#}"));
+    }
+    page.end_paragraph();
+}
+
+fn write_packages(page: &mut Page, report: &Report) {
+    let mut packages = wording::packages_by_interest(report);
+    if packages.is_empty() {
+        return;
+    }
+    let hidden = packages.split_off(page.shown(packages.len(), PACKAGES)).len();
+    packages.sort_by_key(|package| &package.name);
+    page.line(format_args!("{STRONG} Score  Detected  Survived  Unreached  Package{STRONG:#}"));
+    for package in packages {
+        let figures = figures(&package.summary, None, false);
+        page.line(format_args!("{figures}  {}", visible(&package.name)));
+    }
+    if hidden > 0 {
+        page.left_out(&count(hidden, "more package"));
     }
     page.end_paragraph();
 }

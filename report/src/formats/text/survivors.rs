@@ -4,12 +4,15 @@ use super::diff;
 use super::page::{BAD, Page, STRONG, WARN, place};
 use crate::Report;
 use crate::findings::{Finding, Kind};
-use crate::formats::source_of;
 use crate::formats::wording::{self, count, visible};
+use crate::formats::{source_of, suggestion};
+use crate::suggestions::Suggested;
 
 const FINDINGS: usize = 15;
 /// Folded mutants named under their finding.
 const OTHERS: usize = 3;
+/// Functions named under the finding of a whole file or type.
+const FUNCTIONS: usize = 8;
 
 pub(super) fn write(page: &mut Page, report: &Report, ranked: &[Finding]) {
     let (shown, hidden) = ranked.split_at(page.shown(ranked.len(), FINDINGS));
@@ -40,9 +43,15 @@ fn write_finding(page: &mut Page, report: &Report, finding: &Finding) {
     let width = diff::write_placed(page, source_of(report, lead), lead);
     // The title of an unreached function is its reason already.
     if let Some(reason) = &lead.verdict.reason
-        && finding.kind != Kind::UnreachedFunction
+        && !finding.kind.is_uncalled()
     {
         page.footnote(width, "why", reason);
+    }
+    if matches!(finding.kind, Kind::UnreachedType | Kind::UnreachedFile) {
+        let mut names = finding.functions();
+        let hidden = names.split_off(page.shown(names.len(), FUNCTIONS)).len();
+        let rest = if hidden > 0 { format!(", and {hidden} more") } else { String::new() };
+        page.footnote(width, "functions", &format!("`{}`{rest}", names.join("`, `")));
     }
     if let Some(caught) = wording::caught_before(report, lead) {
         page.footnote(width, "note", &caught);
@@ -52,6 +61,11 @@ fn write_finding(page: &mut Page, report: &Report, finding: &Finding) {
     }
     if let Some(test) = wording::nearest_test(report, lead) {
         page.footnote(width, "nearest test", &test.to_string());
+    }
+    if let Some(Suggested { test, kill }) = finding.suggested {
+        let (name, id, caveat) = (&test.name, &kill.id, suggestion::CAVEAT);
+        let text = format!("`{name}` {caveat}: `cargo mutate explain {id}`");
+        page.footnote(width, "suggested test", &text);
     }
 
     // The title counts the mutants of the other kinds, and which they are matters little.
