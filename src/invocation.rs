@@ -10,7 +10,9 @@ use anyhow::Context;
 use camino::Utf8PathBuf;
 use model::{Phase, SandboxLevel, Stage};
 use mutator::{Catalog, real_path};
-use runner::{CargoOptions, Error, Session, Settings, Toolchain, Verdicts, Version};
+use runner::{
+    CargoOptions, ConfigSource, Error, Overrides, Session, Settings, Toolchain, Verdicts, Version,
+};
 
 use crate::{
     catalog_cache::CatalogCache,
@@ -57,7 +59,7 @@ impl<'w> Invocation<'w> {
         }
         Ok(Invocation {
             started: (workspace.opened, SystemTime::now()),
-            toolchain: Toolchain::find(&workspace.directory)?,
+            toolchain: Toolchain::find(&workspace.directory, overrides(workspace)?)?,
             workspace,
             settings,
             out: printing.out.clone().unwrap_or_else(|| output::default_folder(&workspace.project)),
@@ -157,6 +159,12 @@ impl<'w> Invocation<'w> {
     }
 }
 
+fn overrides(workspace: &Workspace) -> Result<Overrides, Error> {
+    let Config { target, config, .. } = &workspace.config;
+    let sources = config.iter().map(|argument| ConfigSource::parse(argument, workspace.root()));
+    Ok(Overrides { target: target.clone(), config: sources.collect::<Result<_, _>>()? })
+}
+
 fn settings(config: &Config, fresh: bool) -> Settings {
     let processors = || std::thread::available_parallelism().map_or(1, usize::from);
     Settings {
@@ -165,8 +173,8 @@ fn settings(config: &Config, fresh: bool) -> Settings {
             all_features: config.all_features,
             no_default_features: config.no_default_features,
             profile: config.profile.clone(),
-            locked: config.locked,
-            offline: config.offline,
+            locked: config.locked || config.frozen,
+            offline: config.offline || config.frozen,
         },
         jobs: config.jobs.map_or_else(processors, |jobs| jobs.get().into()),
         is_serial: config.jobs.is_some_and(|jobs| jobs.get() == 1),
@@ -179,7 +187,7 @@ fn settings(config: &Config, fresh: bool) -> Settings {
         targets: config.targets(),
         test_tool: config.test_tool.unwrap_or_default(),
         timeout: config.timeout.map(|time| time.0),
-        test_args: config.test_args.clone(),
+        test_args: config.arguments_for_tests(),
         test_packages: config.test_package.clone(),
         names_packages: config.workspace || !config.package.is_empty(),
         services: config.allow_service.clone(),

@@ -2,13 +2,16 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, bail};
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use anyhow::bail;
+use globset::GlobSet;
 use mutator::{Catalog, MutantKey, Problem, real_path, with_slashes};
 use regex::RegexSet;
 use report::Shard;
 
-use crate::{config::Config, in_diff, name::Name, options::Scope, order, workspace::Workspace};
+pub use crate::patterns::{globs, name_of};
+use crate::{
+    config::Config, idle_filters, in_diff, name::Name, options::Scope, order, workspace::Workspace,
+};
 
 /// What to take when the user names no package.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,34 +45,6 @@ pub enum Extent {
     Everything,
 }
 
-/// As in `.gitignore`: with no `/` a pattern matches in any folder, and a folder matches all in it.
-pub fn globs(patterns: &[String]) -> anyhow::Result<GlobSet> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        let bare = pattern.trim_start_matches("./").trim_start_matches('/').trim_end_matches('/');
-        let whole = if pattern.trim_end_matches('/').contains('/') {
-            bare.into()
-        } else {
-            format!("**/{bare}")
-        };
-        for glob in [globset::escape(bare), format!("{whole}/**"), whole] {
-            let built = GlobBuilder::new(&glob).literal_separator(true).build();
-            set.add(built.with_context(|| format!("`{pattern}` is no glob"))?);
-        }
-    }
-    Ok(set.build()?)
-}
-
-/// The line that `list` prints and `--re` matches, less the id.
-pub fn name_of(catalog: &Catalog, key: MutantKey) -> String {
-    let (file, mutant) = catalog.get(key);
-    let (line, column) = file.position(mutant.edit.span.start);
-    format!(
-        "{}:{line}:{column}: {}: {}",
-        file.name, file.units[mutant.unit].name, mutant.description
-    )
-}
-
 impl Selection {
     pub fn new(
         workspace: &Workspace,
@@ -80,6 +55,7 @@ impl Selection {
         let options = &scope.config;
         let mut selection = Selection::of_files(workspace, catalog, options, reach)?;
         selection.match_names(catalog, &workspace.config, options)?;
+        selection.notes.extend(idle_filters::settings(workspace, catalog, options)?);
         let drops_mutants = !options.exclude_re.is_empty() || !options.operators.is_empty();
         let is_empty = selection.mutants.is_empty() && selection.unparsed.is_empty();
         if is_empty && (drops_mutants || !options.exclude.is_empty()) {
@@ -123,7 +99,9 @@ impl Selection {
             mutants: catalog.keys().filter(|key| taken[key.file]).collect(),
             files: (0..taken.len()).filter(|at| taken[*at]).collect(),
             unparsed: unparsed.collect(),
-            notes: idle_markers(catalog, &taken),
+            notes: idle_filters::markers(
+                (0..taken.len()).filter(|at| taken[*at]).map(|at| &catalog.files[at]),
+            ),
             extent: if is_narrowed { Extent::SomeFiles } else { Extent::Everything },
             is_partial: is_narrowed,
             shard: None,
@@ -284,19 +262,4 @@ fn from_root(workspace: &Workspace, patterns: &[String]) -> Vec<String> {
         if is_a_path { Some(format!("./{name}")) } else { None }
     };
     patterns.iter().map(|pattern| resolve(pattern).unwrap_or_else(|| pattern.clone())).collect()
-}
-
-fn idle_markers(catalog: &Catalog, taken: &[bool]) -> Vec<String> {
-    let files =
-        catalog.files.iter().zip(taken).filter(|(_, is_taken)| **is_taken).map(|(file, _)| file);
-    let idle =
-        files.flat_map(|file| file.markers.iter().filter(|m| !m.used).map(move |m| (file, m.line)));
-    idle.map(|(file, line)| format!("The marker at {}:{line} skips nothing.", file.name)).collect()
-}
-
-#[test]
-fn globs_are_as_in_gitignore() {
-    let matches = |pattern: &str, name| globs(&[pattern.to_owned()]).unwrap().is_match(name);
-    assert!(matches("fee.rs", "shop/src/fee.rs") && matches("src/gen", "src/gen/a/b.rs"));
-    assert!(!matches("src/*.rs", "shop/src/fee.rs") && !matches("src/*.rs", "src/gen/a.rs"));
 }

@@ -5,12 +5,13 @@ use std::{collections::HashSet, time::Instant};
 use anyhow::{Context, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use model::Verdict;
-use mutator::{Catalog, Filters, MutantKey, Problem, SourceFile};
+use mutator::{Catalog, Filters, MutantKey, Problem, SourceFile, real_path, with_slashes};
+use regex::RegexSet;
 use report::{Known, Unjudged};
 use runner::Project;
 
 use crate::{
-    config::Config,
+    config::{Config, misplaced},
     options::Common,
     output,
     paths::{current_directory, path_prefix},
@@ -40,9 +41,18 @@ impl Workspace {
     pub fn open(common: &Common, options: &Config) -> anyhow::Result<Workspace> {
         let (opened, project) = (Instant::now(), find_project(common)?);
         let (stored, notice) = Config::read(&project.root)?;
-        notice.inspect(|notice| output::complain("note", notice));
-        let config = stored.overridden_by(options)?;
-        Ok(Workspace { directory: current_directory()?, project, stored, config, opened })
+        for notice in notice.into_iter().chain(misplaced::notices(&project)) {
+            output::complain("note", &notice);
+        }
+        let (directory, mut options) = (current_directory()?, options.clone());
+        // The settings are kept in the report, where a path starts at the root as a stored one does.
+        for setting in &mut options.config {
+            if let Ok(path) = real_path(directory.join(&*setting)) {
+                *setting = path.strip_prefix(&project.root).map_or(path.to_string(), with_slashes);
+            }
+        }
+        let config = stored.overridden_by(&options)?;
+        Ok(Workspace { directory, project, stored, config, opened })
     }
 
     pub fn root(&self) -> &Utf8Path {
@@ -69,7 +79,12 @@ impl Workspace {
 }
 
 pub fn mutator_options(config: &Config) -> mutator::Options {
-    let filters = Filters { off: config.filters_off() };
+    let filters = Filters {
+        off: config.filters_off(),
+        calls: config.skip_calls.clone(),
+        // A bad pattern has been refused with the settings.
+        cargo_mutants_patterns: RegexSet::new(&config.cargo_mutants_exclude_re).unwrap_or_default(),
+    };
     mutator::Options { families: config.families(), filters }
 }
 
@@ -98,8 +113,7 @@ pub fn describe(catalog: &Catalog, key: MutantKey, verdict: Verdict) -> report::
         original: file.text[span.clone()].to_owned(),
         replacement: mutant.edit.replacement.clone(),
         description: mutant.description.clone(),
-        in_macro: mutant.in_macro,
-        is_unbraced: mutant.is_unbraced,
+        marks: mutant.marks,
         statement: mutant.statement,
         branch: mutant.branch.map(|(condition, taken_if)| report::Branch { condition, taken_if }),
         finding: None,

@@ -4,6 +4,7 @@
 //! supported interface. Users store the serialised forms, so those do not change.
 
 mod fingerprint;
+mod marks;
 mod names;
 mod operator;
 mod phase;
@@ -13,6 +14,7 @@ mod test;
 mod verdict;
 
 pub use fingerprint::{Digest, Fingerprint};
+pub use marks::Marks;
 pub use names::{Declaration, Names, Tags};
 pub use operator::Operator;
 pub use phase::{Phase, Stage};

@@ -31,10 +31,11 @@ pub enum Operator {
     Body,
     Literal,
     Method,
+    Error,
 }
 
 impl Operator {
-    pub const ALL: [Operator; 9] = [
+    pub const ALL: [Operator; 10] = [
         Operator::Comparison,
         Operator::Arithmetic,
         Operator::Bitwise,
@@ -44,6 +45,7 @@ impl Operator {
         Operator::Body,
         Operator::Literal,
         Operator::Method,
+        Operator::Error,
     ];
 
     pub fn name(self) -> &'static str {

@@ -61,7 +61,7 @@ fn sweep(directory: &Utf8Path, totals: &mut Totals) -> io::Result<()> {
         totals.bytes += file.text.len();
         totals.switchable_bytes += switchable_bytes;
         totals.mutants += file.mutants.len();
-        totals.in_macros += file.mutants.iter().filter(|mutant| mutant.in_macro).count();
+        totals.in_macros += file.mutants.iter().filter(|mutant| mutant.marks.in_macro).count();
         totals.logic_lines += file.logic_lines();
         let lines = |it: &Unmutated| file.text[it.span.clone()].lines().count();
         totals.unmutated_lines += file.unmutated.iter().map(lines).sum::<usize>();
@@ -131,7 +131,7 @@ fn check(file: &SourceFile) -> (usize, Vec<String>) {
         faults.push(format!("switchable text, line {}: {error}", error.span().start().line));
     }
     // syn does not look into a macro, but a guard that broke one would leave logic unread.
-    if file.mutants.iter().any(|mutant| mutant.in_macro)
+    if file.mutants.iter().any(|mutant| mutant.marks.in_macro)
         && let Some(line) = newly_unread_line(file, &switchable)
     {
         faults.push(format!("switchable text, line {line}: a macro's code no longer parses"));

@@ -94,10 +94,10 @@ pub(crate) fn has_plain_test(attributes: &[Attribute]) -> bool {
 /// Whether each is known to make no item with another name, and to use no doc comment.
 pub(crate) fn are_inert(attributes: &[Attribute]) -> bool {
     #[rustfmt::skip]
-    const INERT: [&str; 23] = [
+    const INERT: [&str; 24] = [
         "cfg", "doc", "allow", "warn", "deny", "forbid", "expect", "inline", "cold", "must_use", "repr",
         "non_exhaustive", "deprecated", "track_caller", "path", "macro_export", "serde", "error",
-        "instrument", "async_trait", "main", "skip", "automatically_derived",
+        "instrument", "async_trait", "main", "skip", "exclude_re", "automatically_derived",
     ];
     #[rustfmt::skip]
     const DERIVES: [&str; 12] = [
@@ -159,22 +159,52 @@ pub(crate) fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = &Attr
 }
 
 pub(crate) fn is_skipped(attributes: &[Attribute]) -> bool {
-    unfolded(attributes).iter().any(|(meta, _)| {
-        meta.path().segments.iter().map(|segment| &segment.ident).eq(["mutants", "skip"].iter())
-    })
+    unfolded(attributes).iter().any(|(meta, _)| is_of_cargo_mutants(meta, "skip"))
+}
+
+/// The pattern of each `#[mutants::exclude_re(..)]`. `None` for one that has no single string.
+pub(crate) fn excluded_patterns(attributes: &[Attribute]) -> Vec<Option<String>> {
+    let pattern = |meta: &Meta| {
+        let parser = Punctuated::<syn::LitStr, Token![,]>::parse_terminated;
+        let all = meta.require_list().ok()?.parse_args_with(parser).ok()?;
+        if all.len() == 1 { Some(all[0].value()) } else { None }
+    };
+    let all = unfolded(attributes).into_iter();
+    all.filter(|(meta, _)| is_of_cargo_mutants(meta, "exclude_re"))
+        .map(|it| pattern(&it.0))
+        .collect()
+}
+
+fn is_of_cargo_mutants(attribute: &Meta, name: &str) -> bool {
+    attribute.path().segments.iter().map(|segment| &segment.ident).eq(["mutants", name].iter())
 }
 
 pub(crate) fn has(attributes: &[Attribute], name: &str) -> bool {
     unfolded(attributes).iter().any(|(meta, _)| meta.path().is_ident(name))
 }
 
-/// Whether a type may get a `Default` from its attributes.
-pub(crate) fn may_derive_default(attributes: &[Attribute]) -> bool {
+/// Where a type gets a `Default` from. Of several types with one name, the greatest counts.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum DefaultSource {
+    #[default]
+    None,
+    Derived,
+    Unknown,
+}
+
+pub(crate) fn default_source(attributes: &[Attribute]) -> DefaultSource {
     const INERT: [&str; 7] = ["repr", "cfg", "allow", "non_exhaustive", "must_use", "serde", "doc"];
-    unfolded(attributes).iter().any(|(meta, _)| match last_name(meta.path()).as_str() {
-        "derive" => arguments(meta).iter().any(|name| last_name(name.path()).contains("Default")),
-        other => !INERT.contains(&other),
-    })
+    let of_derive = |name: &Meta| match last_name(name.path()).as_str() {
+        "Default" => DefaultSource::Derived,
+        other if other.contains("Default") => DefaultSource::Unknown,
+        _ => DefaultSource::None,
+    };
+    let source = |(meta, _): &(Meta, bool)| match last_name(meta.path()).as_str() {
+        "derive" => arguments(meta).iter().map(of_derive).max().unwrap_or_default(),
+        other if INERT.contains(&other) => DefaultSource::None,
+        _ => DefaultSource::Unknown,
+    };
+    unfolded(attributes).iter().map(source).max().unwrap_or_default()
 }
 
 /// The `#[path]` values of a module, and whether one of them always applies.

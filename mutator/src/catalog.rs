@@ -6,7 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 
 use crate::{
-    CrateRoot, Mutant, Options, Problem, RootKind, SourceFile, Span, const_use,
+    CrateRoot, Mutant, Options, Problem, RootKind, SourceFile, Span,
+    attributes::DefaultSource,
+    const_use,
     identity::digest,
     limits::STACK_BYTES,
     lookups::Lookups,
@@ -163,7 +165,7 @@ impl<'a> Search<'a> {
         self.found.sort_by(|a, b| a.file.name.cmp(&b.file.name));
         self.mark_compile_time_files(roots);
         self.keep_const_fns();
-        self.drop_impossible_defaults();
+        self.drop_useless_defaults();
         self.finish_names();
         self.apply_definitions();
         let mut files: Vec<SourceFile> = self.found.into_iter().map(|found| found.file).collect();
@@ -230,17 +232,23 @@ impl<'a> Search<'a> {
     }
 
     /// `Default::default()` for a type that plainly has none would only cost a round of the build.
-    fn drop_impossible_defaults(&mut self) {
-        let mut has_default: HashMap<(String, String), bool> = HashMap::new();
+    /// In place of a value whose fields are all defaults, a derived one would be no change.
+    fn drop_useless_defaults(&mut self) {
+        let mut sources: HashMap<(String, String), DefaultSource> = HashMap::new();
         for found in &self.found {
-            for (name, may) in &found.types {
-                *has_default.entry((found.file.package.clone(), name.clone())).or_default() |= may;
+            for (name, source) in &found.types {
+                let known = sources.entry((found.file.package.clone(), name.clone())).or_default();
+                *known = (*known).max(*source);
             }
         }
         for Findings { file, .. } in &mut self.found {
             file.mutants.retain_mut(|mutant| {
                 let needed = mutant.needs_default.take().map(|name| (file.package.clone(), name));
-                needed.is_none_or(|key| has_default.get(&key) != Some(&false))
+                match needed.and_then(|key| sources.get(&key)) {
+                    Some(DefaultSource::None) => false,
+                    Some(DefaultSource::Derived) => !mutant.repeats_derived,
+                    _ => true,
+                }
             });
         }
     }
@@ -252,7 +260,7 @@ impl<'a> Search<'a> {
 fn number_twins(files: &mut [SourceFile]) {
     let mut seen: HashMap<String, usize> = HashMap::new();
     let mut mutants = Vec::from_iter(files.iter_mut().flat_map(|file| &mut file.mutants));
-    mutants.sort_by_key(|mutant| (mutant.is_unbraced, mutant.in_macro));
+    mutants.sort_by_key(|mutant| (mutant.marks.is_unbraced, mutant.marks.in_macro));
     for mutant in mutants {
         let earlier = seen.entry(mutant.id.clone()).or_default();
         if *earlier > 0 {

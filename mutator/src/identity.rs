@@ -96,6 +96,8 @@ pub(crate) fn essence(family: Operator, replacement: &str) -> &str {
     match family {
         Operator::Body => replacement,
         Operator::Deletion => "",
+        // The return type settles the value, and the tokens tell a `?` from a returned value.
+        Operator::Error => "",
         Operator::Logical if replacement.ends_with(')') => "",
         _ => replacement.split_whitespace().next_back().unwrap_or_default(),
     }

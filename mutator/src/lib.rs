@@ -7,6 +7,7 @@ mod attributes;
 mod catalog;
 mod const_use;
 mod features;
+mod filters;
 mod identity;
 mod inference;
 mod inventory;

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use model::{Names, Operator};
+use model::{Marks, Names, Operator};
 use serde::{Deserialize, Serialize};
 
 use crate::{Span, shape::Draft};
@@ -30,10 +30,8 @@ pub struct Mutant {
     /// Where the condition of the innermost `if` or `while` around it starts, and with which value
     /// that leads here.
     pub branch: Option<(usize, bool)>,
-    /// The edit lies in a macro's rules or input.
-    pub in_macro: bool,
-    /// It deletes a call or an assignment that is all of a match arm or a closure, with no braces.
-    pub is_unbraced: bool,
+    #[serde(with = "crate::packed::marks")]
+    pub marks: Marks,
     pub(crate) placement: Placement,
     /// The edit may drop the only clue to a type, so its guard does not show that it compiles.
     pub(crate) needs_probe: bool,
@@ -45,6 +43,8 @@ pub struct Mutant {
     pub(crate) presence: usize,
     /// The type whose `Default` the edit calls for.
     pub(crate) needs_default: Option<String>,
+    /// If that type derives its `Default`, the edit only spells the old code another way.
+    pub(crate) repeats_derived: bool,
     /// What the names are made from, until every file has been read.
     #[serde(skip)]
     pub(crate) draft: Option<Arc<Draft>>,
@@ -74,6 +74,10 @@ pub enum Skip {
     Marker(String),
     /// `#[mutants::skip]`.
     Attribute,
+    /// `#[mutants::exclude_re]`, with its pattern.
+    Pattern(String),
+    /// An entry of a setting that lists what to skip.
+    Entry { setting: String, entry: String },
     /// A default filter: what it found, and the setting that turns it off.
     Filter { what: &'static str, setting: &'static str },
 }
@@ -87,9 +91,22 @@ impl Skip {
     pub(crate) const DEBUG_IMPL: Skip =
         Skip::Filter { what: "a `Debug` impl", setting: "skip-debug-impls" };
     pub const GENERATED: Skip =
-        Skip::Filter { what: "a file marked `@generated`", setting: "skip-generated" };
+        Skip::Filter { what: "a file that a tool wrote", setting: "skip-generated" };
     pub(crate) const FILTERS: [Skip; 5] =
         [Skip::LOGGING, Skip::DEBUG_ASSERT, Skip::CAPACITY, Skip::DEBUG_IMPL, Skip::GENERATED];
+
+    pub fn by_call(name: &str) -> Skip {
+        Skip::Entry { setting: "skip-calls".to_owned(), entry: name.to_owned() }
+    }
+
+    pub fn by_stored_pattern(pattern: &str) -> Skip {
+        Skip::Entry { setting: "cargo-mutants-exclude-re".to_owned(), entry: pattern.to_owned() }
+    }
+
+    /// Whether it is written beside the code.
+    pub fn is_marker(&self) -> bool {
+        matches!(self, Skip::Marker(_) | Skip::Attribute | Skip::Pattern(_))
+    }
 }
 
 impl fmt::Display for Skip {
@@ -97,6 +114,8 @@ impl fmt::Display for Skip {
         match self {
             Skip::Marker(reason) => write!(f, "marked `mutate: skip`: {reason}"),
             Skip::Attribute => f.write_str("marked `#[mutants::skip]`"),
+            Skip::Pattern(pattern) => write!(f, "marked `#[mutants::exclude_re({pattern:?})]`"),
+            Skip::Entry { setting, entry } => write!(f, "`{setting}` has `{entry}`"),
             Skip::Filter { what, setting } => write!(f, "{what} (`{setting} = false` tests it)"),
         }
     }

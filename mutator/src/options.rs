@@ -2,6 +2,9 @@
 
 use camino::Utf8PathBuf;
 use model::Operator;
+use regex::RegexSet;
+
+use crate::Skip;
 
 /// The root file of one cargo target.
 #[derive(Clone, Debug)]
@@ -36,8 +39,18 @@ impl Default for Options {
     }
 }
 
-/// The default filters that are turned off, by the names of their settings.
 #[derive(Clone, Debug, Default)]
 pub struct Filters {
+    /// The default filters that are turned off, by the names of their settings.
     pub off: Vec<&'static str>,
+    /// The functions and methods whose calls are skipped.
+    pub calls: Vec<String>,
+    /// These skip a mutant by the name that cargo-mutants would give it.
+    pub cargo_mutants_patterns: RegexSet,
+}
+
+impl Filters {
+    pub(crate) fn is_off(&self, skip: &Skip) -> bool {
+        matches!(skip, Skip::Filter { setting, .. } if self.off.contains(setting))
+    }
 }

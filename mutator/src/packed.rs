@@ -49,6 +49,8 @@ fn request(workspace: &Utf8Path, roots: &[CrateRoot], options: &Options) -> Stri
 enum PackedSkip {
     Marker(String),
     Attribute,
+    Pattern(String),
+    Entry(String, String),
     Filter(usize),
 }
 
@@ -57,6 +59,10 @@ impl Serialize for Skip {
         let packed = match self {
             Skip::Marker(reason) => Some(PackedSkip::Marker(reason.clone())),
             Skip::Attribute => Some(PackedSkip::Attribute),
+            Skip::Pattern(pattern) => Some(PackedSkip::Pattern(pattern.clone())),
+            Skip::Entry { setting, entry } => {
+                Some(PackedSkip::Entry(setting.clone(), entry.clone()))
+            }
             Skip::Filter { .. } => {
                 Skip::FILTERS.iter().position(|it| it == self).map(PackedSkip::Filter)
             }
@@ -70,8 +76,25 @@ impl<'de> Deserialize<'de> for Skip {
         let skip = match PackedSkip::deserialize(deserializer)? {
             PackedSkip::Marker(reason) => Some(Skip::Marker(reason)),
             PackedSkip::Attribute => Some(Skip::Attribute),
+            PackedSkip::Pattern(pattern) => Some(Skip::Pattern(pattern)),
+            PackedSkip::Entry(setting, entry) => Some(Skip::Entry { setting, entry }),
             PackedSkip::Filter(at) => Skip::FILTERS.get(at).cloned(),
         };
         skip.ok_or_else(|| de::Error::custom("an unknown filter"))
+    }
+}
+
+/// Reports leave out a mark that is not set, and this format can leave out no field.
+pub(crate) mod marks {
+    use model::Marks;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(marks: &Marks, serializer: S) -> Result<S::Ok, S::Error> {
+        (marks.in_macro, marks.is_unbraced, marks.is_text).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Marks, D::Error> {
+        let (in_macro, is_unbraced, is_text) = Deserialize::deserialize(deserializer)?;
+        Ok(Marks { in_macro, is_unbraced, is_text })
     }
 }

@@ -5,7 +5,7 @@ use syn::{BinOp, Expr, ExprBinary};
 
 use crate::{
     Span,
-    syntax::{end_of, expr_span, span_of},
+    syntax::{end_of, excerpt, expr_span, span_of, start_of},
 };
 
 /// A guard spells its run once for each mutant, so a longer arithmetic run is cut into several.
@@ -17,6 +17,8 @@ pub(crate) struct Run<'e> {
     /// One more than there are operators. Where the run was cut, an operand is the rest of it.
     pub operands: Vec<&'e Expr>,
     pub operators: Vec<Span>,
+    /// For each operator, the expression that it makes of all that it binds.
+    expressions: Vec<Span>,
     /// This run is what was cut off another.
     pub is_inner: bool,
 }
@@ -39,23 +41,36 @@ impl<'e> Run<'e> {
         Some(Run { is_inner: true, ..Run::of(operand, span, as_arithmetic, LONGEST_RUN) })
     }
 
+    /// The expression of the operator at this position, for a description. If the operator lies past
+    /// the end of the quotation, that starts from the operand `before` it.
+    pub fn quote(&self, at: usize, before: &Expr, text: &str) -> String {
+        let (whole, near) = (&self.expressions[at], start_of(before));
+        if near > whole.start && excerpt(&text[whole.start..self.operators[at].end]).ends_with('…')
+        {
+            return format!("… {}", excerpt(&text[near..whole.end]));
+        }
+        excerpt(&text[whole.clone()])
+    }
+
     fn of(whole: &'e Expr, span: Span, as_link: AsLink, mut budget: usize) -> Run<'e> {
-        let mut run =
-            Run { whole, span, operands: Vec::new(), operators: Vec::new(), is_inner: false };
-        run.collect(whole, as_link, &mut budget);
+        let (start, (operands, operators, expressions)) = (span.start, Default::default());
+        let mut run = Run { whole, span, operands, operators, expressions, is_inner: false };
+        run.collect(whole, start, as_link, &mut budget);
         run.operands.reverse();
         run.operators.reverse();
+        run.expressions.reverse();
         run
     }
 
     /// Collects from right to left, until `budget` operators are taken.
-    fn collect(&mut self, expr: &'e Expr, as_link: AsLink, budget: &mut usize) {
+    fn collect(&mut self, expr: &'e Expr, start: usize, as_link: AsLink, budget: &mut usize) {
         match as_link(expr) {
             Some(binary) if *budget > 0 => {
                 *budget -= 1;
-                self.collect(&binary.right, as_link, budget);
+                self.collect(&binary.right, start_of(&binary.right), as_link, budget);
                 self.operators.push(span_of(&binary.op));
-                self.collect(&binary.left, as_link, budget);
+                self.expressions.push(start..end_of(expr));
+                self.collect(&binary.left, start, as_link, budget);
             }
             _ => self.operands.push(expr),
         }

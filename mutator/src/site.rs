@@ -42,6 +42,8 @@ pub(crate) enum Shape {
     },
     Condition,
     Unary,
+    /// An expression that ends in `?`, and whose value is not used.
+    Try,
     /// `jumps` is for a `return`, `break` or `continue`.
     Statement {
         jumps: bool,

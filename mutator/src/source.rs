@@ -7,7 +7,7 @@ use model::Operator;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Features, Item, Mutant, Span, TestItem,
+    Features, Item, Mutant, Skip, Span, TestItem,
     site::{Presence, Site, Tick},
 };
 
@@ -34,6 +34,8 @@ pub struct SourceFile {
     pub mutants: Vec<Mutant>,
     pub units: Vec<Unit>,
     pub markers: Vec<Marker>,
+    /// The [entries](Skip::Entry) of settings that match something here.
+    pub used_entries: Vec<Skip>,
     pub tests: Vec<TestItem>,
     pub outline: Vec<Item>,
     /// The code below each `cfg`, with all that it takes to compile that. The outer comes first.
@@ -57,7 +59,7 @@ pub struct SourceFile {
     pub(crate) recursive_calls: Vec<usize>,
 }
 
-/// A `// mutate: skip` comment, or a `#[mutants::skip]`.
+/// A `// mutate: skip` comment, a `#[mutants::skip]` or a `#[mutants::exclude_re]`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Marker {
     pub line: usize,
@@ -107,6 +109,12 @@ impl SourceFile {
 
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    pub(crate) fn note_used(&mut self, entry: &Skip) {
+        if !self.used_entries.contains(entry) {
+            self.used_entries.push(entry.clone());
+        }
     }
 
     /// The lines that hold logic: those where a mutant starts, and those that are unmutated.

@@ -101,6 +101,16 @@ pub(crate) fn callee(expr: &Expr) -> Option<String> {
     }
 }
 
+/// Which of `Some(..)`, `Ok(..)` and `Err(..)` an expression is.
+pub(crate) fn variant_of(expr: &Expr) -> Option<&'static str> {
+    let Expr::Call(call) = expr else { return None };
+    let Expr::Path(function) = &*call.func else { return None };
+    let mut names = function.path.segments.iter().rev().map(|segment| &segment.ident);
+    let (name, owner) = (names.next()?, names.next());
+    let is_standard = owner.is_none_or(|owner| owner == "Option" || owner == "Result");
+    ["Some", "Ok", "Err"].into_iter().find(|it| name == it && is_standard && call.args.len() == 1)
+}
+
 pub(crate) fn changes_capacity(expr: &Expr) -> bool {
     const HINTS: [&str; 4] = ["reserve", "reserve_exact", "shrink_to", "shrink_to_fit"];
     callee(expr).is_some_and(|name| HINTS.contains(&name.as_str()))

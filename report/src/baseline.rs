@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use model::{Names, Operator, Status};
+use model::{Marks, Names, Operator, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -33,10 +33,8 @@ struct Entry {
     id: String,
     fingerprint: String,
     shape: String,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    in_macro: bool,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    is_unbraced: bool,
+    #[serde(flatten)]
+    marks: Marks,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     names: Option<Names>,
 }
@@ -66,8 +64,7 @@ impl Baseline {
                     function: function.clone(),
                     operator: entry.operator,
                     edit: entry.edit,
-                    in_macro: entry.in_macro,
-                    is_unbraced: entry.is_unbraced,
+                    marks: entry.marks,
                     status: Status::Survived,
                     killed_by: None,
                     accepted: entry.accepted,
@@ -128,23 +125,12 @@ impl Baseline {
             operator,
             edit,
             accepted,
-            in_macro,
-            is_unbraced,
+            marks,
             ..
         } in now.into_iter().chain(kept).chain(out_of_scope)
         {
             let entries = baseline.survivors.entry(file).or_default().entry(function).or_default();
-            entries.push(Entry {
-                edit,
-                accepted,
-                operator,
-                id,
-                fingerprint,
-                shape,
-                in_macro,
-                is_unbraced,
-                names,
-            });
+            entries.push(Entry { edit, accepted, operator, id, fingerprint, shape, marks, names });
         }
         baseline
             .survivors
@@ -208,9 +194,12 @@ impl Baseline {
             '}',
         );
         let operators: BTreeSet<&str> = self.kinds.operators.iter().map(|it| it.name()).collect();
-        let flags = [("macros", self.kinds.macros), ("unbraced", self.kinds.unbraced)];
         let flags = String::from_iter(
-            flags.iter().filter(|it| it.1).map(|it| format!("  \"{}\": true,\n", it.0)),
+            self.kinds
+                .flags()
+                .iter()
+                .filter(|it| it.0)
+                .map(|it| format!("  \"{}\": true,\n", it.1)),
         );
         format!(
             "{{\n  \"format\": {FORMAT},\n  \"operators\": {},\n{flags}{survivors}\n}}\n",

@@ -198,11 +198,10 @@ fn apply_baseline_change(
     }
     let lost = kinds.operators.difference(&now.kinds.operators);
     gate.loosened.extend(lost.map(|operator| format!("{path} lost the operator `{operator}`")));
-    if kinds.macros && !now.kinds.macros {
-        gate.loosened.push(format!("{path} no longer covers macros"));
-    }
-    if kinds.unbraced && !now.kinds.unbraced {
-        gate.loosened.push(format!("{path} no longer covers arms and closures with no braces"));
+    for ((was_on, _, what), (is_on, ..)) in kinds.flags().into_iter().zip(now.kinds.flags()) {
+        if was_on && !is_on {
+            gate.loosened.push(format!("{path} no longer covers {what}"));
+        }
     }
     if gate.loosening_allowed {
         let accepted: HashSet<&String> = entries.iter().map(|entry| &entry.id).collect();

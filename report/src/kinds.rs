@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use model::Operator;
+use model::{Marks, Operator};
 use serde::{Deserialize, Serialize};
 
 /// It is empty for a state that has looked at nothing yet, such as a baseline that does not exist.
@@ -15,27 +15,42 @@ pub struct MutantKinds {
     pub macros: bool,
     /// Whether a call or an assignment that is all of a match arm or a closure was deleted too.
     pub unbraced: bool,
+    /// Whether strings and characters were replaced too.
+    pub texts: bool,
 }
 
 impl MutantKinds {
     /// What this release mutates with these operators.
     pub fn of(operators: impl IntoIterator<Item = Operator>) -> MutantKinds {
-        MutantKinds { operators: operators.into_iter().collect(), macros: true, unbraced: true }
+        let operators = operators.into_iter().collect();
+        MutantKinds { operators, macros: true, unbraced: true, texts: true }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.operators.is_empty()
     }
 
-    pub(crate) fn has(&self, operator: Operator, in_macro: bool, is_unbraced: bool) -> bool {
+    pub(crate) fn has(&self, operator: Operator, marks: Marks) -> bool {
+        let Marks { in_macro, is_unbraced, is_text } = marks;
         self.operators.contains(&operator)
             && (self.macros || !in_macro)
             && (self.unbraced || !is_unbraced)
+            && (self.texts || !is_text)
     }
 
     pub(crate) fn add(&mut self, other: &MutantKinds) {
         self.operators.extend(&other.operators);
         self.macros |= other.macros;
         self.unbraced |= other.unbraced;
+        self.texts |= other.texts;
+    }
+
+    /// Each flag with its key in a baseline, and with what it covers in words.
+    pub(crate) fn flags(&self) -> [(bool, &'static str, &'static str); 3] {
+        [
+            (self.macros, "macros", "macros"),
+            (self.unbraced, "unbraced", "arms and closures with no braces"),
+            (self.texts, "texts", "strings and characters"),
+        ]
     }
 }

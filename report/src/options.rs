@@ -14,8 +14,9 @@ pub const PARTIAL: &str = "partial";
 const FILTERS: [&str; 6] = ["file", "exclude", "re", "exclude-re", "operators", PARTIAL];
 
 /// These change no verdict. Any option that neither list has is taken to change some.
-const NEUTRAL: [&str; 9] = [
+const NEUTRAL: [&str; 10] = [
     "engine",
+    "frozen",
     "locked",
     "loosening",
     "min-file-score",

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use model::{Names, Operator, Status, TestName};
+use model::{Marks, Names, Operator, Status, TestName};
 use serde::{Deserialize, Serialize};
 
 use crate::{Mutant, MutantKinds, Report, matching::Matching};
@@ -18,9 +18,8 @@ pub struct Known {
     pub function: String,
     pub operator: Operator,
     pub edit: String,
-    pub in_macro: bool,
-    #[serde(default)]
-    pub is_unbraced: bool,
+    #[serde(flatten)]
+    pub marks: Marks,
     pub status: Status,
     pub killed_by: Option<TestName>,
     /// Why a baseline took it in.
@@ -48,7 +47,7 @@ impl Known {
     }
 
     pub(crate) fn is_one_of(&self, kinds: &MutantKinds) -> bool {
-        kinds.has(self.operator, self.in_macro, self.is_unbraced)
+        kinds.has(self.operator, self.marks)
     }
 
     /// Whether a state that mutated these `kinds` could not have had it.
@@ -68,8 +67,7 @@ impl From<&Mutant> for Known {
             function: mutant.function.clone(),
             operator: mutant.operator,
             edit: mutant.description.clone(),
-            in_macro: mutant.in_macro,
-            is_unbraced: mutant.is_unbraced,
+            marks: mutant.marks,
             status: mutant.verdict.status,
             killed_by: mutant.verdict.killed_by.clone(),
             accepted: None,

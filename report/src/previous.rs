@@ -97,7 +97,7 @@ impl Report {
             }
         }
         for mutant in &self.mutants {
-            let was_seen = previous.kinds.has(mutant.operator, mutant.in_macro, mutant.is_unbraced)
+            let was_seen = previous.kinds.has(mutant.operator, mutant.marks)
                 && previous.only.as_ref().is_none_or(|files| files.contains(&mutant.file));
             if mutant.verdict.status == Status::Pending || !was_seen {
                 unlike.insert(&mutant.file);

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use model::{Names, Operator, Phase, SandboxLevel, Status, Suggestion, Test, TestName, Verdict};
+use model::{
+    Marks, Names, Operator, Phase, SandboxLevel, Status, Suggestion, Test, TestName, Verdict,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -99,12 +101,8 @@ pub struct Mutant {
     /// The edit in one short line, such as "replace `>` with `>=` in `total > 100`".
     #[serde(default)]
     pub description: String,
-    /// It lies in a macro's rules or input. See [`MutantKinds::macros`].
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub in_macro: bool,
-    /// See [`MutantKinds::unbraced`].
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_unbraced: bool,
+    #[serde(flatten)]
+    pub marks: Marks,
     /// An offset that the mutants of one statement, condition, match arm or field have in common.
     pub statement: usize,
     /// The innermost branch of an `if` or a `while` that holds it.

@@ -38,6 +38,7 @@ mod wording;
 
 pub use behaviour::{Behaviour, Reads, TestBehaviour, UnmutatedFile};
 pub use build::{Build, build};
+pub use cargo::{config::ConfigSource, presence::is_of_unchosen_target};
 pub use error::Error;
 pub use job::{Job, Version};
 pub use judge::{judge, judge_again, judge_by_new_tests};
@@ -52,5 +53,5 @@ pub use session::{Event, Session};
 pub use settings::{CargoOptions, Optimise, Settings, Targets, TestTool};
 pub use shim::act_as_shim;
 pub use snapshot::is_build_folder;
-pub use toolchain::Toolchain;
+pub use toolchain::{Overrides, Toolchain};
 pub use verdicts::Verdicts;

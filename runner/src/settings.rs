@@ -66,9 +66,14 @@ pub enum TestTool {
 pub struct Targets {
     pub lib: bool,
     pub bins: bool,
+    /// Programs, by name.
+    pub programs: Vec<String>,
     pub tests: bool,
     /// Integration tests.
     pub named: Vec<String>,
+    pub examples: bool,
+    /// Every target, and no doctest.
+    pub all: bool,
     pub doc: bool,
 }
 
@@ -78,10 +83,16 @@ impl Targets {
             ("--lib", self.lib),
             ("--bins", self.bins),
             ("--tests", self.tests),
+            ("--examples", self.examples),
+            ("--all-targets", self.all),
             ("--doc", self.doc),
         ];
         let flags = flags.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned());
-        flags.chain(self.named.iter().map(|name| format!("--test={name}"))).collect()
+        let programs = self.programs.iter().map(|name| format!("--bin={name}"));
+        flags
+            .chain(programs)
+            .chain(self.named.iter().map(|name| format!("--test={name}")))
+            .collect()
     }
 }
 

@@ -1,18 +1,30 @@
 //! The compiler and the cargo configuration that plain `cargo test` would use here.
 
-use std::{ffi::OsString, path::PathBuf, process::Command};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use cargo_config2::PathAndArgs;
+use cargo_config2::{PathAndArgs, TargetTripleRef};
 use mutator::real_path;
 
 use crate::{
-    cargo::config::{self as cargo_config, unusable},
+    cargo::config::{self as cargo_config, ConfigSource, unusable},
     error::{At, Error},
 };
 
 /// The oldest Rust whose doctests can be captured.
 const OLDEST_MINOR_VERSION: u32 = 78;
+
+/// What `--target` and `--config` put above cargo's own configuration.
+#[derive(Clone, Default)]
+pub struct Overrides {
+    pub target: Option<String>,
+    /// In the order of a command line: the last counts most.
+    pub config: Vec<ConfigSource>,
+}
 
 #[derive(Clone)]
 pub struct Toolchain {
@@ -37,26 +49,32 @@ pub struct Toolchain {
     /// All that the configuration files say which can change what a test does.
     pub(crate) configuration: String,
     configuration_files: Vec<Utf8PathBuf>,
-    /// Those that cargo would not find by itself. The one that counts most comes first.
-    pub(crate) given_files: Vec<Utf8PathBuf>,
+    /// What cargo would not find by itself.
+    pub(crate) overrides: Overrides,
+    /// The runner that the overrides set, which no variable can replace.
+    given_runner: Option<toml::Value>,
 }
 
 impl Toolchain {
-    pub fn find(directory: &Utf8Path) -> Result<Toolchain, Error> {
-        Toolchain::configured(directory, Vec::new())
-    }
-
     /// For another checkout of the repository at `top`, with that one's configuration in place of
     /// the working tree's. The configuration above `top` still applies, and is not above the
     /// checkout. So cargo starts from just above `top`, and is given the checkout's files.
     pub fn for_checkout(&self, top: &Utf8Path, checkout: &Utf8Path) -> Result<Toolchain, Error> {
         let directory = real_path(&self.directory).at(&self.directory)?;
         let (Ok(below), Some(above)) = (directory.strip_prefix(top), top.parent()) else {
-            return Toolchain::find(&directory);
+            return Toolchain::find(&directory, self.overrides.clone());
         };
         let there = checkout.join(below);
         let own = cargo_config::found_from(&there).filter(|path| path.starts_with(checkout));
-        Toolchain::configured(above, own.collect())
+        let mut config = Vec::from_iter(own.map(ConfigSource::File));
+        config.reverse();
+        config.extend(self.overrides.config.iter().filter_map(|source| match source {
+            ConfigSource::File(path) if let Ok(name) = path.strip_prefix(top) => {
+                Some(checkout.join(name)).filter(|it| it.is_file()).map(ConfigSource::File)
+            }
+            other => Some(other.clone()),
+        }));
+        Toolchain::find(above, Overrides { config, target: self.overrides.target.clone() })
     }
 
     /// Every configuration file that applies.
@@ -64,8 +82,9 @@ impl Toolchain {
         &self.configuration_files
     }
 
-    fn configured(directory: &Utf8Path, given_files: Vec<Utf8PathBuf>) -> Result<Toolchain, Error> {
-        let files = cargo_config::files_for(directory, &given_files);
+    pub fn find(directory: &Utf8Path, overrides: Overrides) -> Result<Toolchain, Error> {
+        let given = Vec::from_iter(overrides.config.iter().rev().cloned());
+        let files = cargo_config::files_for(directory, &given);
         let config = cargo_config::resolve(directory, &files)?;
         let rustc = config.build.rustc.clone().unwrap_or_else(|| "rustc".into());
         let output = Command::new(&rustc).arg("-vV").current_dir(directory).output().at(&rustc)?;
@@ -82,7 +101,16 @@ impl Toolchain {
             )));
         }
         let configured = config.build.target.iter().flatten().next().map(|target| target.triple());
-        let triple = configured.filter(|triple| *triple != "host-tuple").unwrap_or(host).to_owned();
+        let chosen = overrides.target.as_deref().map(TargetTripleRef::from);
+        let triple = chosen.as_ref().map(TargetTripleRef::triple).or(configured);
+        let triple = triple.filter(|triple| *triple != "host-tuple").unwrap_or(host).to_owned();
+        let mut configuration: String = files.iter().map(|file| file.for_tests()).collect();
+        if let Some(target) = &overrides.target {
+            if triple != host && !configuration.contains("build-std") {
+                check_installed(&rustc, directory, target)?;
+            }
+            configuration += &format!("--target={target}");
+        }
         let words = |runner: PathAndArgs| [vec![runner.path.into()], runner.args].concat();
         // An empty one turns a configured one off.
         let wrapper = |variable: &str, path: &Option<PathBuf>| {
@@ -104,9 +132,10 @@ impl Toolchain {
             ),
             runner: config.runner(&*triple).map_err(unusable)?.map(words).unwrap_or_default(),
             path_settings: cargo_config::path_settings(&files),
-            configuration: files.iter().map(|file| file.for_tests()).collect(),
-            configuration_files: files.into_iter().map(|file| file.path).collect(),
-            given_files,
+            configuration,
+            given_runner: cargo_config::given_runner(&files, &triple),
+            configuration_files: files.into_iter().filter_map(|file| file.path).collect(),
+            overrides,
             is_cross: triple != host,
             rustc,
             triple,
@@ -131,8 +160,60 @@ impl Toolchain {
         self.runner.is_empty() && self.triple.contains("-linux-gnu")
     }
 
+    /// The setting that puts `program` in place of a runner which [`Self::runner_variable`] cannot
+    /// replace. Cargo refuses to put a text over a list, so it has the form of that runner.
+    pub(crate) fn runner_setting(&self, program: &str) -> Option<(String, toml::Value)> {
+        let value = if self.given_runner.as_ref()?.is_array() {
+            vec![program].into()
+        } else {
+            program.into()
+        };
+        Some((format!("target.{}.runner", toml::Value::from(&*self.triple)), value))
+    }
+
     /// The variable through which cargo takes a runner for this target.
     pub(crate) fn runner_variable(&self) -> String {
         format!("CARGO_TARGET_{}_RUNNER", self.triple.to_uppercase().replace(['-', '.'], "_"))
     }
+}
+
+/// Otherwise every crate would fail to build, and the project would get the blame.
+fn check_installed(rustc: &Path, directory: &Utf8Path, target: &str) -> Result<(), Error> {
+    let mut command = Command::new(rustc);
+    command.args(["--print=target-libdir", "--target", target]).current_dir(directory);
+    let output = command.output().at(rustc)?;
+    let fault = if !output.status.success() {
+        format!("`{target}` is no target; `rustc --print target-list` shows those there are")
+    } else if !Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir() {
+        format!("the target `{target}` is not installed; add it with `rustup target add {target}`")
+    } else {
+        return Ok(());
+    };
+    Err(Error::Usage(fault))
+}
+
+#[test]
+fn overrides_count_more_than_the_files_and_the_last_counts_most() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = real_path(folder.path()).unwrap();
+    let triple = Toolchain::find(&root, Overrides::default()).unwrap().triple;
+    let runner = |name: &str| format!("target.{triple}.runner = '{name}'");
+    std::fs::create_dir(root.join(".cargo")).unwrap();
+    std::fs::write(root.join(".cargo/config.toml"), runner("found")).unwrap();
+    std::fs::write(root.join(".cargo/ci.toml"), runner("tools/file")).unwrap();
+    let runner_with = |arguments: &[&str]| {
+        let config = arguments.iter().map(|it| ConfigSource::parse(it, &root).unwrap()).collect();
+        Toolchain::find(&root, Overrides { target: Some(triple.clone()), config }).unwrap().runner
+    };
+    assert_eq!(runner_with(&[]), ["found"]);
+    assert_eq!(runner_with(&[".cargo/ci.toml", &runner("given now")]), ["given", "now"]);
+    assert_eq!(
+        runner_with(&[&runner("given"), ".cargo/ci.toml"]),
+        [root.join("tools/file").as_os_str()]
+    );
+    for bad in ["absent.toml", "env.A=b", "env={A='b'}"] {
+        assert!(matches!(ConfigSource::parse(bad, &root), Err(Error::Usage(_))), "{bad}");
+    }
+    let unknown = Overrides { target: Some("no-such-target".into()), config: Vec::new() };
+    assert!(matches!(Toolchain::find(&root, unknown), Err(Error::Usage(_))));
 }

@@ -1,6 +1,8 @@
 //! The settings, which `.cargo/mutate.toml` and the command line spell alike.
 
+mod cargo_flags;
 mod cargo_mutants;
+pub mod misplaced;
 
 use std::{collections::BTreeMap, fs, io, time::Duration};
 
@@ -16,6 +18,9 @@ use crate::feature_sets::set::FeatureSet;
 
 pub const FILE: &str = ".cargo/mutate.toml";
 pub const BASELINE: &str = ".cargo/mutate-baseline.json";
+/// One of these on the command line takes the place of all of them in the file.
+const TARGET_KEYS: [&str; 8] =
+    ["lib", "bins", "bin", "tests", "test", "examples", "all-targets", "doc"];
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -39,7 +44,7 @@ pub struct Config {
     #[arg(short = 'E', long, value_name = "REGEX", help_heading = "Selection")]
     pub exclude_re: Vec<String>,
     /// Only these families: comparison, arithmetic, bitwise, logical, condition, deletion, body,
-    /// literal, method
+    /// literal, method, error
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Selection")]
     pub operators: Vec<Operator>,
 
@@ -64,12 +69,24 @@ pub struct Config {
     /// Build with this profile
     #[arg(long, value_name = "NAME", help_heading = "Cargo")]
     pub profile: Option<String>,
+    /// Build with the release profile
+    #[arg(short, long, conflicts_with = "profile", help_heading = "Cargo")]
+    pub release: bool,
+    /// Build for this target
+    #[arg(long, value_name = "TRIPLE", help_heading = "Cargo")]
+    pub target: Option<String>,
+    /// Override a value of cargo's configuration, or add a file of it
+    #[arg(long, value_name = "KEY=VALUE|PATH", help_heading = "Cargo")]
+    pub config: Vec<String>,
     /// Fail if Cargo.lock would change
     #[arg(long, help_heading = "Cargo")]
     pub locked: bool,
     /// Use no network
     #[arg(long, help_heading = "Cargo")]
     pub offline: bool,
+    /// Both `--locked` and `--offline`
+    #[arg(long, help_heading = "Cargo")]
+    pub frozen: bool,
 
     /// How many processors to keep busy; with 1, no two runs overlap [default: all]
     #[arg(short, long, value_name = "N", help_heading = "Running")]
@@ -109,6 +126,15 @@ pub struct Config {
     /// Judge by the programs' unit tests
     #[arg(long, help_heading = "Tests")]
     pub bins: bool,
+    /// Judge by this program's unit tests
+    #[arg(long, value_name = "NAME", help_heading = "Tests")]
+    pub bin: Vec<String>,
+    /// Judge by the tests in the examples
+    #[arg(long, help_heading = "Tests")]
+    pub examples: bool,
+    /// Judge by the tests of every target, examples and benches too, and by no doctest
+    #[arg(long, help_heading = "Tests")]
+    pub all_targets: bool,
     /// Judge by all unit and integration tests
     #[arg(long, help_heading = "Tests")]
     pub tests: bool,
@@ -152,6 +178,10 @@ pub struct Config {
     pub skip_debug_impls: Option<bool>,
     #[arg(skip)]
     pub skip_generated: Option<bool>,
+    #[arg(skip)]
+    pub skip_calls: Vec<String>,
+    #[arg(skip)]
+    pub cargo_mutants_exclude_re: Vec<String>,
 }
 
 /// What the gate does about something that it lists.
@@ -242,21 +272,35 @@ impl Config {
             entries.retain(|key, _| key != "package" && key != "workspace");
         }
         if options.targets() != Targets::default() {
-            entries.retain(|key, _| !["lib", "bins", "tests", "test", "doc"].contains(&&**key));
+            entries.retain(|key, _| !TARGET_KEYS.contains(&&**key));
+        }
+        if self.release && self.profile.as_ref().is_some_and(|name| name != "release") {
+            bail!("`release` and `profile` name different profiles; keep one of the two");
         }
         entries.extend(options.entries());
         let config = Config {
             exclude: [&self.exclude[..], &options.exclude].concat(),
             exclude_re: [&self.exclude_re[..], &options.exclude_re].concat(),
             allow_service: [&self.allow_service[..], &options.allow_service].concat(),
+            // One spelling, so that runs with either compare.
+            profile: options.profile().or(self.profile()).map(str::to_owned),
+            release: false,
             ..Config::from_entries(entries)?
         };
+        cargo_flags::refuse_among(
+            &config.test_args,
+            config.test_tool,
+            options.test_args.is_empty(),
+        )?;
         let floors =
             [self.min_score, self.min_file_score, options.min_score, options.min_file_score];
         if let Some(floor) =
             floors.into_iter().flatten().find(|floor| !(0.0..=100.0).contains(floor))
         {
             bail!("a floor of {floor} is no percentage; give one from 0 to 100");
+        }
+        for pattern in &config.cargo_mutants_exclude_re {
+            regex::Regex::new(pattern).with_context(|| format!("`{pattern}` is no pattern"))?;
         }
         if config.doc && (config.targets().arguments().len() > 1 || !config.runs_doctests()) {
             bail!(
@@ -267,8 +311,22 @@ impl Config {
     }
 
     pub fn targets(&self) -> Targets {
-        let Config { lib, bins, tests, doc, .. } = *self;
-        Targets { lib, bins, tests, named: self.test.clone(), doc }
+        let Config { lib, bins, tests, examples, all_targets: all, doc, .. } = *self;
+        let (programs, named) = (self.bin.clone(), self.test.clone());
+        Targets { lib, bins, programs, tests, named, examples, all, doc }
+    }
+
+    pub fn profile(&self) -> Option<&str> {
+        if self.release { Some("release") } else { self.profile.as_deref() }
+    }
+
+    /// Without the `--` with which cargo-mutants parts cargo's arguments from those of the tests.
+    pub fn arguments_for_tests(&self) -> Vec<String> {
+        let mut arguments = self.test_args.clone();
+        if let Some(at) = arguments.iter().position(|it| it == "--") {
+            arguments.remove(at);
+        }
+        arguments
     }
 
     pub fn runs_doctests(&self) -> bool {
@@ -315,4 +373,16 @@ impl Config {
         ];
         filters.into_iter().filter(|(_, is_on)| *is_on == Some(false)).map(|(key, _)| key).collect()
     }
+}
+
+#[test]
+fn release_is_a_profile_and_an_option_takes_the_place_of_either_key() {
+    let joined = |stored: &str, given: &str| {
+        let [stored, given] = [stored, given].map(|it| toml::from_str::<Config>(it).unwrap());
+        stored.overridden_by(&given).map(|it| serde_json::json!(it.entries()).to_string())
+    };
+    assert_eq!(joined("profile = 'a'", "release = true").unwrap(), r#"{"profile":"release"}"#);
+    assert_eq!(joined("release = true", "profile = 'a'").unwrap(), r#"{"profile":"a"}"#);
+    assert_eq!(joined("all-targets = true", "bin = ['a']").unwrap(), r#"{"bin":["a"]}"#);
+    assert!(joined("release = true\nprofile = 'a'", "").is_err());
 }

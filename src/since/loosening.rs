@@ -10,11 +10,9 @@ use crate::{
     output::count,
 };
 
-/// One sentence for each marker, attribute or `@generated` that skips what was not skipped before.
+/// One sentence for each marker, attribute or generator's header that skips what was not skipped before.
 pub fn skips(before: &Catalog, now: &Catalog) -> Vec<String> {
-    let is_chosen = |skip: &&Skip| {
-        matches!(skip, Skip::Marker(_) | Skip::Attribute) || **skip == Skip::GENERATED
-    };
+    let is_chosen = |skip: &&Skip| skip.is_marker() || **skip == Skip::GENERATED;
     let (mut tested, mut places) = (HashSet::new(), HashSet::new());
     let mut skipped: HashMap<(String, &str), Vec<&Mutant>> = HashMap::new();
     for (file, mutant) in before.keys().map(|key| before.get(key)) {
@@ -83,6 +81,12 @@ fn narrower_lists(before: &Config, now: &Config) -> Vec<String> {
     let growing = [
         ("exclude", &before.exclude, &now.exclude),
         ("exclude-re", &before.exclude_re, &now.exclude_re),
+        (
+            "cargo-mutants-exclude-re",
+            &before.cargo_mutants_exclude_re,
+            &now.cargo_mutants_exclude_re,
+        ),
+        ("skip-calls", &before.skip_calls, &now.skip_calls),
         ("test-args", &before.test_args, &now.test_args),
     ];
     for (key, before, now) in growing {
@@ -142,7 +146,13 @@ fn lower_floors(before: &Config, now: &Config) -> Vec<String> {
 
 fn has_fewer_targets(before: &Targets, now: &Targets) -> bool {
     let (earlier, chosen) = (before.arguments(), now.arguments());
-    let is_kept = |target: &String| chosen.contains(target) || (now.tests && target != "--doc");
+    let is_kept = |target: &String| match target.split('=').next().unwrap_or_default() {
+        _ if chosen.contains(target) => true,
+        "--doc" => false,
+        "--examples" | "--all-targets" => now.all,
+        "--bin" if now.bins => true,
+        _ => now.all || now.tests,
+    };
     !chosen.is_empty() && (earlier.is_empty() || !earlier.iter().all(is_kept))
 }
 
@@ -166,7 +176,9 @@ fn switches(before: &Config, now: &Config) -> Vec<String> {
             before.unjudged == Some(Response::Fail) && now.unjudged != before.unjudged,
         ),
         // The merge base is measured with today's, so the checks that this turns off would not show.
-        ("`profile` changed", now.profile != before.profile),
+        ("`profile` changed", now.profile() != before.profile()),
+        ("`target` changed", now.target != before.target),
+        ("`config` changed", now.config != before.config),
         // A short timeout turns survivors into timeouts.
         (
             "`timeout` is shorter",
@@ -189,6 +201,15 @@ fn only_a_setting_that_asks_less_is_loosening() {
         ("min-score = 70", "min-score = 80"),
         ("", "unjudged = 'fail'"),
         ("profile = 'release'", ""),
+        ("release = true", ""),
+        ("target = 'wasm32-wasip1'", ""),
+        ("config = ['profile.test.overflow-checks=false']", ""),
+        ("skip-calls = ['a']", ""),
+        ("cargo-mutants-exclude-re = ['a']", ""),
+        ("bin = ['a']", "bins = true"),
+        ("examples = true", "all-targets = true"),
+        ("tests = true", "tests = true\nexamples = true"),
+        ("tests = true", "all-targets = true"),
         ("widen = false", ""),
         ("lib = true", ""),
         ("test = ['a']", "tests = true"),
@@ -198,10 +219,9 @@ fn only_a_setting_that_asks_less_is_loosening() {
         ("feature-sets = ['-F a']", "feature-sets = ['--all-features']"),
     ] {
         assert_eq!(of(stricter, looser).len(), 1, "{looser}");
-        assert_eq!(
-            of(looser, stricter).len(),
-            usize::from(looser.starts_with("profile")),
-            "{stricter}"
-        );
+        let is_only_other =
+            ["profile", "release", "target", "config"].iter().any(|it| looser.starts_with(it));
+        assert_eq!(of(looser, stricter).len(), usize::from(is_only_other), "{stricter}");
     }
+    assert!(of("profile = 'release'", "release = true\nfrozen = true").is_empty());
 }

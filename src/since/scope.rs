@@ -144,6 +144,7 @@ impl Inputs<'_> {
         let is_unexplained = |(key, verdict): (&MutantKey, &Verdict)| {
             let (file, mutant) = catalog.get(*key);
             verdict.status == Status::NotCompiled
+                && !runner::is_of_unchosen_target(verdict)
                 && lines.touches(catalog, *key)
                 && file.features_at(mutant.edit.span.start).is_none()
                 && project.features_of(&file.package).values().any(|is_default| !is_default)

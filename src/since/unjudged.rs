@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use model::{Status, TestPart};
+use model::{Status, TestPart, Verdict};
 use mutator::{Mutant, MutantKey, Problem, Skip, SourceFile};
 use report::Unjudged;
 
@@ -32,8 +32,8 @@ fn place(file: &str, (line, end_line): (usize, usize), reason: &str) -> Unjudged
 /// One place for each function and reason.
 fn of_mutants(inputs: &Inputs, judged: &Judged, edits: &Edits) -> Vec<Unjudged> {
     let Inputs { catalog, allowed, .. } = inputs;
-    let statuses: HashMap<&str, Status> =
-        judged.report.mutants.iter().map(|it| (&*it.id, it.verdict.status)).collect();
+    let verdicts: HashMap<&str, &Verdict> =
+        judged.report.mutants.iter().map(|it| (&*it.id, &it.verdict)).collect();
     let is_allowed: HashSet<&MutantKey> = allowed.mutants.iter().collect();
     let tested: HashSet<_> = catalog
         .keys()
@@ -45,21 +45,24 @@ fn of_mutants(inputs: &Inputs, judged: &Judged, edits: &Edits) -> Vec<Unjudged> 
     for key in catalog.keys() {
         let (file, mutant) = catalog.get(key);
         let is_left_out = !is_allowed.contains(&key) && !allowed.is_one_of_several;
-        let reason = match (statuses.get(&*mutant.id), &mutant.skip) {
+        let verdict = verdicts.get(&*mutant.id);
+        let reason = match (verdict.map(|it| it.status), &mutant.skip) {
+            _ if verdict.is_some_and(|it| runner::is_of_unchosen_target(it)) => {
+                "none of the chosen tests builds its target"
+            }
             (Some(Status::NotCompiled), _) => "this build's `cfg` leaves it out",
             (Some(Status::Flaky), _) => "only unstable tests reach it or fail on it",
             (_, None) if is_left_out => "the settings leave it out",
             (_, None) => continue,
             // A new marker is loosening, which a reviewer may allow.
-            (_, Some(Skip::Marker(_) | Skip::Attribute))
-                if has_a_new_marker(inputs, file, mutant) =>
-            {
+            (_, Some(skip)) if skip.is_marker() && has_a_new_marker(inputs, file, mutant) => {
                 continue;
             }
-            (_, Some(Skip::Marker(_) | Skip::Attribute)) => "a marker skips it",
+            (_, Some(skip)) if skip.is_marker() => "a marker skips it",
+            (_, Some(Skip::Entry { .. })) => "the settings leave it out",
             // A line of logging in a function that is judged is no news.
             (_, Some(_)) if tested.contains(&(key.file, mutant.unit)) => continue,
-            (_, Some(skip)) if *skip == Skip::GENERATED => "its file is marked `@generated`",
+            (_, Some(skip)) if *skip == Skip::GENERATED => "its header says that a tool wrote it",
             (_, Some(_)) => "a default filter skips all of it",
         };
         let span = &mutant.edit.span;

@@ -111,3 +111,52 @@ fn a_closed_pipe_is_no_failure() {
         assert_eq!(project.finish(output.unwrap()).exits(0).stderr, "");
     }
 }
+
+#[test]
+fn a_stored_exclusion_that_matches_nothing_is_reported() {
+    let project = shop();
+    let config = "exclude = ['gone.rs', 'tax.rs']\nexclude-re = ['renamed', 'is_taxed']\nskip-calls = ['never']";
+    project.write(CONFIG, config);
+    let run = project.mutate(&["list"]).exits(0);
+    assert_eq!(run.stderr.lines().count(), 3, "{}", run.stderr);
+    run.says("`gone.rs` in .cargo/mutate.toml matches no source file")
+        .says("`renamed` in .cargo/mutate.toml matches no mutant")
+        .says("`never` in .cargo/mutate.toml matches no call");
+}
+
+#[test]
+fn a_settings_file_that_is_not_read_is_reported() {
+    let project = Project::with(&[
+        ("Cargo.toml", "[workspace]\nmembers = [\"fee\"]\nresolver = \"2\"\n"),
+        ("fee/Cargo.toml", &manifest("fee", "2021")),
+        ("fee/src/lib.rs", FEE),
+        (CONFIG, ""),
+    ]);
+    assert_eq!(project.mutate(&["list"]).exits(0).stderr, "");
+    for name in ["mutate.toml", "fee/mutate.toml", "fee/.cargo/mutate.toml"] {
+        project.write(name, "");
+        project.mutate(&["list"]).exits(0).says(&format!(" {name} is not read"));
+    }
+}
+
+#[test]
+fn the_patterns_for_cargo_mutants_skip_what_they_name_there() {
+    let project = shop();
+    let patterns = "exclude_re = ['^src/fee.rs:2:11: replace > with >= in is_free$', 'with ==']";
+    project.write(".cargo/mutants.toml", patterns);
+    let all = listed(&project, ".", &[]);
+    let skipped = all.iter().filter(|it| it["status"] == "skipped").map(|it| &it["replacement"]);
+    assert_eq!(Vec::from_iter(skipped), [">="]);
+    project.mutate(&["list"]).exits(0).says("`with ==` in .cargo/mutants.toml matches no mutant");
+
+    project
+        .write("src/fee.rs", &format!("#[cfg_attr(any(), mutants::exclude_re(\"old\"))]\n{FEE}"));
+    project.mutate(&["list"]).exits(0).says("at src/fee.rs:1 matches no mutant");
+}
+
+#[test]
+fn a_flag_of_cargo_among_the_test_arguments_is_refused_before_any_build() {
+    let project = shop();
+    project.mutate(&["--", "--all-features"]).exits(1).says("`cargo mutate --all-features`");
+    assert!(!project.root.join("target").exists());
+}

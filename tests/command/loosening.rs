@@ -11,7 +11,12 @@ fn with_config(config: &str) -> Project {
 #[test]
 fn a_new_skip_fails_until_a_reviewer_allows_it() {
     let project = shop().branched();
-    for skip in ["// mutate: skip too hard", "#[cfg_attr(any(), mutants::skip)]", "// @generated"] {
+    for skip in [
+        "// mutate: skip too hard",
+        "#[cfg_attr(any(), mutants::skip)]",
+        "// Auto-generated.",
+        "#[cfg_attr(any(), mutants::exclude_re(\"with\"))]",
+    ] {
         project.write("src/tax.rs", &format!("{skip}\n{TAX}"));
         let run = project.premerge(&[]).exits(2).says("loosened the gate");
         assert!(matches!(run.loosened()[..], [only] if only.contains("4 mutants newly skipped")));

@@ -29,10 +29,13 @@ fn with_every_kind_of_test() -> Case {
 #[test]
 fn only_the_chosen_targets_judge() {
     let case = with_every_kind_of_test();
-    let table: [(&[&str], _); 4] = [
+    case.project
+        .write("examples/e.rs", "fn main() {} #[test] fn t() { assert!(shop::by_example()); }");
+    let table: [(&[&str], _); 5] = [
         (&["--lib"], [true, false, false, false]),
         (&["--bins", "--test=outside"], [false, true, false, true]),
-        (&["--tests"], [true, true, false, true]),
+        (&["--bin=shop", "--examples"], [false, false, true, true]),
+        (&["--all-targets"], [true; 4]),
         (&["--doc"], [false, false, true, false]),
     ];
     for ((chosen, expected), engine) in
@@ -46,10 +49,32 @@ fn only_the_chosen_targets_judge() {
             expected,
             "{chosen:?}"
         );
-        assert!(!statuses.contains(&"not_compiled"), "{chosen:?} {engine}");
+        // The program's mutant is the last, and its own test kills it wherever that is chosen.
+        let unbuilt = statuses.iter().position(|it| *it == "not_compiled");
+        assert_eq!(unbuilt, if expected[3] { None } else { Some(3) }, "{chosen:?} {engine}");
     }
     case.run(case.tool(&["--test=absent"])).exits(1).says("no test target named `absent`");
     case.run(case.tool(&["--doc", "--lib"])).exits(1).says("`--doc` goes with no other");
+}
+
+#[test]
+#[cfg(unix)]
+fn the_profile_the_target_and_the_configuration_reach_the_build_and_the_tests() {
+    let source = r#"
+        pub fn fee(n: u32) -> u32 { n + 1 } // expect killed: `+` to `-`
+        #[cfg(debug_assertions)] pub fn slow(n: u32) -> u32 { n + 1 } // expect not_compiled: `+` to `-`
+        #[cfg(given)] #[test] fn t() {
+            assert_eq!((fee(2), std::env::var("BY_RUNNER")), (3, Ok("yes".into())));
+            assert!(std::env::current_exe().unwrap().iter().any(|it| it == env!("TRIPLE")));
+        }"#;
+    let case = Case::with(&[("src/lib.rs", source)]);
+    let printed = case.command("rustc").arg("--print=host-tuple").output().unwrap().stdout;
+    let triple = String::from_utf8(printed).unwrap().trim().to_owned();
+    case.project
+        .write("ci.toml", &format!("build.rustflags = ['--cfg=given']\nenv.TRIPLE = '{triple}'"));
+    let runner = format!("--config=target.{triple}.runner=['env', 'BY_RUNNER=yes']");
+    let options = ["--release", "--lib", "--target", &triple, "--config=ci.toml", &runner];
+    case.meets_marks_on_chosen_engines(&options);
 }
 
 #[test]

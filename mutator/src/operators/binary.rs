@@ -86,7 +86,7 @@ fn in_run(run: &Run, context: &Context, family: Operator, table: &Table) -> Vec<
             continue;
         }
         let spelling = Spelling::of(quote!(#left #old #right));
-        let shown = context.quote(&(expr_span(left).start..expr_span(right).end));
+        let shown = run.quote(at, left, context.text);
         for new in replacements {
             let change = match &guard {
                 Some(guard) if run.operators.len() == 1 && !run.is_inner => {

@@ -8,7 +8,7 @@
 //! Config { retries: 3, ..base }       →   Config { ..base }
 //! ```
 
-use model::Operator;
+use model::{Marks, Operator};
 use quote::{ToTokens, quote};
 use syn::{Arm, Expr, Stmt};
 
@@ -32,7 +32,7 @@ pub(super) fn propose(node: Node, context: &Context) -> Vec<Proposal> {
         Node::ArmBeforeWildcard { arm, next } if !falls_to_the_same(arm, next) => {
             delete_arm(arm, context)
         }
-        Node::FieldBeforeBase { field, span } => {
+        Node::FieldBeforeBase { field, span, .. } => {
             let description = format!("delete the field `{}`", context.quote(span));
             let (edit, spelling) = (Edit::new(span.clone(), ""), Spelling::of_field(field));
             Proposal::new(Operator::Deletion, edit, description, &spelling).dropping_code()
@@ -56,7 +56,7 @@ fn delete_statement(statement: &Stmt, span: &Span, context: &Context) -> Proposa
 fn delete_value(value: &Expr, context: &Context) -> Proposal {
     let jumps = is_jump(value);
     let proposal = delete_code(value, Edit::new(expr_span(value), "{}"), jumps, context);
-    Proposal { is_unbraced: !jumps, ..proposal }
+    Proposal { marks: Marks { is_unbraced: !jumps, ..proposal.marks }, ..proposal }
 }
 
 fn delete_code(code: &impl ToTokens, edit: Edit, jumps: bool, context: &Context) -> Proposal {

@@ -16,7 +16,7 @@ use crate::{
     identity::Spelling,
     runs::Run,
     site::Shape,
-    syntax::{end_of, expr_span, has_let, is_integer, span_of},
+    syntax::{end_of, has_let, is_integer, span_of},
 };
 
 pub(super) fn propose(node: Node, context: &Context) -> Vec<Proposal> {
@@ -40,7 +40,7 @@ fn swap(run: &Run, context: &Context) -> Vec<Proposal> {
         let (left, right) = (run.operands[at], run.operands[at + 1]);
         let old = &context.text[operator.clone()];
         let new = if old == "&&" { "||" } else { "&&" };
-        let shown = context.quote(&(expr_span(left).start..expr_span(right).end));
+        let shown = run.quote(at, left, context.text);
         let description = format!("replace `{old}` with `{new}` in `{shown}`");
         let edit = operator_edit(context.text, left, operator.clone(), new);
         let spelling = Spelling::of(quote!(#left #old #right));

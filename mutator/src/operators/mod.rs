@@ -11,11 +11,14 @@ mod comparison;
 mod condition;
 mod deletion;
 mod earlier_arms;
+mod error;
 mod literal;
 mod logical;
 mod method;
 mod node;
 mod proposal;
+mod same_value;
+mod text;
 
 pub(crate) use self::{
     earlier_arms::EarlierArms,
@@ -32,5 +35,7 @@ pub(crate) const OPERATORS: &[fn(Node, &Context) -> Vec<Proposal>] = &[
     deletion::propose,
     body::propose,
     literal::propose,
+    text::propose,
     method::propose,
+    error::propose,
 ];

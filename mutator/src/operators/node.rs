@@ -1,10 +1,13 @@
 //! What the walker gives an operator.
 
 use quote::ToTokens;
-use syn::{Arm, Block, Expr, ExprRange, FieldValue, Signature, Stmt};
+use syn::{Arm, Block, Expr, ExprRange, FieldValue, Lit, Signature, Stmt};
 
 use super::{EarlierArms, Guard};
-use crate::{Span, locals::Locals, runs::Run, site::Shape, syntax::excerpt, tokens::words};
+use crate::{
+    Span, filters::statements::Reader, locals::Locals, runs::Run, site::Shape, syntax::excerpt,
+    tokens::words,
+};
 
 /// A piece of syntax, with what its parent knows about it.
 #[derive(Clone, Copy)]
@@ -32,6 +35,7 @@ pub(crate) enum Node<'a> {
     /// A field of a struct expression that ends in `..base`. `span` includes its comma.
     FieldBeforeBase {
         field: &'a FieldValue,
+        of: &'a syn::Path,
         span: &'a Span,
     },
     Condition {
@@ -45,6 +49,12 @@ pub(crate) enum Node<'a> {
     RangePattern {
         range: &'a ExprRange,
         earlier: &'a EarlierArms,
+    },
+    LiteralPattern(&'a Lit),
+    /// A `Some(..)`, `Ok(..)` or `Err(..)` that a function or a closure with this signature returns.
+    Returned {
+        value: &'a Expr,
+        signature: &'a Signature,
     },
     /// `a + b * c`.
     ArithmeticRun(&'a Run<'a>),
@@ -91,6 +101,7 @@ pub(crate) struct Context<'a> {
     pub in_closure: bool,
     /// The node is under a `&` or a cast.
     pub is_borrowed: bool,
+    pub reader: Reader<'a>,
 }
 
 impl Context<'_> {

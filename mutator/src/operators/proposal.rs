@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use model::Operator;
+use model::{Marks, Operator};
 
-use crate::{Change, Edit, Span, identity::Spelling, site::Shape};
+use crate::{Change, Edit, Skip, Span, identity::Spelling, site::Shape};
 
 pub(crate) struct Proposal {
     pub operator: Operator,
@@ -17,10 +17,15 @@ pub(crate) struct Proposal {
     pub change: Change<Guard>,
     /// The edit takes code away, and with it what the compiler learns about types from that code.
     pub drops_code: bool,
+    /// The edit drops no code, and may still leave a type unknown.
+    pub may_lose_type: bool,
     /// The edit calls for this type's `Default`, and is not made if the type plainly has none.
     pub needs_default: Option<String>,
-    /// See [`crate::Mutant::is_unbraced`].
-    pub is_unbraced: bool,
+    /// It is not made either if that type derives its `Default`.
+    pub repeats_derived: bool,
+    /// All that the edit takes away is code that this filter skips.
+    pub skip: Option<Skip>,
+    pub marks: Marks,
 }
 
 /// Text to put around `span`, which switches an edit on at run time. Among the proposals for one
@@ -48,7 +53,10 @@ impl Proposal {
             change: Change::Unknown,
             drops_code: false,
             needs_default: None,
-            is_unbraced: false,
+            may_lose_type: false,
+            repeats_derived: false,
+            skip: None,
+            marks: Marks::default(),
         }
     }
 

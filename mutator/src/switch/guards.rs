@@ -118,6 +118,14 @@ impl Writer<'_> {
                     [own(","), after, arms(&|_| "__0".into(), "}})")].concat(),
                 )
             }
+            Shape::Try => {
+                let after = format!(
+                    ",) {{(__0,) => if {pick} == 0 {{let mut __1 = {rt}::Attempt({number}, false); \
+                     __0?; __1.1 = true;}}}})"
+                );
+                self.out.replace(span.end - 1..span.end, Vec::new());
+                (Layer::Expression, own("(match ("), own(&after))
+            }
             Shape::Statement { .. } => {
                 (Layer::Statement, own(&format!("if {pick} == 0 {{")), own("}"))
             }

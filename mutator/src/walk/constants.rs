@@ -34,6 +34,7 @@ impl Walker<'_, '_> {
         // In a macro, one expansion of a constant can keep its value while another does not.
         let is_comparable =
             self.scope.macros.rule.is_none() && EXACT_TYPES.contains(&compact(of_type).as_str());
+        self.scope.foreign_path += &format!("{name}::");
         let unit = self.constant(&name.to_string(), value);
         let unit = &mut self.found.file.units[unit];
         (unit.value_type, unit.is_comparable) = (Some(written.to_owned()), is_comparable);

@@ -11,6 +11,7 @@ use syn::{
 use super::{captures::Captures, walker::Walker};
 use crate::{
     Skip,
+    filters::branches::SkippedBranch,
     operators::{ConditionOf, Ending, Node, RangeUse},
     runs::{Run, as_arithmetic, as_logical},
     site::Shape,
@@ -32,11 +33,20 @@ impl Walker<'_, '_> {
             }
             _ if as_arithmetic(expr).is_some() => self.arithmetic(&Run::arithmetic(expr)),
             _ if receiver(expr).is_some() => self.chain(expr),
+            _ if let Some(branch) = self.skipped_branch(expr) => self.nested(|walker| {
+                walker.scope.code.skipped_branches.push(Rc::new(branch));
+                walker.parts_of(expr);
+            }),
             _ => {
+                self.offer_if_returned(expr);
                 self.offer(Node::Expression(expr));
                 self.parts_of(expr);
             }
         }
+    }
+
+    fn skipped_branch(&self, expr: &Expr) -> Option<SkippedBranch> {
+        if self.scope.item.is_test { None } else { SkippedBranch::of(expr, self.reader()) }
     }
 
     fn parts_of(&mut self, expr: &Expr) {
@@ -64,6 +74,7 @@ impl Walker<'_, '_> {
             Expr::Closure(closure) => self.nested(|walker| walker.closure(closure)),
             Expr::Async(future) => self.nested(|walker| {
                 walker.capture(future, future.capture.is_some());
+                walker.scope.code.signature = None;
                 walker.visit_block(&future.block);
             }),
             Expr::Match(choice) => self.match_expression(choice),
@@ -71,6 +82,10 @@ impl Walker<'_, '_> {
             Expr::Call(call) => {
                 self.visit_expr(&call.func);
                 self.arguments(expr, &call.args);
+            }
+            Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => {
+                self.note_returned(value);
+                self.visit_expr(value);
             }
             Expr::Reference(_) => self.borrowed(expr),
             // A cast gives its type to the literal in `!0 as u64`, and a guard would stop that.
@@ -149,6 +164,7 @@ impl Walker<'_, '_> {
             if sets_capacity || changes_capacity(call) {
                 walker.filter(Skip::CAPACITY);
             }
+            walker.exclude_call(call);
             arguments.into_iter().for_each(|argument| walker.visit_expr(argument));
         });
     }
@@ -163,7 +179,11 @@ impl Walker<'_, '_> {
             let visit = |walker: &mut Self| {
                 walker.scope.code.statement = Some(span_of(&field.member).start);
                 if value.rest.is_some() {
-                    walker.offer(Node::FieldBeforeBase { field, span: &span_of(&with_comma) });
+                    walker.offer(Node::FieldBeforeBase {
+                        field,
+                        of: &value.path,
+                        span: &span_of(&with_comma),
+                    });
                 }
                 walker.visit_expr(&field.expr);
             };
@@ -224,6 +244,7 @@ impl Walker<'_, '_> {
         }
         code.is_borrowed = false;
         self.capture(closure, closure.capture.is_some());
+        self.begin_closure_returns(closure);
         match &*closure.body {
             Expr::Block(body) if body.label.is_none() => self.tick_before(&body.block),
             body => {

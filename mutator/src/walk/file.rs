@@ -9,7 +9,9 @@ use super::{
     walker::Walker,
 };
 use crate::{
-    Options, ParseError, Problem, Skip, SourceFile, TestKind, Unmutated, const_use, inventory,
+    Options, ParseError, Problem, Skip, SourceFile, TestKind, Unmutated, const_use,
+    filters::header,
+    inventory,
     lookups::Lookups,
     markers::{self, Markable},
     nesting::Nesting,
@@ -27,7 +29,8 @@ pub(crate) fn read<'a>(
     let text = lookups.read(path)?;
     let tokens = parse::tokenize(&text, module.root.edition_2015)?;
     let mut walker = Walker::new(module, &text, options, not_logging, lookups);
-    if is_generated(&text) {
+    name.clone_into(&mut walker.found.file.name);
+    if header::is_generated(&text) {
         walker.filter(Skip::GENERATED);
     }
     if module.is_expression {
@@ -50,7 +53,7 @@ pub(crate) fn read<'a>(
     found.file.tests.extend(inventory::doc_examples(&text));
     const_use::in_doc_examples(&text, &mut found.const_use.evaluated);
     found.file.mutants.sort_by_key(|mutant| (mutant.edit.span.start, mutant.edit.span.end));
-    (found.file.path, found.file.name, found.file.text) = (path.to_owned(), name.to_owned(), text);
+    (found.file.path, found.file.text) = (path.to_owned(), text);
     if let Some(markables) = markables {
         apply_markers(&mut found, tokens, markables);
     }
@@ -88,11 +91,6 @@ fn in_runs_of_lines(file: &SourceFile) -> Vec<Unmutated> {
         goes_on
     });
     all
-}
-
-fn is_generated(text: &str) -> bool {
-    let mut lines = text.trim_start_matches('\u{feff}').lines().take(5).map(str::trim_start);
-    lines.any(|line| line.starts_with(['/', '*', '#']) && line.contains("@generated"))
 }
 
 fn apply_markers(found: &mut Findings, tokens: proc_macro2::TokenStream, markables: Vec<Markable>) {

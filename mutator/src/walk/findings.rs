@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::scope::ItemScope;
 use crate::{
-    CrateRoot, Problem, RootKind, SourceFile, Span, const_use::ConstUse,
+    CrateRoot, Problem, RootKind, SourceFile, Span, attributes::DefaultSource, const_use::ConstUse,
     macros::definitions::Definition, shape::Declarations,
 };
 
@@ -50,8 +50,8 @@ pub(crate) struct Findings<'a> {
     pub modules: Vec<Module<'a>>,
     pub problems: Vec<Problem>,
     pub const_use: ConstUse,
-    /// Names of types, each with whether this file may give it a `Default`.
-    pub types: Vec<(String, bool)>,
+    /// Names of types, each with the `Default` that this file gives it.
+    pub types: Vec<(String, DefaultSource)>,
     pub declarations: Declarations,
     pub macros: Vec<Definition>,
     /// The macro calls in product code.

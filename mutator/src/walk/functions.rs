@@ -29,6 +29,7 @@ impl Walker<'_, '_> {
         }
         let unit = self.unit_of(attrs, signature, block);
         self.scope.item.path = format!("{}::", unit.name);
+        self.scope.foreign_path += &format!("{}::", signature.ident);
         let unit = self.enter_unit(unit, Clues::in_function(signature, block));
         self.scope.locals = Rc::new(Locals::of(signature, block));
         self.scope.code.anchor = self.site(block_span(block), Shape::Entry);
@@ -46,6 +47,7 @@ impl Walker<'_, '_> {
             self.endings.insert(block_span(block).start, Ending::Function);
         }
 
+        self.begin_returns(signature, block);
         self.offer(Node::Function { signature, block });
         // With no unit, a pattern among the parameters gives no mutant outside the body.
         self.nested(|walker| {

@@ -4,7 +4,10 @@ use syn::{Item, Type, visit::Visit};
 
 use super::walker::Walker;
 use crate::{
-    Skip, attributes, inventory,
+    Skip,
+    attributes::{self, DefaultSource},
+    filters::foreign_names,
+    inventory,
     syntax::{compact, span_of},
     tokens::{last_name, words},
 };
@@ -46,18 +49,19 @@ impl Walker<'_, '_> {
             Item::Impl(block) => self.impl_block(block),
             Item::Trait(definition) => {
                 self.scope.item.path = format!("{}{}::", self.scope.item.path, definition.ident);
+                self.scope.foreign_path += &format!("{}::", definition.ident);
                 definition.items.iter().for_each(|item| self.visit_trait_item(item));
             }
             Item::Struct(it) => {
-                self.note_type(it.ident.to_string(), attributes::may_derive_default(&it.attrs));
+                self.note_type(it.ident.to_string(), attributes::default_source(&it.attrs));
                 self.note_evaluated(item);
             }
             Item::Enum(it) => {
-                self.note_type(it.ident.to_string(), attributes::may_derive_default(&it.attrs));
+                self.note_type(it.ident.to_string(), attributes::default_source(&it.attrs));
                 self.note_evaluated(item);
             }
             Item::Type(alias) => {
-                self.note_type(alias.ident.to_string(), true);
+                self.note_type(alias.ident.to_string(), DefaultSource::Unknown);
                 self.note_evaluated(item);
             }
             _ => {}
@@ -65,9 +69,9 @@ impl Walker<'_, '_> {
     }
 
     /// What a macro declares is left out, since nothing shows whether the macro is ever expanded.
-    fn note_type(&mut self, name: String, may_have_default: bool) {
+    fn note_type(&mut self, name: String, default: DefaultSource) {
         if !self.scope.macros.is_inside {
-            self.found.types.push((name, may_have_default));
+            self.found.types.push((name, default));
         }
     }
 
@@ -100,7 +104,7 @@ impl Walker<'_, '_> {
                 if implemented.ident == "Debug" {
                     self.filter(Skip::DEBUG_IMPL);
                 } else if implemented.ident == "Default" {
-                    self.note_type(self_type.clone(), true);
+                    self.note_type(self_type.clone(), DefaultSource::Unknown);
                 }
                 format!("<{self_type} as {}>", compact(implemented))
             }
@@ -110,6 +114,7 @@ impl Walker<'_, '_> {
         if !self.scope.item.is_test {
             self.found.declarations.add_impl(&self.scope.item.path, block);
         }
+        self.scope.foreign_path += &format!("{}::", foreign_names::of_impl(block, self.text));
         self.scope.self_type = Some(self_type);
         block.items.iter().for_each(|item| self.visit_impl_item(item));
     }

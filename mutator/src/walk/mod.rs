@@ -3,6 +3,7 @@
 
 mod captures;
 mod constants;
+mod exclusions;
 mod expressions;
 mod file;
 mod findings;
@@ -14,6 +15,7 @@ mod modules;
 mod mutants;
 mod patterns;
 mod placement;
+mod returns;
 mod scope;
 mod statements;
 mod unwalked;

@@ -5,6 +5,7 @@ use syn::{ext::IdentExt, visit::Visit};
 
 use super::{
     findings::{Module, folder_of},
+    scope::Exclusion,
     walker::Walker,
 };
 use crate::{
@@ -23,6 +24,7 @@ impl<'a> Walker<'a, '_> {
         if let Some((_, items)) = &module.content {
             let folder = paths.first().map_or_else(|| self.folder().join(name), |p| beside.join(p));
             self.scope.folder = Some(folder);
+            self.scope.foreign_path += &format!("{}::", module.ident);
             items.iter().for_each(|item| self.visit_item(item));
             return;
         }
@@ -30,6 +32,7 @@ impl<'a> Walker<'a, '_> {
         if self.scope.macros.is_inside {
             return;
         }
+        self.count_exclusions_as_used();
         for file in paths.iter().map(|path| beside.join(path)) {
             self.found.modules.push(self.declared(folder_of(&file), file, at));
         }
@@ -113,6 +116,8 @@ impl<'a> Walker<'a, '_> {
         let mut inherited = self.scope.item.clone();
         // Each file says for itself whether it was generated.
         inherited.skips.retain(|(_, skip)| *skip != Skip::GENERATED);
+        inherited.exclusions =
+            inherited.exclusions.iter().map(Exclusion::in_another_file).collect();
         let root = self.module.root;
         Module { root, file, folder, inherited, is_expression: false, is_guess: false, declared_at }
     }

@@ -7,11 +7,11 @@ use std::{
     sync::Arc,
 };
 
-use model::{Names, Operator};
+use model::{Marks, Names, Operator};
 
 use super::{scope::Scope, walker::Walker};
 use crate::{
-    Change, Edit, Mutant, RootKind, Span,
+    Change, Edit, Mutant, RootKind, Skip, Span,
     identity::{digest, essence},
     inference::Typing,
     macros::rules::as_written,
@@ -37,6 +37,7 @@ impl Walker<'_, '_> {
             self_type: self.scope.self_type.as_deref(),
             in_closure: !self.scope.code.captures.is_empty(),
             is_borrowed: self.scope.code.is_borrowed,
+            reader: self.reader(),
         };
         let proposals =
             Vec::from_iter(OPERATORS.iter().flat_map(|propose| propose(node, &context)));
@@ -56,12 +57,31 @@ impl Walker<'_, '_> {
             let wanted = match (&proposal.guard, self.scope.code.limit) {
                 (Some(guard), _) => self.behind(guard, &proposal.edit, &mut sites),
                 // This guard holds whole copies of the pattern, and so can hold any edit of it.
-                (None, Some(guard)) if matches!(node, Node::RangePattern { .. }) => guard,
+                (None, Some(guard))
+                    if matches!(node, Node::RangePattern { .. } | Node::LiteralPattern(_)) =>
+                {
+                    guard
+                }
                 (None, _) => Placement::Copy,
             };
             let change = proposal.change.clone().map_site(|guard| self.site_of(&guard, &mut sites));
-            self.add_mutant(unit, proposal, draft, wanted, change);
+            let skip = self.skip_of(node, proposal);
+            self.add_mutant(unit, proposal, draft, (wanted, change), skip);
         }
+    }
+
+    fn skip_of(&mut self, node: Node, proposal: &Proposal) -> Option<Skip> {
+        let excluded = self.exclusion_of(node, proposal);
+        let Scope { item, code, .. } = &self.scope;
+        let mut skips = item.skips.iter();
+        let of_scope = skips.find(|(only, _)| only.is_none_or(|only| only == proposal.operator));
+        let of_branch = code.skipped_branches.iter().find_map(|it| it.skip_of(&proposal.edit.span));
+        of_scope
+            .map(|(_, skip)| skip)
+            .or(of_branch)
+            .or(proposal.skip.as_ref())
+            .cloned()
+            .or(excluded)
     }
 
     fn site_of(&mut self, guard: &Guard, sites: &mut Sites) -> usize {
@@ -85,13 +105,13 @@ impl Walker<'_, '_> {
         unit: usize,
         proposal: &Proposal,
         draft: &Arc<Draft>,
-        wanted: Placement,
-        change: Change,
+        (wanted, change): (Placement, Change),
+        skip: Option<Skip>,
     ) {
         let Proposal { operator, spelling, .. } = proposal;
         let Some(edit) = self.as_made_here(&proposal.edit) else { return };
         let presence = self.presence(unit);
-        let Scope { item, code, .. } = &self.scope;
+        let code = &self.scope.code;
 
         let lost =
             if proposal.drops_code { code.clues.lost_with(&edit.span) } else { Typing::Settled };
@@ -115,7 +135,6 @@ impl Walker<'_, '_> {
             &spelling.exact,
             new_text,
         ]);
-        let skip = item.skips.iter().find(|(only, _)| only.is_none_or(|only| only == *operator));
         let mutant = Mutant {
             id,
             fingerprint: digest(&[name, &spelling.nameless, new_text]),
@@ -125,18 +144,18 @@ impl Walker<'_, '_> {
             family: *operator,
             description: as_written(&proposal.description),
             unit,
-            skip: skip.map(|(_, skip)| skip.clone()),
+            skip,
             change: if is_as_proposed { change } else { Change::Unknown },
             statement: code.statement.unwrap_or(file.units[unit].body.start),
             branch: code.branch,
-            in_macro: self.scope.macros.is_inside,
-            is_unbraced: proposal.is_unbraced,
+            marks: Marks { in_macro: self.scope.macros.is_inside, ..proposal.marks },
             placement: self.place(wanted, needs_copy),
-            needs_probe: lost == Typing::Inferred,
+            needs_probe: lost == Typing::Inferred || proposal.may_lose_type,
             region: self.region_around(&edit.span),
             anchor: recaptured.map_or(code.anchor, |captures| captures.anchor),
             presence,
             needs_default: proposal.needs_default.clone(),
+            repeats_derived: proposal.repeats_derived,
             edit,
         };
         self.found.file.mutants.push(mutant);

@@ -1,13 +1,16 @@
 //! The arms of a `match`, and patterns.
 
+use std::rc::Rc;
+
 use syn::{
-    Arm, Expr, Pat, Token,
+    Arm, Expr, Lit, Pat, Token,
     visit::{self, Visit},
 };
 
 use super::walker::Walker;
 use crate::{
     Span,
+    filters::branches::SkippedBranch,
     mutant::Placement,
     operators::{ConditionOf, EarlierArms, Node},
     site::Shape,
@@ -24,8 +27,10 @@ impl Walker<'_, '_> {
         let wildcard = arms.iter().position(is_wildcard).unwrap_or(0);
         let catch_all = arms.iter().position(takes_any_value).unwrap_or(0);
         let mut earlier = EarlierArms::default();
-        for (at, arm) in arms.iter().enumerate() {
+        let skipped = SkippedBranch::of_arms(arms, self.reader());
+        for (at, (arm, skipped)) in arms.iter().zip(skipped).enumerate() {
             let visit = |walker: &mut Self| {
+                walker.scope.code.skipped_branches.extend(skipped.map(Rc::new));
                 walker.scope.code.statement = Some(span_of(&arm.fat_arrow_token).start);
                 if at < wildcard {
                     walker.offer(Node::ArmBeforeWildcard { arm, next: &arms[at + 1] });
@@ -61,7 +66,8 @@ impl Walker<'_, '_> {
         for alternative in alternatives(pattern) {
             match alternative {
                 Pat::Range(range) => self.offer(Node::RangePattern { range, earlier }),
-                Pat::Lit(_) | Pat::Const(_) | Pat::Macro(_) => {}
+                Pat::Lit(literal) => self.offer(Node::LiteralPattern(&literal.lit)),
+                Pat::Const(_) | Pat::Macro(_) => {}
                 other => visit::visit_pat(self, other),
             }
         }
@@ -81,7 +87,7 @@ impl Walker<'_, '_> {
         };
         let mut contents = Contents::default();
         contents.visit_pat(tested);
-        if !contents.has_range || contents.may_bind || guard.is_some_and(|(_, it)| has_let(it)) {
+        if !contents.has_edits || contents.may_bind || guard.is_some_and(|(_, it)| has_let(it)) {
             return self.pattern(whole, earlier);
         }
         let (cases, bars): (Vec<&Pat>, Vec<Span>) = match tested {
@@ -111,14 +117,18 @@ fn takes_any_value(arm: &Arm) -> bool {
 
 #[derive(Default)]
 struct Contents {
-    has_range: bool,
+    has_edits: bool,
     may_bind: bool,
 }
 
 impl Visit<'_> for Contents {
     fn visit_pat(&mut self, pattern: &Pat) {
         match pattern {
-            Pat::Range(_) => self.has_range = true,
+            Pat::Range(_) => self.has_edits = true,
+            Pat::Lit(syn::ExprLit { lit, .. }) => {
+                self.has_edits |=
+                    matches!(lit, Lit::Str(_) | Lit::ByteStr(_) | Lit::Char(_) | Lit::Byte(_));
+            }
             Pat::Ident(name) => self.may_bind |= binds(name) || name.subpat.is_some(),
             Pat::Macro(_) | Pat::Verbatim(_) => self.may_bind = true,
             _ => visit::visit_pat(self, pattern),

@@ -40,7 +40,7 @@ impl Walker<'_, '_> {
             Shape::Pattern { bars, .. } => Some(&bars[..]),
             Shape::Comparison { operator } => Some(std::slice::from_ref(operator)),
             Shape::Link { .. } => return false,
-            Shape::Unary => Some(&[][..]),
+            Shape::Unary | Shape::Try => Some(&[][..]),
             _ => None,
         };
         let has_cut_guard =

@@ -4,11 +4,12 @@ use std::{rc::Rc, sync::Arc};
 
 use camino::Utf8PathBuf;
 use model::Operator;
+use regex::Regex;
 
 use super::captures::Captures;
 use crate::{
-    Features, Skip, Span, inference::Clues, locals::Locals, macros::repetitions::Repetitions,
-    mutant::Placement,
+    Features, Skip, Span, filters::branches::SkippedBranch, inference::Clues, locals::Locals,
+    macros::repetitions::Repetitions, mutant::Placement,
 };
 
 #[derive(Clone, Default)]
@@ -24,6 +25,8 @@ pub(super) struct Scope {
     pub self_type: Option<String>,
     /// The inline modules around this point, as folders.
     pub folder: Option<Utf8PathBuf>,
+    /// The path within the file as cargo-mutants writes it, ending in `::`.
+    pub foreign_path: String,
 }
 
 /// What comes down from the enclosing items, also into the files of their modules.
@@ -40,6 +43,21 @@ pub(crate) struct ItemScope {
     pub features: Option<Arc<Features>>,
     /// Each is for one family, or for all.
     pub skips: Vec<(Option<Operator>, Skip)>,
+    pub exclusions: Vec<Exclusion>,
+}
+
+/// A `#[mutants::exclude_re(..)]`.
+#[derive(Clone)]
+pub(crate) struct Exclusion {
+    pub pattern: Regex,
+    /// Its position among the file's markers. `None` in the file of a module below it.
+    pub marker: Option<usize>,
+}
+
+impl Exclusion {
+    pub(super) fn in_another_file(&self) -> Exclusion {
+        Exclusion { pattern: self.pattern.clone(), marker: None }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -78,4 +96,8 @@ pub(super) struct CodeScope {
     /// One for each closure and async block around this point, the outermost first.
     pub captures: Vec<Rc<Captures>>,
     pub clues: Rc<Clues>,
+    /// That of the function or closure which a `return` leaves, if its type is written down.
+    pub signature: Option<Rc<syn::Signature>>,
+    /// The branches around this point that do only what a filter skips.
+    pub skipped_branches: Vec<Rc<SkippedBranch>>,
 }

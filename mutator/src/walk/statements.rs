@@ -8,6 +8,7 @@ use syn::{
 use super::walker::Walker;
 use crate::{
     Skip, Span, attributes,
+    filters::statements::Work,
     operators::{Ending, Node},
     site::Shape,
     syntax::{block_span, changes_capacity, expr_span, span_of},
@@ -66,8 +67,16 @@ impl Walker<'_, '_> {
         match expr {
             Expr::Macro(call) => self.filter_macro(&call.mac),
             _ if changes_capacity(expr) => self.filter(Skip::CAPACITY),
+            Expr::MethodCall(_) if let Work::Skipped(skip) = self.reader().expression(expr) => {
+                self.filter(skip);
+            }
             _ => {}
         }
+        self.exclude_call(match expr {
+            Expr::Try(tried) => &tried.expr,
+            Expr::Await(awaited) => &awaited.base,
+            _ => expr,
+        });
     }
 
     /// Notes the blocks and match arms that give `expr` its value, which is `()`.

@@ -1,6 +1,10 @@
 //! The walker's state, and the steps that all parts of the walk share.
 
-use std::{collections::HashMap, rc::Rc, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+    sync::Arc,
+};
 
 use syn::{Attribute, visit::Visit};
 
@@ -10,6 +14,7 @@ use super::{
 };
 use crate::{
     Marker, Obstacle, Options, Skip, SourceFile, Span, Unit, Unmutated, attributes,
+    filters::statements::Reader,
     identity::strict_digest,
     inference::Clues,
     lookups::Lookups,
@@ -21,7 +26,7 @@ use crate::{
 
 pub(super) struct Walker<'a, 'b> {
     pub text: &'b str,
-    options: &'b Options,
+    pub options: &'b Options,
     /// The package's own macros that only have the name of a logging macro.
     pub not_logging: &'b [String],
     pub lookups: &'b Lookups,
@@ -31,6 +36,8 @@ pub(super) struct Walker<'a, 'b> {
     pub scope: Scope,
     /// For the blocks and arms whose value is `()`, by their `{` or `=>`: what follows them.
     pub endings: HashMap<usize, Ending>,
+    /// The ends of the values that are returned, until the walk comes to them.
+    pub returned: HashSet<usize>,
     /// The position of each of the file's presence marks.
     pub presences: HashMap<Presence, usize>,
     /// `None` in a file that cannot hold a marker.
@@ -62,13 +69,15 @@ impl<'a, 'b> Walker<'a, 'b> {
             found: Findings { file, ..Findings::default() },
             scope: Scope { item: module.inherited.clone(), ..Scope::default() },
             endings: HashMap::new(),
+            returned: HashSet::new(),
             presences: HashMap::new(),
             markables: if text.contains("mutate:") { Some(Vec::new()) } else { None },
         }
     }
 
     pub fn file(&mut self, file: &syn::File) {
-        self.apply_attributes(&file.attrs, 0);
+        let first = file.attrs.iter().find(|attribute| !attribute.path().is_ident("doc"));
+        self.apply_attributes(&file.attrs, first.map_or(0, |it| span_of(it).start));
         self.note_condition(0..self.text.len());
         file.items.iter().for_each(|item| self.visit_item(item));
     }
@@ -136,6 +145,7 @@ impl<'a, 'b> Walker<'a, 'b> {
                 covers: 0..0,
             });
         }
+        self.add_exclusions(attributes, at);
         for call in attributes::calls_for_values(attributes) {
             let document = self.included_file(&call);
             self.found.file.documents.extend(document);
@@ -144,10 +154,13 @@ impl<'a, 'b> Walker<'a, 'b> {
 
     /// Skips the rest of this scope, unless the filter is turned off.
     pub fn filter(&mut self, skip: Skip) {
-        let off = &self.options.filters.off;
-        if !matches!(skip, Skip::Filter { setting, .. } if off.contains(&setting)) {
+        if !self.options.filters.is_off(&skip) {
             self.scope.item.skips.push((None, skip));
         }
+    }
+
+    pub fn reader(&self) -> Reader<'b> {
+        Reader { filters: &self.options.filters, not_logging: self.not_logging }
     }
 
     /// Adds a unit to the file, and makes it that of the rest of this scope. Gives its position.

@@ -93,6 +93,70 @@ fn a_body_is_not_replaced_with_itself() {
 }
 
 #[test]
+fn nor_with_another_spelling_of_itself() {
+    let table: &[(&str, &str, &[&str])] = &[
+        (
+            "u8",
+            "0",
+            &["0u8", "(0x0)", "return 0_u8;", "u8::default()", "u8::MIN", "let _ = a; 0", "b'\\0'"],
+        ),
+        ("i8", "-1", &["-1i8", "{ -(1) }"]),
+        ("f32", "0.0", &["0.", "0f32", "0.00", "0 as f32", "<f32>::default()"]),
+        ("bool", "false", &["(false)", "bool::default()"]),
+        (
+            "String",
+            "String::new()",
+            &[
+                "\"\".to_string()",
+                "\"\".into()",
+                "String::from(\"\")",
+                "std::string::String::default()",
+            ],
+        ),
+        ("Cow<str>", "\"\".into()", &["Cow::Borrowed(\"\")", "Default::default()"]),
+        ("&str", "\"\"", &["r\"\"", "Default::default()"]),
+        (
+            "Vec<u8>",
+            "Vec::new()",
+            &["Vec::default()", "Vec::<u8>::new()", "std::vec![]", "[].to_vec()"],
+        ),
+        ("Vec<u8>", "vec![0]", &["vec![0u8]"]),
+        ("Option<u8>", "None", &["Option::None", "None::<u8>", "return None;"]),
+        ("Option<u8>", "Some(0)", &["Option::Some(Default::default())"]),
+        ("fmt::Result", "Ok(())", &["Ok(Default::default())", "return Result::Ok(());"]),
+        ("&[u8]", "&[]", &["&[][..]", "b\"\"", "Default::default()"]),
+        ("[u8; 2]", "[0; 2]", &["[0u8, 0]", "Default::default()"]),
+        ("(u8, bool)", "(0, true)", &["(0u8, true)"]),
+        ("Box<u8>", "Box::new(0)", &["Box::default()"]),
+        ("HashMap<u8, u8>", DEFAULT, &["HashMap::new()", "HashMap::default()"]),
+        ("impl Iterator<Item = u8>", "std::iter::empty()", &["iter::empty()", "[].into_iter()"]),
+    ];
+    for (returned, value, spellings) in table {
+        let is_proposed = |body: &str| {
+            let file = file_of(Body, &format!("fn f() -> {returned} {{ {body} }}"));
+            file.mutants.iter().any(|it| it.edit.replacement == format!("{{ {value} }}"))
+        };
+        assert!(is_proposed("g()"), "{value}");
+        spellings.iter().for_each(|body| assert!(!is_proposed(body), "{body}"));
+    }
+    check("fn f() -> f32 { -0.0 }", &["0.0", "1.0", "-1.0"]);
+    check("fn f() -> u8 { g(); 0 }", &["0", "1"]);
+    check("fn f() -> Name { \"\".into() } fn g() -> Name { Name::new() }", &[DEFAULT; 2]);
+}
+
+#[test]
+fn a_derived_default_does_not_replace_its_own_fields() {
+    let with = |definition: &str, value: &str| {
+        format!(
+            "{definition} impl A {{ fn new() -> Self {{ Self {{ a: {value}, b: Vec::new() }} }} }}"
+        )
+    };
+    check(&with("#[derive(Default)] struct A;", "0"), &[]);
+    check(&with("#[derive(Default)] struct A;", "1"), &[DEFAULT]);
+    check(&with("struct A; impl Default for A {}", "0"), &[DEFAULT]);
+}
+
+#[test]
 fn a_const_fn_gets_constant_values() {
     check("const fn f() -> A { g() }", &[]);
     check("const fn f() -> String { g() }", &["String::new()"]);

@@ -200,7 +200,7 @@ fn a_call_among_items_has_units_of_its_own() {
 #[test]
 fn a_mutant_in_a_macro_takes_no_id_from_one_outside() {
     let both = file_of(Comparison, "fn f() { other!(a == b); a == b; }");
-    assert_eq!(each(&both, |mutant| mutant.in_macro), [true, false]);
+    assert_eq!(each(&both, |mutant| mutant.marks.in_macro), [true, false]);
     assert_eq!(both.mutants[1].id, file_of(Comparison, "fn f() { a == b; }").mutants[0].id);
     assert_eq!(both.mutants[0].fingerprint, both.mutants[1].fingerprint);
     assert_ne!(both.mutants[0].id, both.mutants[1].id);
@@ -297,8 +297,10 @@ fn ranges_before_a_wildcard_are_tested_in_a_match_guard() {
     }
     let text = switchable(Literal, "fn f() { matches!(a, 'a'..='c' | 'x' if b) }");
     let tests = " ref __value if (match ::__mutate::pick(3) {0 => match *__value {'a'..='c' => true, _ => false}, \
-        1 => match *__value {'a'..'c' => true, _ => false}, _ => false} || match ::__mutate::pick(4) \
-        {0 => match *__value {'x' => true, _ => false}, _ => false}) && ( b))";
+        1 => match *__value {'b'..='c' => true, _ => false}, \
+        2 => match *__value {'a'..'c' => true, _ => false}, _ => false} || match ::__mutate::pick(4) \
+        {0 => match *__value {'x' => true, _ => false}, \
+        3 => match *__value {'\\x7f' => true, _ => false}, _ => false}) && ( b))";
     assert!(text.contains(tests), "{text}");
 }
 

@@ -234,7 +234,7 @@ fn adaptors_are_dropped() {
 fn a_description_quotes_the_code() {
     let table = [
         (Comparison, "a == b", "replace `==` with `!=` in `a == b`"),
-        (Bitwise, "x * a << b", "replace `<<` with `>>` in `a << b`"),
+        (Bitwise, "x * a << b", "replace `<<` with `>>` in `x * a << b`"),
         (Bitwise, "a <<= b", "replace `<<=` with `>>=` in `a <<= b`"),
         (Logical, "(a) && b", "replace `&&` with `||` in `(a) && b`"),
         (Logical, "!a[0]", "delete `!` in `!a[0]`"),
@@ -264,8 +264,7 @@ fn a_description_quotes_the_code() {
 
 #[test]
 fn families_are_named() {
-    let names =
-        "comparison, arithmetic, bitwise, logical, condition, deletion, body, literal, method";
+    let names = "comparison, arithmetic, bitwise, logical, condition, deletion, body, literal, method, error";
     assert_eq!(Operator::ALL.map(|family| family.to_string()).join(", "), names);
     assert_eq!(
         Vec::from_iter(names.split(", ").map(|n| n.parse::<Operator>().unwrap())),
@@ -273,4 +272,20 @@ fn families_are_named() {
     );
     let fault = format!("`x` is no operator family; the families are {names}");
     assert_eq!("x".parse::<Operator>(), Err(fault));
+}
+
+#[test]
+fn a_description_quotes_all_that_its_operator_binds() {
+    let quoted = |family, code: &str| {
+        let quote = |it: &str| it.rsplit('`').nth(1).unwrap().to_owned();
+        let mut all = each(&file_of(family, &in_function(code)), |m| quote(&m.description));
+        all.dedup();
+        all
+    };
+    let word = "(hi as u16) << 8 | lo as u16";
+    assert_eq!(quoted(Bitwise, word), ["(hi as u16) << 8", word]);
+    assert_eq!(quoted(Arithmetic, "a - b * c - d"), ["a - b * c", "b * c", "a - b * c - d"]);
+    assert_eq!(quoted(Logical, "a || b && c"), ["a || b && c", "b && c"]);
+    let long = format!("{} && b && c", "a".repeat(70));
+    assert_eq!(quoted(Logical, &long)[1], "… b && c");
 }

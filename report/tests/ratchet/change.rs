@@ -168,7 +168,7 @@ proptest! {
 #[test]
 fn a_baseline_from_before_macros_fails_on_none_of_their_survivors_until_the_next() {
     let (old, mut now) = (baseline_of(&report(&[], &[])), report(&["a/f/x", "a/m/y"], &[]));
-    (now.mutants[1].in_macro, now.run.kinds.macros) = (true, true);
+    (now.mutants[1].marks.in_macro, now.run.kinds.macros) = (true, true);
     let first = gate_against(old.clone().into(), &now);
     assert_eq!(
         (first.new, first.unbaselined),
@@ -192,7 +192,7 @@ fn a_baseline_from_before_macros_fails_on_none_of_their_survivors_until_the_next
     assert_eq!(loosened(&old, &stored), ["it gained a: f: x"]);
     assert_eq!(loosened(&stored, &old), ["it no longer covers macros"]);
 
-    now.mutants[1] =
-        cargo_mutate_report::Mutant { in_macro: true, ..mutant("a/m/z", Status::Survived) };
+    now.mutants[1] = mutant("a/m/z", Status::Survived);
+    now.mutants[1].marks.in_macro = true;
     assert_eq!(gate_against(stored.into(), &now).new, ["a/m/z"]);
 }

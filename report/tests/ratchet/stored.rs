@@ -164,7 +164,7 @@ fn json_of_the_wrong_form_is_damage() {
 fn earlier_releases_excuse_the_unbraced_deletions_which_they_did_not_make() {
     let mut now = Report::parse(SECOND[1]).unwrap();
     now.mutants.push(cargo_mutate_report::Mutant {
-        is_unbraced: true,
+        marks: model::Marks { is_unbraced: true, ..Default::default() },
         ..crate::samples::mutant("a/f/x", Status::Survived)
     });
     for previous in SECOND {
@@ -173,4 +173,22 @@ fn earlier_releases_excuse_the_unbraced_deletions_which_they_did_not_make() {
         previous.kinds.unbraced = true;
         assert_eq!(crate::samples::gate_against(previous, &now).new, ["a/f/x"]);
     }
+}
+
+#[test]
+fn earlier_releases_excuse_the_errors_and_texts_which_they_did_not_mutate() {
+    let mut now = Report::parse(SECOND[1]).unwrap();
+    let [mut error, mut text] =
+        ["a/f/x", "a/f/y"].map(|id| crate::samples::mutant(id, Status::Survived));
+    error.operator = model::Operator::Error;
+    (text.operator, text.marks.is_text) = (model::Operator::Literal, true);
+    now.mutants.extend([error, text]);
+    now.run.kinds = cargo_mutate_report::MutantKinds::of(model::Operator::ALL);
+    for previous in SECOND {
+        let gate = crate::samples::gate_against(Previous::parse(previous).unwrap(), &now);
+        assert_eq!((gate.passed, gate.unbaselined), (true, vec!["a/f/x".into(), "a/f/y".into()]));
+    }
+    let next = Baseline::parse(SECOND[0]).unwrap().tighten(&now, true, |_| false, None);
+    let stored = Baseline::parse(&next.baseline.render()).unwrap();
+    assert!(next.gained.is_empty() && stored.kinds.texts && stored == next.baseline);
 }

@@ -13,6 +13,7 @@ use crate::{
     job::Job,
     packages::Packages,
     shim::{orders::Orders, role::Role, rustc::LONG_EVALUATION},
+    toolchain::Overrides,
 };
 
 /// Cargo, for some of a job's packages.
@@ -52,7 +53,15 @@ impl<'j> Cargo<'j> {
                 cargo.env(name, &tree.output);
             }
         }
-        cargo.args(toolchain.given_files.iter().rev().map(|file| format!("--config={file}")));
+        let Overrides { target, config } = &toolchain.overrides;
+        cargo.args(target.iter().map(|target| format!("--target={target}")));
+        cargo.args(config.iter().map(|source| format!("--config={source}")));
+        if !config.is_empty() && toolchain.configuration.contains("build-dir") {
+            cargo.arg(format!(
+                "--config=build.build-dir={}",
+                toml::Value::from(tree.output.as_str())
+            ));
+        }
         for (key, real) in &toolchain.path_settings {
             let place = self.in_the_copy(tree, real).map(|it| toml::Value::from(it.as_str()));
             cargo.args(place.map(|place| format!("--config={key}={place}")));
@@ -151,6 +160,10 @@ impl<'j> Cargo<'j> {
         set("term.progress.when", "never".into());
         set("build.rustc-workspace-wrapper", session.shim(Role::Rustc).as_str().into());
         set("build.rustdoc", session.shim(Role::Rustdoc).as_str().into());
+        let runner = orders.switch.as_ref().map(|switch| switch.runner.to_string_lossy());
+        if let Some((key, value)) = runner.and_then(|it| toolchain.runner_setting(&it)) {
+            set(&key, value);
+        }
         let wrapper = toolchain.wrapper.as_ref().map(|_| session.shim(Role::Wrapper));
         set("build.rustc-wrapper", wrapper.unwrap_or_default().as_str().into());
         if toolchain.wrapper.is_some() || toolchain.workspace_wrapper.is_some() {

@@ -1,6 +1,6 @@
 //! Cargo's configuration files, with those that they `include`.
 
-use std::fs;
+use std::{fmt, fs};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_config2::{Config, ResolveOptions};
@@ -11,8 +11,53 @@ use crate::error::{At, Error};
 /// Cargo refuses a circle of includes in its own words. This only ends the search.
 const DEEPEST_INCLUDE: usize = 16;
 
+/// What one `--config` gives cargo.
+#[derive(Clone, Debug)]
+pub enum ConfigSource {
+    File(Utf8PathBuf),
+    /// `KEY=VALUE`.
+    Setting(String),
+}
+
+impl ConfigSource {
+    /// A relative path starts at `root`.
+    pub fn parse(argument: &str, root: &Utf8Path) -> Result<ConfigSource, Error> {
+        let path = root.join(argument);
+        if path.is_file() {
+            let text = fs::read_to_string(&path).at(&path)?;
+            return match text.trim_start_matches('\u{feff}').parse::<Table>() {
+                Ok(_) => Ok(ConfigSource::File(path)),
+                Err(error) => Err(Error::Usage(format!("could not use {path}: {error}"))),
+            };
+        }
+        // Cargo takes one dotted key, and no table.
+        let is_one_value = |(key, value): (&str, &str)| {
+            !key.trim_start().starts_with('[') && !value.trim_start().starts_with('{')
+        };
+        if argument.split_once('=').is_some_and(is_one_value) && argument.parse::<Table>().is_ok() {
+            return Ok(ConfigSource::Setting(argument.to_owned()));
+        }
+        Err(Error::Usage(format!(
+            "`--config {argument}` is no file, and no TOML such as `profile.test.opt-level=1` or \
+             `env.NAME=\"value\"`"
+        )))
+    }
+}
+
+impl fmt::Display for ConfigSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            ConfigSource::File(path) => path.fmt(f),
+            ConfigSource::Setting(setting) => setting.fmt(f),
+        }
+    }
+}
+
 pub(crate) struct ConfigFile {
-    pub path: Utf8PathBuf,
+    /// `None` for a setting on the command line.
+    pub path: Option<Utf8PathBuf>,
+    /// It comes from a `--config`, and so counts more than a variable.
+    is_given: bool,
     table: Table,
     /// What its relative paths start from.
     base: Utf8PathBuf,
@@ -23,9 +68,19 @@ pub(crate) fn found_from(directory: &Utf8Path) -> impl Iterator<Item = Utf8PathB
     cargo_config2::Walk::new(directory.as_std_path()).flat_map(Utf8PathBuf::try_from)
 }
 
-pub(crate) fn files_for(directory: &Utf8Path, given: &[Utf8PathBuf]) -> Vec<ConfigFile> {
+pub(crate) fn files_for(directory: &Utf8Path, given: &[ConfigSource]) -> Vec<ConfigFile> {
     let mut files = Vec::new();
-    for path in given.iter().cloned().chain(found_from(directory)) {
+    for source in given {
+        match source {
+            ConfigSource::File(path) => add_with_includes(path, DEEPEST_INCLUDE, &mut files),
+            ConfigSource::Setting(setting) => {
+                let (table, base) = (setting.parse().unwrap_or_default(), directory.to_owned());
+                files.push(ConfigFile { path: None, is_given: true, table, base });
+            }
+        }
+    }
+    files.iter_mut().for_each(|file| file.is_given = true);
+    for path in found_from(directory) {
         add_with_includes(&path, DEEPEST_INCLUDE, &mut files);
     }
     files
@@ -39,7 +94,8 @@ fn add_with_includes(path: &Utf8Path, depth: usize, files: &mut Vec<ConfigFile>)
         .filter_map(|entry| Some(folder.join(entry.get("path").unwrap_or(entry).as_str()?)))
         .collect();
     files.push(ConfigFile {
-        path: path.to_owned(),
+        path: Some(path.to_owned()),
+        is_given: false,
         table,
         base: folder.parent().unwrap_or(folder).to_owned(),
     });
@@ -50,7 +106,7 @@ fn add_with_includes(path: &Utf8Path, depth: usize, files: &mut Vec<ConfigFile>)
 
 /// What the files and the environment come to.
 pub(crate) fn resolve(directory: &Utf8Path, files: &[ConfigFile]) -> Result<Config, Error> {
-    if found_from(directory).eq(files.iter().map(|file| file.path.clone())) {
+    if found_from(directory).map(Some).eq(files.iter().map(|file| file.path.clone())) {
         return Config::load_with_cwd(directory).map_err(unusable);
     }
     // The crate knows no `include`, so each file gets a folder of its own, in a chain.
@@ -61,7 +117,32 @@ pub(crate) fn resolve(directory: &Utf8Path, files: &[ConfigFile]) -> Result<Conf
         let (path, text) = (folder.join(".cargo/config.toml"), file.standing_alone().to_string());
         sandbox::files::write_if_changed(&path, text.as_bytes()).at(&path)?;
     }
-    Config::load_with_options(folder, ResolveOptions::default().cargo_home(None)).map_err(unusable)
+    let mut overridden = Vec::new();
+    for file in files.iter().filter(|file| file.is_given) {
+        variables_of(&file.table, "CARGO", &mut overridden);
+    }
+    let variables =
+        std::env::vars_os().filter(|(name, _)| !overridden.iter().any(|it| name == &**it));
+    let options = ResolveOptions::default().cargo_home(None).env(variables);
+    Config::load_with_options(folder, options).map_err(unusable)
+}
+
+/// The variables that these settings take the place of. Flags add up, and so replace none.
+fn variables_of(table: &Table, prefix: &str, variables: &mut Vec<String>) {
+    for (key, value) in table {
+        let name = format!("{prefix}_{}", key.to_uppercase().replace(['-', '.'], "_"));
+        match value {
+            Value::Table(inner) => variables_of(inner, &name, variables),
+            Value::Array(_) if key.ends_with("flags") => {}
+            _ => variables.push(name),
+        }
+    }
+}
+
+/// The runner that a `--config` sets for this target, as it is written there.
+pub(crate) fn given_runner(files: &[ConfigFile], triple: &str) -> Option<Value> {
+    let mut given = files.iter().filter(|file| file.is_given);
+    given.find_map(|file| file.table.get("target")?.get(triple)?.get("runner").cloned())
 }
 
 pub(crate) fn unusable(error: cargo_config2::Error) -> Error {

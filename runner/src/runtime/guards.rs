@@ -48,6 +48,15 @@ pub fn saw(site: u32, value: bool) -> bool {
     value
 }
 
+/// Stands around a `?`, and notes whether that returned early.
+pub struct Attempt(pub u32, pub bool);
+
+impl Drop for Attempt {
+    fn drop(&mut self) {
+        saw(self.0, self.1);
+    }
+}
+
 #[inline(always)]
 fn observed(site: u32, bits: u8) -> u32 {
     match header() {
