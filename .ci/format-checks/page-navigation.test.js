@@ -99,11 +99,14 @@ atBothWidths("Tab and Shift+Tab between the source and the panel scroll nothing"
   await assertInView(page, `${lineOf(400)} .pin:focus`);
   await press(page, "Tab");
   await assertInView(page, "#detail:focus");
+  assert.equal(await offsetOf(page, lineOf(400)), offset);
+
   await press(page, "Escape");
+  const withNoPanel = await offsetOf(page, lineOf(400));
   await page.focus(".crumbs a");
   await press(page, "Tab");
   await assertInView(page, ".pin:focus");
-  assert.equal(await offsetOf(page, lineOf(400)), offset);
+  assert.equal(await offsetOf(page, lineOf(400)), withNoPanel);
 });
 
 atBothWidths("a reload keeps the place in a file", async (open) => {
