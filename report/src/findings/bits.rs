@@ -1,27 +1,21 @@
 //! Which bits an operand of `|` can set, judged from its text. Where the two operands share none,
 //! as in `0x80 | (c & 0x3f)`, `^` gives the same value.
 
+use super::tokens::{
+    is_balanced, is_in_word, number, operand_length, split, tokens, window, window_at_end,
+};
+
 /// The mask of an operand of which nothing is known. A negative number has its top bit too.
 const ANY: u128 = u128::MAX;
-/// Bytes read on each side of the operator, which also bounds the recursion.
-const WINDOW: usize = 200;
 /// How many names in a row are followed to their declarations.
 const LOOKUPS: usize = 3;
-
-const PAIRS: [&str; 11] = ["<<", ">>", "::", "&&", "||", "==", "!=", "<=", ">=", "=>", ".."];
-/// What binds no tighter than `|`, and so ends one of its operands.
-const BOUNDS: [&str; 22] = [
-    "|", "&&", "||", "==", "!=", "<", ">", "<=", ">=", "=", "=>", "..", ",", ";", ":", "{", "}",
-    "return", "if", "match", "in", "while",
-];
 
 /// Whether the operands of the `|` at this offset can have no bit in common.
 pub(super) fn are_disjoint(source: &str, at: usize) -> bool {
     let Some((before, rest)) = source.split_at_checked(at) else { return false };
     let Some(after) = rest.strip_prefix('|') else { return false };
     let scope = Scope { source, function: before.rsplit("fn ").next().unwrap_or_default() };
-    let start = (at.saturating_sub(WINDOW)..at).find(|at| before.is_char_boundary(*at));
-    let (left, right) = (tokens(&before[start.unwrap_or(at)..]), tokens(window(after)));
+    let (left, right) = (tokens(window_at_end(before)), tokens(window(after)));
     let left = &left[left.len() - operand_length(left.iter().rev(), -1)..];
     let right = &right[..operand_length(right.iter(), 1)];
     scope.mask(left, LOOKUPS) & scope.mask(right, LOOKUPS) == 0
@@ -140,84 +134,6 @@ fn width(integer_type: &str) -> Option<u32> {
         "size" => Some(64),
         bits => bits.parse().ok().filter(|bits| (8..=128).contains(bits)),
     }
-}
-
-fn number(word: &str) -> Option<u128> {
-    if !word.starts_with(|c: char| c.is_ascii_digit()) {
-        return None;
-    }
-    let digits = word.split(['u', 'i']).next()?.replace('_', "");
-    match digits.split_at_checked(2) {
-        Some(("0x", digits)) => u128::from_str_radix(digits, 16).ok(),
-        Some(("0o", digits)) => u128::from_str_radix(digits, 8).ok(),
-        Some(("0b", digits)) => u128::from_str_radix(digits, 2).ok(),
-        _ => digits.parse().ok(),
-    }
-}
-
-type Split<'t, 's> = (&'t [&'s str], &'s str, &'t [&'s str]);
-
-/// At the last of these operators that is outside all brackets, and has something on its left.
-fn split<'t, 's>(tokens: &'t [&'s str], operators: &[&str]) -> Option<Split<'t, 's>> {
-    let mut depth = 0;
-    for (at, token) in tokens.iter().enumerate().skip(1).rev() {
-        depth += nesting(token);
-        if depth == 0 && operators.contains(token) {
-            return Some((&tokens[..at], token, &tokens[at + 1..]));
-        }
-    }
-    None
-}
-
-/// How many of the tokens belong to the operand. `direction` is -1 if they come in reverse.
-fn operand_length<'t>(tokens: impl Iterator<Item = &'t &'t str>, direction: i32) -> usize {
-    let mut depth = 0;
-    let is_inside = |token: &&&str| {
-        depth += direction * nesting(token);
-        depth > 0 || depth == 0 && !BOUNDS.contains(token)
-    };
-    tokens.take_while(is_inside).count()
-}
-
-fn is_balanced(tokens: &[&str]) -> bool {
-    let mut depth = 0;
-    tokens.iter().all(|token| {
-        depth += nesting(token);
-        depth >= 0
-    })
-}
-
-fn nesting(token: &str) -> i32 {
-    match token {
-        "(" | "[" => 1,
-        ")" | "]" => -1,
-        _ => 0,
-    }
-}
-
-fn window(text: &str) -> &str {
-    text.char_indices().nth(WINDOW).map_or(text, |(end, _)| &text[..end])
-}
-
-fn tokens(text: &str) -> Vec<&str> {
-    let mut tokens = Vec::new();
-    for line in text.lines() {
-        let mut rest = line.split("//").next().unwrap_or_default().trim_start();
-        while let Some(first) = rest.chars().next() {
-            let length = match rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()) {
-                0 if PAIRS.iter().any(|pair| rest.starts_with(pair)) => 2,
-                0 => first.len_utf8(),
-                word => word,
-            };
-            tokens.push(&rest[..length]);
-            rest = rest[length..].trim_start();
-        }
-    }
-    tokens
-}
-
-fn is_in_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
 }
 
 #[cfg(test)]

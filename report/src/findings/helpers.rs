@@ -1,6 +1,7 @@
 //! Product code that only tests use. It is mostly a guess from names and text, so it only sets the rank.
 
 use super::declaration::{Declaration, owner};
+use super::tokens::is_in_word;
 use crate::{Mutant, Report};
 
 /// Names of packages, modules and features that serve tests, with no `-` or `_`.
@@ -77,7 +78,6 @@ fn split_off_tests(source: &str) -> (&str, &str) {
 }
 
 fn mentions<'t>(text: &'t str, name: &'t str) -> impl Iterator<Item = usize> {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
     text.match_indices(name).map(|(at, _)| at).filter(move |&at| {
         !text[..at].ends_with(is_in_word) && !text[at + name.len()..].starts_with(is_in_word)
     })

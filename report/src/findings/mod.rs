@@ -8,6 +8,7 @@ mod groups;
 mod helpers;
 mod noise;
 mod rank;
+mod tokens;
 mod untested;
 
 use std::collections::HashSet;
