@@ -22,6 +22,7 @@ mod neutral_edits;
 mod operators;
 mod options;
 mod outline;
+mod overlap;
 mod packed;
 mod parse;
 mod paths;

@@ -160,15 +160,15 @@ impl Toolchain {
         self.runner.is_empty() && self.triple.contains("-linux-gnu")
     }
 
-    /// The setting that puts `program` in place of a runner which [`Self::runner_variable`] cannot
+    /// The option that puts `program` in place of a runner which [`Self::runner_variable`] cannot
     /// replace. Cargo refuses to put a text over a list, so it has the form of that runner.
-    pub(crate) fn runner_setting(&self, program: &str) -> Option<(String, toml::Value)> {
-        let value = if self.given_runner.as_ref()?.is_array() {
+    pub(crate) fn runner_option(&self, program: &str) -> Option<String> {
+        let value: toml::Value = if self.given_runner.as_ref()?.is_array() {
             vec![program].into()
         } else {
             program.into()
         };
-        Some((format!("target.{}.runner", toml::Value::from(&*self.triple)), value))
+        Some(format!("--config=target.{}.runner={value}", toml::Value::from(&*self.triple)))
     }
 
     /// The variable through which cargo takes a runner for this target.

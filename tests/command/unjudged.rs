@@ -93,3 +93,20 @@ fn a_change_that_mends_a_feature_keeps_the_rest_of_the_merge_base() {
     project.edit("src/tax.rs", "sevn", "7");
     project.premerge(&[]).exits(0).says("Gate passed");
 }
+
+#[test]
+fn nor_does_a_target_that_is_not_chosen_or_a_function_that_only_logs() {
+    let project = shop();
+    project.write(CONFIG, "lib = true\n");
+    let project = project.branched();
+    project.write("src/main.rs", "fn main() { println!() }\n");
+    project.append("src/tax.rs", "pub fn note(n: u8) { if n > 1 { eprintln!() } }\n");
+    let run = project.premerge(&[]).exits(0).never_says("Gate passed");
+    assert_eq!(
+        unjudged(&run),
+        [
+            "src/main.rs:1-1 none of the chosen tests builds its target",
+            "src/tax.rs:4-4 a default filter skips all of it",
+        ]
+    );
+}

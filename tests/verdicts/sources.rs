@@ -81,3 +81,28 @@ pub fn check(n: u32) -> Result<u32, String> {
     let case = Case::with(&[("src/lib.rs", source), ("tests/place.rs", &test)]);
     case.meets_marks(&[]);
 }
+
+#[test]
+fn errors_and_texts_are_switched_in_the_one_build() {
+    let source = r#"
+        fn check(unit: &str) -> Result<(), u8> {
+            match unit {
+                "kg" => Ok(()), // expect killed: `"kg"` to `"xyzzy"`
+                "g" => Ok(()), // expect survived: `"g"` to `"xyzzy"`
+                _ => Err(1), // expect killed: `Err` to `Ok(())`
+            }
+        }
+        pub fn both(a: &str, b: &str) -> Result<(), u8> {
+            check(a)?; // expect killed: `?` to ``
+            check(b)?; // expect survived: `?` to ``
+            Ok(())
+        }
+        #[test] fn t() { assert_eq!((both("kg", "kg"), both("m", "kg")), (Ok(()), Err(1))); }"#;
+    let run = Case::with(&[("src/lib.rs", source)]).meets_marks(&[]);
+    assert!(run.mutants().iter().all(|it| it["engine"] == "switch"));
+    assert!(
+        run.mutants()
+            .iter()
+            .any(|it| it["reason"] == "1 test reaches this, and `check(b)` never fails")
+    );
+}

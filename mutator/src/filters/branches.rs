@@ -6,17 +6,13 @@
 //! if save(n + 1).is_err() { warn!("lost"); }   `is_err` → `is_ok`, and not `n - 1` or `if false`
 //! ```
 
-use syn::{Arm, Expr, Pat};
+use syn::{Arm, Expr};
 
 use super::{
     effects::Effects,
     statements::{Reader, Work},
 };
-use crate::{
-    Skip, Span,
-    syntax::{alternatives, compact, expr_span},
-    tokens::last_name,
-};
+use crate::{Skip, Span, overlap::are_disjoint, syntax::expr_span};
 
 pub(crate) struct SkippedBranch {
     skip: Skip,
@@ -88,47 +84,4 @@ fn if_chain<'e>(mut rest: &'e Expr, reader: Reader) -> (Work, Vec<&'e Expr>) {
         }
     }
     (work, conditions)
-}
-
-/// Whether the text shows that no value matches both.
-fn are_disjoint(one: &Pat, other: &Pat) -> bool {
-    let differ = |one: &Pat, other: &Pat| match (one, other, variant(one).zip(variant(other))) {
-        (_, _, Some((one, other))) if one != other => true,
-        (Pat::TupleStruct(one), Pat::TupleStruct(other), _) => {
-            match (&one.elems.first(), &other.elems.first()) {
-                (Some(one), Some(other)) => are_disjoint(one, other),
-                _ => false,
-            }
-        }
-        (Pat::Lit(one), Pat::Lit(other), _) => {
-            value(&one.lit).zip(value(&other.lit)).is_some_and(|(a, b)| a != b)
-        }
-        _ => false,
-    };
-    let others = alternatives(other);
-    alternatives(one).into_iter().all(|one| others.iter().all(|other| differ(one, other)))
-}
-
-/// The name of the variant that a pattern asks for. Two constants can be equal, so they have none.
-fn variant(pattern: &Pat) -> Option<String> {
-    let name = match pattern {
-        Pat::Ident(it) => it.ident.to_string(),
-        Pat::Path(syn::ExprPath { path, .. })
-        | Pat::TupleStruct(syn::PatTupleStruct { path, .. }) => last_name(path),
-        Pat::Struct(it) if it.path.segments.len() > 1 => last_name(&it.path),
-        _ => return None,
-    };
-    let is_variant = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
-    if is_variant && name != "Self" { Some(name) } else { None }
-}
-
-fn value(literal: &syn::Lit) -> Option<String> {
-    match literal {
-        syn::Lit::Str(it) => Some(it.value()),
-        syn::Lit::Char(it) => Some(it.value().to_string()),
-        syn::Lit::Byte(it) => Some(it.value().to_string()),
-        syn::Lit::Int(it) => Some(it.base10_digits().to_owned()),
-        syn::Lit::Bool(it) => Some(compact(it)),
-        _ => None,
-    }
 }

@@ -120,11 +120,11 @@ fn reads(name: &str) -> bool {
         || READING_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// Whether a logging macro's input plainly does more than it shows. Messages call all sorts of
-/// getters, so only `dbg!`, which is put around code that has to run, is held to [`READING`].
+/// Whether a logging macro's input may do more than it shows. A logger evaluates its input only at
+/// some levels, so no program can rely on that, and there only a plain change counts.
 pub(super) fn are_in_message(call: &syn::Macro) -> bool {
     match last_name(&call.path).as_str() {
-        "dbg" => calls_any(call.tokens.clone(), &|name| !reads(name)),
+        "dbg" | "eprint" | "eprintln" => calls_any(call.tokens.clone(), &|name| !reads(name)),
         _ => calls_any(call.tokens.clone(), &|name| CHANGING.contains(&name)),
     }
 }

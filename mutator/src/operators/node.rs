@@ -101,6 +101,8 @@ pub(crate) struct Context<'a> {
     pub in_closure: bool,
     /// The node is under a `&` or a cast.
     pub is_borrowed: bool,
+    /// The node is in a pattern, and no later arm would take a value that the pattern lost.
+    pub is_needed_whole: bool,
     pub reader: Reader<'a>,
 }
 

@@ -34,6 +34,7 @@ const COMPARING: [&str; 8] = [
 
 pub(super) fn propose(node: Node, context: &Context) -> Vec<Proposal> {
     match node {
+        _ if context.is_needed_whole => Vec::new(),
         Node::Expression(Expr::Binary(binary)) if is_comparison(&binary.op) => {
             in_comparison(binary, context)
         }

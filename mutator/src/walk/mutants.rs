@@ -37,6 +37,7 @@ impl Walker<'_, '_> {
             self_type: self.scope.self_type.as_deref(),
             in_closure: !self.scope.code.captures.is_empty(),
             is_borrowed: self.scope.code.is_borrowed,
+            is_needed_whole: self.scope.code.is_needed_whole,
             reader: self.reader(),
         };
         let proposals =

@@ -13,6 +13,7 @@ use crate::{
     filters::branches::SkippedBranch,
     mutant::Placement,
     operators::{ConditionOf, EarlierArms, Node},
+    overlap::are_disjoint,
     site::Shape,
     syntax::{alternatives, binds, expr_span, has_let, is_wildcard, span_of},
 };
@@ -27,6 +28,7 @@ impl Walker<'_, '_> {
         let wildcard = arms.iter().position(is_wildcard).unwrap_or(0);
         let catch_all = arms.iter().position(takes_any_value).unwrap_or(0);
         let mut earlier = EarlierArms::default();
+        let open = Vec::from_iter((0..arms.len()).filter(|at| takes_any_text(&arms[*at])));
         let skipped = SkippedBranch::of_arms(arms, self.reader());
         for (at, (arm, skipped)) in arms.iter().zip(skipped).enumerate() {
             let visit = |walker: &mut Self| {
@@ -35,20 +37,25 @@ impl Walker<'_, '_> {
                 if at < wildcard {
                     walker.offer(Node::ArmBeforeWildcard { arm, next: &arms[at + 1] });
                 }
-                walker.arm(arm, at < catch_all, &earlier);
+                let mut later = open.iter().rev().take_while(|it| **it > at);
+                let is_needed_whole = Contents::of(&arm.pat).has_edits
+                    && later.all(|it| are_disjoint(&arm.pat, &arms[*it].pat));
+                walker.arm(arm, at < catch_all, is_needed_whole && arm.guard.is_none(), &earlier);
             };
             self.attributed(&arm.attrs, || span_of(arm), visit);
             earlier.add(arm);
         }
     }
 
-    fn arm(&mut self, arm: &Arm, has_fallback: bool, earlier: &EarlierArms) {
+    fn arm(&mut self, arm: &Arm, has_fallback: bool, is_needed_whole: bool, earlier: &EarlierArms) {
         let guard = arm.guard.as_ref().map(|(keyword, test)| (keyword, &**test));
+        self.scope.code.is_needed_whole = is_needed_whole;
         if has_fallback {
             self.pattern_with_fallback(&arm.pat, guard, earlier);
         } else {
             self.pattern(&arm.pat, earlier);
         }
+        self.scope.code.is_needed_whole = false;
         if let Some((_, test)) = guard {
             self.condition(test, ConditionOf::MatchGuard);
         }
@@ -85,8 +92,7 @@ impl Walker<'_, '_> {
             Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => inner,
             _ => whole,
         };
-        let mut contents = Contents::default();
-        contents.visit_pat(tested);
+        let contents = Contents::of(tested);
         if !contents.has_edits || contents.may_bind || guard.is_some_and(|(_, it)| has_let(it)) {
             return self.pattern(whole, earlier);
         }
@@ -115,10 +121,22 @@ fn takes_any_value(arm: &Arm) -> bool {
     (is_name || matches!(arm.pat, Pat::Wild(_))) && arm.guard.is_none() && arm.attrs.is_empty()
 }
 
+fn takes_any_text(arm: &Arm) -> bool {
+    arm.guard.is_none() && alternatives(&arm.pat).into_iter().any(|it| !Contents::of(it).has_edits)
+}
+
 #[derive(Default)]
 struct Contents {
     has_edits: bool,
     may_bind: bool,
+}
+
+impl Contents {
+    fn of(pattern: &Pat) -> Contents {
+        let mut contents = Contents::default();
+        contents.visit_pat(pattern);
+        contents
+    }
 }
 
 impl Visit<'_> for Contents {

@@ -93,6 +93,8 @@ pub(super) struct CodeScope {
     pub is_evaluated: bool,
     /// See [`crate::operators::Context::is_borrowed`].
     pub is_borrowed: bool,
+    /// See [`crate::operators::Context::is_needed_whole`].
+    pub is_needed_whole: bool,
     /// One for each closure and async block around this point, the outermost first.
     pub captures: Vec<Rc<Captures>>,
     pub clues: Rc<Clues>,

@@ -43,3 +43,14 @@ fn they_are_marked_and_need_no_copy_before_a_wildcard() {
     assert_eq!(each(&file, |it| it.marks.is_text), [true, true, false]);
     assert_eq!(forms(&file, &Switchboard::new(&file, 0, true)), vec![Form::Guard; 3]);
 }
+
+#[test]
+fn one_that_no_later_arm_could_take_stays() {
+    let count = |arms: &str| {
+        let file = file_of(Literal, &in_function(&format!("match a {{ {arms} }}")));
+        file.mutants.iter().filter(|it| it.marks.is_text).count()
+    };
+    assert_eq!(count(r"b'\0' => b, b'\x01'..=b'\xff' => c"), 0);
+    assert_eq!(count(r"Some(b'\0') => b, Some(b'\x01'..) => c, None => d"), 0);
+    assert_eq!(count("Some('a') => b, Some(_) => c, None => d"), 1);
+}

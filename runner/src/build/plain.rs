@@ -22,7 +22,9 @@ pub(crate) fn build(cargo: &Cargo, tree: &Tree) -> Result<Built, Error> {
     }
     tree.check_whole()?;
     let complaint = tree.as_the_user_sees(&built.complaint());
-    if built.artifacts.is_empty() && built.errors.is_empty() && has_bad_option(cargo, tree)? {
+    let has_not_begun = built.artifacts.is_empty() && built.errors.is_empty();
+    if has_not_begun && (complaint.contains("--config cli option") || has_bad_option(cargo, tree)?)
+    {
         return Err(Error::Usage(complaint.trim_start_matches("error: ").into()));
     }
     Err(Error::DoesNotBuild(complaint))

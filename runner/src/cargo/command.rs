@@ -144,7 +144,11 @@ impl<'j> Cargo<'j> {
     /// A subcommand that builds in the tree, through the shims.
     pub fn building(&self, tree: &Tree, orders: &Orders, subcommand: &[&str]) -> Command {
         let (session, toolchain) = (self.job.session, self.job.version.toolchain);
-        let mut cargo = self.selecting(tree, subcommand);
+        let runner = orders.switch.as_ref().map(|switch| switch.runner.to_string_lossy());
+        let runner = runner.and_then(|shim| toolchain.runner_option(&shim));
+        // Of several runners, nextest takes the first and cargo the last.
+        let mut cargo = self.selecting(tree, &[subcommand, runner.as_deref().as_slice()].concat());
+        cargo.args(runner);
         cargo.arg("--target-dir").arg(&tree.output);
 
         // Settings, and not variables, so that a cargo that a test starts is free of them.
@@ -160,10 +164,6 @@ impl<'j> Cargo<'j> {
         set("term.progress.when", "never".into());
         set("build.rustc-workspace-wrapper", session.shim(Role::Rustc).as_str().into());
         set("build.rustdoc", session.shim(Role::Rustdoc).as_str().into());
-        let runner = orders.switch.as_ref().map(|switch| switch.runner.to_string_lossy());
-        if let Some((key, value)) = runner.and_then(|it| toolchain.runner_setting(&it)) {
-            set(&key, value);
-        }
         let wrapper = toolchain.wrapper.as_ref().map(|_| session.shim(Role::Wrapper));
         set("build.rustc-wrapper", wrapper.unwrap_or_default().as_str().into());
         if toolchain.wrapper.is_some() || toolchain.workspace_wrapper.is_some() {
