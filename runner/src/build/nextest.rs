@@ -28,10 +28,13 @@ fn obstacle(
     built: &Built,
     run: &Finished,
     captures: &[Capture],
-    has_wrapper: bool,
+    (config, profile): (&toml::Table, &str),
 ) -> Option<String> {
     let programs = built.artifacts.iter().filter(|it| it.target.is_bin() && !it.profile.test);
     let mut programs = programs.filter_map(|it| it.executable.as_ref());
+    let has_wrapper = has_run_wrapper(config, profile);
+    // The output also shows the scripts of a tool's configuration, unless the user has silenced it.
+    let has_script = config.contains_key("scripts") || transcript::has_setup_script(&run.output);
     if !run.succeeded() {
         let error = run.output.lines().find(|line| line.starts_with("error"));
         Some(format!("nextest says: {}", error.unwrap_or("nothing")))
@@ -40,7 +43,8 @@ fn obstacle(
             "nextest runs a test behind a wrapper script, where no mutant can be switched on"
                 .into(),
         )
-    } else if programs.any(|path| run.seen.read.contains(path)) {
+    } else if has_script && programs.any(|path| run.seen.read.contains(path)) {
+        // Cargo opens the program too, when it links that into place.
         Some(
             "a setup script runs the project's own program, which has to have the mutant too"
                 .into(),
@@ -62,9 +66,7 @@ pub(super) fn gather(
     captures.sort_by(|a, b| (&a.program, &a.arguments).cmp(&(&b.program, &b.arguments)));
     let profile =
         captures.first().and_then(|it| variable(it, "NEXTEST_PROFILE")).unwrap_or("default");
-    if let Some(why) =
-        obstacle(built, run, &captures, has_run_wrapper(&configuration(cargo, tree), profile))
-    {
+    if let Some(why) = obstacle(built, run, &captures, (&configuration(cargo, tree), profile)) {
         return Ok(Err(why));
     } else if captures.is_empty() && !job.version.is_base {
         test_args::check_none_expected(&job.settings.test_args)?;

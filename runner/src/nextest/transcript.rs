@@ -27,6 +27,11 @@ pub(crate) fn failed_tests(output: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
+/// Whether a setup script has run.
+pub(crate) fn has_setup_script(output: &str) -> bool {
+    output.lines().any(|line| line.trim_start().starts_with("SETUP"))
+}
+
 #[test]
 fn only_the_failures_that_stood_are_read() {
     let output = "    Starting 3 tests across 2 binaries
@@ -35,6 +40,7 @@ fn only_the_failures_that_stood_are_read() {
      SIGABRT [   0.019s] ( 1/12) shop::bin/till a::b
   TRY 2 FAIL [   0.091s] shop c
 error: test run failed";
+    assert!(!has_setup_script(output) && has_setup_script("  SETUP PASS [   0.004s] seed: sh"));
     assert_eq!(announced_count(output), Some(3));
     assert_eq!(Vec::from_iter(failed_tests(output)), [("shop::bin/till", "a::b"), ("shop", "c")]);
 }
