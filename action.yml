@@ -4,7 +4,8 @@ description: Mutation testing for Rust, as a pull-request check or a sharded nig
 inputs:
   job:
     description: >-
-      `check` gates a pull request and comments on it. `shard` runs one part of a full run.
+      `check` gates a pull request and comments on it. `prepare` builds once for all the shards of a
+      full run. `shard` runs one part of it.
       `merge` joins the shards, compares them with the last green run and the committed baseline,
       and updates an issue.
     default: check
@@ -37,7 +38,7 @@ inputs:
     default: ""
   max-time:
     description: >-
-      For `check` and `shard`, how long to test, such as `45m`. Keep it below the job's
+      For all jobs but `merge`, how long to test, such as `45m`. Keep it below the job's
       `timeout-minutes`, so that a long run still reports and saves its cache.
     default: ""
   allow-loosening:
@@ -51,6 +52,11 @@ inputs:
   shard:
     description: For `shard`, K/N with K from 0.
     default: 0/1
+  prepared:
+    description: >-
+      For `shard`, `true` starts from what this run's `prepare` job made, with the same `args`.
+      All shards need the same value.
+    default: "false"
   start-afresh:
     description: For `merge`, `true` compares with nothing, and so accepts today's survivors.
     default: "false"
@@ -97,8 +103,9 @@ runs:
       run: |
         case $JOB in
           check | merge) artifact=$NAME-report ;;
+          prepare) artifact=$NAME-prepared ;;
           shard) artifact=$NAME-shard-${SHARD%/*} ;;
-          *) echo "::error::The input 'job' must be check, shard or merge." && exit 1 ;;
+          *) echo "::error::The input 'job' must be check, prepare, shard or merge." && exit 1 ;;
         esac
         # The same path in every run, and another for each use of the action in one job.
         scratch=$RUNNER_TEMP/mutate-$(git hash-object --stdin <<<"$artifact $PWD")
@@ -208,6 +215,13 @@ runs:
           echo "::warning::Could not allow user namespaces, so mutants will only be confined."
         fi
 
+    - name: Fetch what was prepared
+      if: inputs.job == 'shard' && inputs.prepared == 'true'
+      uses: actions/download-artifact@v7
+      with:
+        name: ${{ inputs.name }}-prepared
+        path: ${{ steps.prepare.outputs.scratch }}/prepared
+
     - name: Fetch the shards
       if: inputs.job == 'merge'
       uses: actions/download-artifact@v7
@@ -248,6 +262,7 @@ runs:
         MAX_TIME: ${{ inputs.max-time }}
         ALLOW_LOOSENING: ${{ steps.label.outputs.found == 'true' || inputs.allow-loosening }}
         SHARD: ${{ inputs.shard }}
+        PREPARED: ${{ inputs.prepared }}
         START_AFRESH: ${{ inputs.start-afresh }}
         SCRATCH: ${{ steps.prepare.outputs.scratch }}
       run: |
@@ -257,7 +272,11 @@ runs:
             command=(check --since="${SINCE:-origin/${TARGET_BRANCH#refs/heads/}}")
             if [ "$ALLOW_LOOSENING" = true ]; then command+=(--allow-loosening); fi
             ;;
-          shard) command=(run --workspace --shard="$SHARD") ;;
+          prepare) command=(prepare "$SCRATCH/prepared" --workspace) ;;
+          shard)
+            command=(run --workspace --shard="$SHARD")
+            if [ "$PREPARED" = true ]; then command+=(--prepared "$SCRATCH/prepared"); fi
+            ;;
           merge)
             # A lone artifact is unpacked with no directory of its own.
             command=(merge "$SCRATCH"/shards/*.json "$SCRATCH"/shards/*/report.json)
@@ -278,13 +297,25 @@ runs:
         if [ -n "$MAX_TIME" ] && [ "$JOB" != merge ] && [[ " ${args[*]}" != *" --max-time"* ]]; then
           command+=(--max-time="$MAX_TIME")
         fi
+        if [ "$JOB" != prepare ]; then command+=(--out "$SCRATCH/report"); fi
         # A cached verdict holds only in the environment that gave it.
-        export -n JOB ARGS SINCE TARGET_BRANCH MAX_TIME ALLOW_LOOSENING SHARD START_AFRESH SCRATCH
+        export -n JOB ARGS SINCE TARGET_BRANCH MAX_TIME ALLOW_LOOSENING SHARD PREPARED START_AFRESH SCRATCH
         code=0
-        cargo mutate "${command[@]}" --out "$SCRATCH/report" "${args[@]}" || code=$?
+        cargo mutate "${command[@]}" "${args[@]}" || code=$?
         echo "exit-code=$code" >>"$GITHUB_OUTPUT"
 
+    - name: Upload what was prepared
+      if: inputs.job == 'prepare' && steps.run.outputs.exit-code == '0'
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ steps.prepare.outputs.artifact }}
+        path: ${{ steps.prepare.outputs.scratch }}/prepared/*
+        compression-level: 1
+        retention-days: 3 # long enough to run a failed shard again
+        overwrite: true
+
     - name: Upload the report
+      if: inputs.job != 'prepare'
       uses: actions/upload-artifact@v6
       with:
         name: ${{ steps.prepare.outputs.artifact }}
@@ -293,7 +324,7 @@ runs:
         overwrite: true
 
     - name: Write the summary
-      if: inputs.job != 'shard'
+      if: inputs.job == 'check' || inputs.job == 'merge'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:

@@ -20,7 +20,7 @@ use crate::{
     exit::{self, Exit},
     log,
     options::{Printing, Scope},
-    output,
+    output, prepared,
     progress::Progress,
     workspace::Workspace,
 };
@@ -34,6 +34,8 @@ pub struct Invocation<'w> {
     pub started: (Instant, SystemTime),
     /// With `--id`.
     pub names_mutants: bool,
+    /// With `--prepared`.
+    pub prepared_build: Option<Utf8PathBuf>,
     is_verbose: bool,
     /// Started when something first has to run, and held to the end.
     session: OnceCell<Session>,
@@ -57,6 +59,9 @@ impl<'w> Invocation<'w> {
             let made = made.with_context(|| format!("could not make the folder {out}"))?;
             settings.own_files.extend(output::FILES.map(|name| made.join(name)));
         }
+        for folder in scope.prepared.iter().flat_map(real_path) {
+            settings.own_files.extend([prepared::BUILD, prepared::COSTS].map(|it| folder.join(it)));
+        }
         Ok(Invocation {
             started: (workspace.opened, SystemTime::now()),
             toolchain: Toolchain::find(&workspace.directory, overrides(workspace)?)?,
@@ -64,6 +69,7 @@ impl<'w> Invocation<'w> {
             settings,
             out: printing.out.clone().unwrap_or_else(|| output::default_folder(&workspace.project)),
             names_mutants: !scope.id.is_empty(),
+            prepared_build: scope.prepared.as_ref().map(|folder| folder.join(prepared::BUILD)),
             is_verbose: scope.common.verbose,
             session: OnceCell::new(),
             catalog_cache: CatalogCache::of(&workspace.project),

@@ -119,7 +119,11 @@ impl<'a> Jobs<'a> {
             if self.version.is_base {
                 open("base").borrowing_from(&name("head"))
             } else {
-                open("head")
+                let job = open("head");
+                if let Some(build) = &self.invocation.prepared_build {
+                    runner::start_from(build, &job);
+                }
+                job
             }
         }))
     }

@@ -57,6 +57,10 @@ pub struct Scope {
     #[arg(long, value_name = "K/N", value_parser = shard, help_heading = "Selection")]
     pub shard: Option<Shard>,
 
+    /// Start from the build that `prepare` left in this folder, and split shards by its costs
+    #[arg(long, value_name = "DIR", help_heading = "Running")]
+    pub prepared: Option<Utf8PathBuf>,
+
     /// Use no verdict of an earlier run
     #[arg(long, help_heading = "Running")]
     pub fresh: bool,

@@ -10,7 +10,13 @@ use report::Shard;
 
 pub use crate::patterns::{globs, name_of};
 use crate::{
-    config::Config, idle_filters, in_diff, name::Name, options::Scope, order, workspace::Workspace,
+    config::Config,
+    idle_filters, in_diff,
+    name::Name,
+    options::Scope,
+    order, prepared,
+    split::{self, Item},
+    workspace::Workspace,
 };
 
 /// What to take when the user names no package.
@@ -32,6 +38,8 @@ pub struct Selection {
     /// Whether it would be less than everything even with all of its shards.
     pub is_partial: bool,
     pub shard: Option<Shard>,
+    /// With a shard: the digest of which shard has each mutant.
+    pub split: Option<String>,
     /// It names mutants, lines or a shard, so the rest is another run's to judge.
     pub is_one_of_several: bool,
     pub notes: Vec<String>,
@@ -105,6 +113,7 @@ impl Selection {
             extent: if is_narrowed { Extent::SomeFiles } else { Extent::Everything },
             is_partial: is_narrowed,
             shard: None,
+            split: None,
             is_one_of_several: false,
             packages,
         })
@@ -180,15 +189,23 @@ impl Selection {
         self.is_one_of_several =
             scope.shard.is_some() || scope.in_diff.is_some() || !scope.id.is_empty();
         if let Some(shard) = scope.shard {
-            self.mutants.retain(|key| is_in(shard, &catalog.get(*key).1.id));
-            self.extent = Extent::SomeMutants;
+            let costs = scope.prepared.as_ref().map(|it| prepared::costs(it, (workspace, catalog)));
+            self.keep_shard(catalog, shard, &costs.transpose()?.unwrap_or_default());
         }
         Ok(())
     }
-}
 
-fn is_in(shard: Shard, id: &str) -> bool {
-    u64::from_str_radix(id, 16).unwrap_or(0) % u64::from(shard.count) == u64::from(shard.index)
+    fn keep_shard(&mut self, catalog: &Catalog, shard: Shard, costs: &prepared::Costs) {
+        let item = |key: &MutantKey| {
+            let id = &catalog.get(*key).1.id;
+            Item { id, cost: costs.get(id).copied().unwrap_or(0) }
+        };
+        let items = Vec::from_iter(self.mutants.iter().map(item));
+        let shards = split::shards(&items, shard.count);
+        let mut of_each = shards.iter();
+        self.mutants.retain(|_| of_each.next() == Some(&shard.index));
+        (self.split, self.extent) = (Some(split::digest(&items, &shards)), Extent::SomeMutants);
+    }
 }
 
 fn packages(workspace: &Workspace, reach: Reach) -> anyhow::Result<Vec<String>> {

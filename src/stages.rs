@@ -17,9 +17,6 @@ use crate::{
 };
 
 pub use report::PARTIAL;
-/// Settings that change neither which mutants exist nor how they are judged.
-const NO_EVIDENCE: [&str; 7] =
-    ["allow-service", "backend", "jobs", "max-time", "optimise", "sandbox", "unjudged"];
 
 /// The report has no gate yet.
 pub fn judge(
@@ -68,15 +65,18 @@ pub fn report(
         notes: unparsed.chain(selection.notes.iter().cloned()).chain(notes).collect(),
         complete: report.complete && selection.unparsed.is_empty(),
         tests,
-        run: Run { shard: selection.shard, ..evidence(invocation, catalog, selection.is_partial) },
+        run: Run {
+            shard: selection.shard,
+            split: selection.split.clone(),
+            ..evidence(invocation, catalog, selection.is_partial)
+        },
         ..report
     }
 }
 
 pub fn evidence(invocation: &Invocation, catalog: &Catalog, is_partial: bool) -> Run {
     let config = &invocation.workspace.config;
-    let mut options = config.entries();
-    options.retain(|key, _| !NO_EVIDENCE.contains(&key.as_str()));
+    let mut options = config.evidence();
     if is_partial {
         options.insert(PARTIAL.to_owned(), true.into());
     }

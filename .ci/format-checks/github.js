@@ -135,7 +135,7 @@ export class GitHub extends Service {
         }
         return true;
       case "actions/download-artifact":
-        matching(artifacts, inputs.pattern).forEach((name, _, all) =>
+        matching(artifacts, inputs.pattern ?? inputs.name).forEach((name, _, all) =>
           fs.cpSync(path.join(artifacts, name), path.join(inputs.path, all.length > 1 ? name : ""), { recursive: true }));
         return true;
       default: {

@@ -103,7 +103,7 @@ test("only our label starts the check again", () => {
 
 test("a job installs the project's toolchain, and reports when its time runs out", () => {
   const { workspace, github } = setUp(".");
-  for (const [file, name] of [["mutate.yml", "mutate"], ["mutate-nightly.yml", "shard"]]) {
+  for (const [file, name] of [["mutate.yml", "mutate"], ["mutate-nightly.yml", "prepare"], ["mutate-nightly.yml", "shard"]]) {
     const job = YAML.parse(read(workspace, ".github/workflows", file)).jobs[name];
     assert.ok(Number(job.steps.at(-1).with["max-time"].match(/^(\d+)m$/)[1]) <= job["timeout-minutes"] - 15);
   }
@@ -123,6 +123,8 @@ test("the nights share one issue, and only a green night is a baseline", () => {
 
   assert.equal(night({ inputs: { "start-afresh": true } }), true, github.log);
   assert.match(issue(), /1 survivor.*started afresh/s);
+  assert.ok(fs.existsSync(`${github.artifact("mutate-prepared")}/build`));
+  assert.doesNotMatch(github.log, /is not used|split by id/, "a shard does not start from what was prepared");
   mutate(workspace, "baseline", "--from", github.artifact("mutate-report"));
   const baseline = read(workspace, BASELINE);
   fs.rmSync(`${workspace}/${BASELINE}`);

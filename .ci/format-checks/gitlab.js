@@ -83,7 +83,7 @@ export class GitLab extends Service {
       this.clone(project, { branch: options.branch, shallow: env.GIT_DEPTH !== "0" });
     }
     const caches = job.cache.map((cache) => ({ ...cache, key: expand(cache.key, env) }));
-    for (const { key } of caches) {
+    for (const { key } of caches.filter((it) => it.policy !== "push")) {
       if (this.#caches.has(key)) run(project, "tar", "--extract", "--file", this.#caches.get(key));
     }
     if (job.needs?.length) fs.cpSync(this.artifacts, project, { recursive: true });
@@ -93,7 +93,7 @@ export class GitLab extends Service {
     const toKeep = ({ paths = [], when }) => (passed || when === "always" ? paths : [])
       .flatMap((glob) => run(project, "bash", "-c", 'compgen -G "$0" || true', expand(glob, env)).split("\n").filter(Boolean));
     for (const file of toKeep(job.artifacts)) fs.cpSync(path.join(project, file), path.join(this.artifacts, file), { recursive: true });
-    for (const cache of caches.filter((it) => toKeep(it).length)) {
+    for (const cache of caches.filter((it) => it.policy !== "pull" && toKeep(it).length)) {
       this.#caches.set(cache.key, path.join(scratch(), "cache.tar"));
       // This format keeps times to the second, as GitLab's archives do.
       run(project, "tar", "--format=gnu", "--create", "--file", this.#caches.get(cache.key), ...toKeep(cache));

@@ -85,6 +85,7 @@ test("scheduled pipelines share one issue, and neither a red night nor a lost ca
     assert.match(gitlab.state.issues[1].description, description);
   };
   expectNight({}, false, /Gate failed: 1 new.*no previous report.*mutate-start-afresh/s);
+  assert.doesNotMatch(gitlab.log, /is not used|split by id/, "a shard does not start from what was prepared");
   assert.equal(gitlab.start("mutate-start-afresh"), true, gitlab.log);
   commit(workspace, { "src/lib.rs": FEE + IS_EVEN });
   expectNight({}, false, /Gate failed: 2 new.*is_even/s);

@@ -17,7 +17,26 @@ permissions: {}
 concurrency: mutate-nightly
 
 jobs:
+  # Builds once for all shards, and predicts what each mutant will cost.
+  prepare:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: "./"
+        with:
+          job: prepare
+          allow-namespaces: true # as for the shards, since each sandbox has its own builds
+          install: "cargo install --locked --path ."
+          working-directory: "."
+          max-time: 100m # below timeout-minutes, so that a long build still saves its cache
+
   shard:
+    needs: prepare
     runs-on: ubuntu-latest
     timeout-minutes: 300
     permissions:
@@ -33,6 +52,7 @@ jobs:
       - uses: "./"
         with:
           job: shard
+          prepared: true
           allow-namespaces: true # for the best sandbox; only on a runner that is thrown away
           install: "cargo install --locked --path ."
           working-directory: "."
@@ -41,7 +61,7 @@ jobs:
 
   merge:
     needs: shard
-    # Also after a failed shard, so that the issue says so.
+    # Also after a failed job, so that the issue says so.
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     timeout-minutes: 30

@@ -21,6 +21,11 @@ pub enum MergeError {
     OutOfRange(Shard),
     #[error("the shards are not of one run: they differ in {what}: {one} and {other}")]
     Mismatched { what: String, one: String, other: String },
+    #[error(
+        "shards {0}/{2} and {1}/{2} did not split the same mutants in the same way, so some may be \
+         missing; give every shard the same selection, and the same `--prepared` folder or none"
+    )]
+    SplitOtherwise(u32, u32, u32),
     #[error("audits cannot be merged: a test is hollow only if it catches nothing in any shard")]
     Audit,
 }
@@ -88,6 +93,13 @@ fn check(shards: &[Report]) -> Result<(), MergeError> {
         }
         if !indices.insert(shard.index) {
             return Err(MergeError::Doubled(shard));
+        }
+        if report.run.split != first.run.split {
+            return Err(MergeError::SplitOtherwise(
+                shard_of(first).index,
+                shard.index,
+                shard.count,
+            ));
         }
         if let Some(mutant) = report.mutants.iter().find(|mutant| !ids.insert(&mutant.id)) {
             return Err(MergeError::Overlap(mutant.id.clone()));
@@ -162,6 +174,7 @@ fn join_runs(shards: &[Report]) -> Run {
     }
     Run {
         shard: None,
+        split: None,
         commits_since_change: runs().flat_map(|run| run.commits_since_change.clone()).collect(),
         sandbox: runs().filter_map(|run| run.sandbox).min(),
         phases,

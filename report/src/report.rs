@@ -243,6 +243,9 @@ pub struct Run {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub sampled: bool,
     pub shard: Option<Shard>,
+    /// For a shard: a digest of which shard has each mutant of the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split: Option<String>,
     /// The weakest that any mutant had. `None` if none ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sandbox: Option<SandboxLevel>,

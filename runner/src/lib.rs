@@ -22,6 +22,7 @@ mod nextest;
 mod options;
 mod packages;
 mod policy;
+mod prepared;
 mod project;
 mod rebuild;
 mod record;
@@ -43,6 +44,7 @@ pub use error::Error;
 pub use job::{Job, Version};
 pub use judge::{judge, judge_again, judge_by_new_tests};
 pub use packages::Wanted;
+pub use prepared::{Preparation, start_from};
 pub use project::Project;
 pub use record::{Recording, record};
 pub use sandbox::{

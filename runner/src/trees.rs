@@ -13,6 +13,7 @@ use crate::{
     snapshot::LOCK_FILE,
 };
 
+const HOMES: &str = "trees";
 const TIME_ACCESSORS: [&str; 3] = [".modified()", ".mtime", "modification_time"];
 
 impl Job<'_> {
@@ -25,7 +26,7 @@ impl Job<'_> {
     ) -> Result<Tree, Error> {
         let (project, catalog, snapshot) =
             (self.version.project, self.version.catalog, &self.snapshot);
-        let home = self.session.state.join("trees").join(format!("{}-{name}", self.cache.name));
+        let home = self.session.state.join(self.home_of_tree(name));
         let layout = Layout {
             root: project.root.clone(),
             output: project.cargo_target.clone(),
@@ -57,6 +58,24 @@ impl Job<'_> {
         crate::cargo::seed::take(&tree, &self.session.state, &self.settings)?;
         fs::write(&note, epoch).at(&note)?;
         Ok(tree)
+    }
+
+    /// Where a tree keeps its builds, below the state folder. A tree's name has no dash.
+    pub(crate) fn home_of_tree(&self, name: &str) -> Utf8PathBuf {
+        Utf8Path::new(HOMES).join(format!("{}-{name}", self.cache.name))
+    }
+
+    pub(crate) fn is_home_of_tree(&self, below: &Utf8Path) -> bool {
+        let parts = below.file_name().and_then(|it| it.rsplit_once('-'));
+        parts.is_some_and(|(_, name)| below == self.home_of_tree(name))
+    }
+
+    /// Those that exist.
+    pub(crate) fn homes_of_trees(&self) -> Vec<Utf8PathBuf> {
+        let entries =
+            self.session.state.join(HOMES).read_dir_utf8().into_iter().flatten().flatten();
+        let homes = entries.map(|entry| Utf8Path::new(HOMES).join(entry.file_name()));
+        homes.filter(|below| self.is_home_of_tree(below)).collect()
     }
 
     pub(crate) fn plain_tree(&self, number: usize) -> Result<Tree, Error> {

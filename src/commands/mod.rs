@@ -9,6 +9,7 @@ mod hook;
 mod init;
 mod list;
 mod merge;
+mod prepare;
 mod report;
 mod run;
 mod verify;
@@ -51,6 +52,8 @@ pub enum Command {
     Verify(verify::Args),
     /// Find tests that catch nothing, and functions whose body can go unnoticed
     Audit(audit::Args),
+    /// Build and record once, for all the shards of a run to start from
+    Prepare(prepare::Args),
     /// Join the reports of shards into one
     Merge(merge::Args),
     /// Print a saved report, with no run
@@ -87,6 +90,7 @@ pub fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Explain(args) => explain::run(&args)?,
         Command::Verify(args) => verify::run(&args)?,
         Command::Audit(args) => audit::run(&args)?,
+        Command::Prepare(args) => prepare::run(&args)?,
         Command::Merge(args) => merge::run(&args)?,
         Command::Report(args) => report::run(&args)?,
         Command::Clean(common) => clean::run(&common)?,

@@ -341,6 +341,13 @@ impl Config {
         all.into_iter().filter(|(key, value)| *value != unset[key]).collect()
     }
 
+    /// Those that decide which mutants exist, or how they are judged.
+    pub fn evidence(&self) -> BTreeMap<String, Value> {
+        let others =
+            ["allow-service", "backend", "jobs", "max-time", "optimise", "sandbox", "unjudged"];
+        self.entries().into_iter().filter(|(key, _)| !others.contains(&key.as_str())).collect()
+    }
+
     pub fn from_entries(entries: BTreeMap<String, Value>) -> serde_json::Result<Config> {
         serde_json::from_value(Value::Object(entries.into_iter().collect()))
     }

@@ -18,6 +18,7 @@ mod in_diff;
 mod list;
 mod loosening;
 mod merges;
+mod prepared;
 mod rank;
 mod run;
 mod setup;

@@ -89,8 +89,10 @@ impl Project {
         let (subcommand, options) = arguments.split_at(is_a_subcommand.into());
         command.arg("mutate").args(subcommand);
         // Windows has no sandbox, and these projects' mutants harm nothing.
-        let runs_tests =
-            matches!(subcommand, [] | ["run" | "check" | "baseline" | "audit" | "verify"]);
+        let runs_tests = matches!(
+            subcommand,
+            [] | ["run" | "prepare" | "check" | "baseline" | "audit" | "verify"]
+        );
         if cfg!(windows) && runs_tests {
             command.arg("--sandbox=off");
         }

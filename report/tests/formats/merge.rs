@@ -71,11 +71,12 @@ fn a_missing_shard_is_named() {
 #[test]
 fn shards_that_are_not_of_one_run_are_refused() {
     type Spoil = fn(&mut Report);
-    let cases: [(Spoil, &str); 10] = [
+    let cases: [(Spoil, &str); 11] = [
         (|r| r.run.shard = Some(Shard { index: 0, count: 2 }), "0/2 is given twice"),
         (|r| r.run.shard = Some(Shard { index: 2, count: 2 }), "no shard 2/2"),
         (|r| r.run.shard = Some(Shard { index: 1, count: 3 }), "number of shards"),
         (|r| r.mutants = fee().mutants, "in two shards"),
+        (|r| r.run.split = Some("x".to_owned()), "0/2 and 1/2 did not split"),
         (|r| r.run.sources.push('x'), "sources"),
         (|r| r.run.tool.push('x'), "tool:"),
         (|r| r.run.toolchain.push('x'), "toolchain"),

@@ -43,8 +43,8 @@ pub(crate) enum Reader {
     Test,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Lists {
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Lists {
     /// Never emptied, since cargo does not run again what it takes for fresh.
     of_builds: List,
     of_tests: List,
@@ -60,7 +60,7 @@ impl Part for Lists {
     const NAME: &str = "inputs";
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct List {
     epoch: u64,
     /// Set once a process has gone unobserved.
@@ -80,7 +80,7 @@ pub(crate) enum Use {
     Timed,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct State {
     how: Use,
     /// While its size and its last change stay the same, the file is not read again.
@@ -133,7 +133,7 @@ impl Inputs {
 
     /// Changes with any input of a build.
     pub fn build_epoch(&self) -> u64 {
-        locked(&self.lists).of_builds.epoch
+        locked(&self.lists).build_epoch()
     }
 
     /// True the first time that it is asked.
@@ -214,6 +214,39 @@ impl Inputs {
         [of_builds, of_tests].iter().any(|list| list.is_partial || list.files.contains_key(source))
     }
 
+    pub fn lists(&self) -> Lists {
+        locked(&self.lists).clone()
+    }
+
+    /// What differs here from the place where the builds of `other` were made.
+    pub fn change_since(&self, other: &Lists) -> Option<String> {
+        let lists = &*locked(&self.lists);
+        let digest_of_tool = |it: &Lists| it.tool.as_ref().map(|state| state.digest);
+        if digest_of_tool(other) != digest_of_tool(lists) {
+            Some("cargo-mutate itself has changed".to_owned())
+        } else if let Some(what) = first_difference(&other.surroundings, &lists.surroundings) {
+            Some(format!("{what} has changed"))
+        } else {
+            other.of_builds.change()
+        }
+    }
+
+    /// Takes over the epoch of builds that were made elsewhere, and all that they have read.
+    pub fn add_builds(&self, other: Lists) {
+        let lists = &mut *locked(&self.lists);
+        let (own, List { epoch, files, words, unanswered, .. }) =
+            (&mut lists.of_builds, other.of_builds);
+        own.epoch = epoch;
+        own.words.extend(words);
+        own.unanswered.extend(unanswered);
+        for (path, state) in files {
+            if own.files.get(&path).is_none_or(|known| known.how < state.how) {
+                own.files.insert(path, state);
+            }
+        }
+        lists.read_by_builds.extend(other.read_by_builds);
+    }
+
     pub fn keep(&self) -> Result<(), Error> {
         let lists = &mut *locked(&self.lists);
         for list in [&mut lists.of_builds, &mut lists.of_tests] {
@@ -224,6 +257,10 @@ impl Inputs {
 }
 
 impl Lists {
+    pub fn build_epoch(&self) -> u64 {
+        self.of_builds.epoch
+    }
+
     fn of(&mut self, reader: Reader) -> &mut List {
         if reader == Reader::Build { &mut self.of_builds } else { &mut self.of_tests }
     }

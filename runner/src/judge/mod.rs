@@ -149,14 +149,14 @@ fn round<'j>(recording: &Recording<'j>, log: &VerdictLog<'_, 'j>) -> Result<(), 
     })
 }
 
-enum Way {
+pub(crate) enum Way {
     Decided(Verdict),
     Switched(Switch),
     Rebuilt,
 }
 
 /// What the build alone says of a mutant.
-fn by_the_build(recording: &Recording, key: MutantKey) -> Way {
+pub(crate) fn by_the_build(recording: &Recording, key: MutantKey) -> Way {
     let (job, build) = (recording.job(), &recording.build);
     let ((file, mutant), settings) = (job.version.catalog.get(key), &job.settings);
     let board = recording.switched().map(|(switched, _)| &switched.boards[key.file]);

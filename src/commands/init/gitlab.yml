@@ -18,7 +18,8 @@
       key: mutate-tool
       paths: [target/mutate-ci/cargo]
       when: always
-    - key: mutate-builds-$CI_JOB_NAME_SLUG # one for each shard
+    - &mutate-builds
+      key: mutate-builds-$CI_JOB_NAME_SLUG # one for each shard
       paths: [$MUTATE_DIRECTORY/target/mutate]
       when: always
   before_script:
@@ -150,16 +151,43 @@ mutate-code-quality:
     reports:
       codequality: mutate-code-quality.json
 
-mutate-shard:
+# Builds once for all shards, and predicts what each mutant will cost. Every shard needs the costs, so
+# they are an artifact. The build may be too large for one, and a shard can do without it.
+mutate-prepare:
   extends: .mutate
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
+  timeout: 2h # above --max-time, so that a long build still saves its cache
+  cache:
+    - *mutate-tool
+    - *mutate-builds
+    - key: mutate-prepared-$CI_COMMIT_REF_SLUG
+      paths: [target/mutate-ci/prepared/build]
+      policy: push
+  script:
+    - cargo mutate prepare "$SCRATCH/prepared" --workspace --max-time 100m
+  artifacts:
+    expire_in: 1 week
+    paths: [target/mutate-ci/prepared/costs.json]
+
+mutate-shard:
+  extends: .mutate
+  needs: [mutate-prepare]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  cache:
+    - *mutate-tool
+    - *mutate-builds
+    - key: mutate-prepared-$CI_COMMIT_REF_SLUG
+      paths: [target/mutate-ci/prepared/build]
+      policy: pull
   parallel: @SHARDS@
   timeout: 3h # above --max-time, so that a long run still reports
   script:
     - |
       shard=$((${CI_NODE_INDEX:-1} - 1))
-      cargo mutate run --workspace --shard "$shard/${CI_NODE_TOTAL:-1}" --max-time 160m --out "$SCRATCH/shards/$shard"
+      cargo mutate run --workspace --shard "$shard/${CI_NODE_TOTAL:-1}" --prepared "$SCRATCH/prepared" \
+        --max-time 160m --out "$SCRATCH/shards/$shard"
   artifacts:
     when: always
     expire_in: 1 week
