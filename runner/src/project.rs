@@ -61,6 +61,10 @@ impl Project {
         self.members.iter().map(|package| package.name.to_string()).collect()
     }
 
+    pub(crate) fn member_folders(&self) -> impl Iterator<Item = &Utf8Path> {
+        self.members.iter().map(folder)
+    }
+
     /// The packages that plain `cargo test` would choose.
     pub fn default_members(&self) -> Vec<String> {
         self.default_members.clone()

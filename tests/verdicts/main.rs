@@ -26,6 +26,8 @@ mod macros;
 mod marks;
 mod nextest;
 #[cfg(target_os = "linux")]
+mod own_builds;
+#[cfg(target_os = "linux")]
 mod portable;
 #[cfg(target_os = "linux")]
 mod sandbox;

@@ -160,6 +160,7 @@ pub(super) fn program(
         variables,
         has_runtime: false,
         is_retried: false,
+        for_cargo: Default::default(),
         seen: Default::default(),
     }
 }

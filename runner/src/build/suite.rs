@@ -4,7 +4,7 @@ use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
     process::Command,
-    sync::Mutex,
+    sync::{Mutex, OnceLock},
     time::Duration,
 };
 
@@ -35,6 +35,8 @@ pub(crate) struct Program {
     pub directory: PathBuf,
     /// Those that differ from the tool's own.
     pub variables: Vec<(String, String)>,
+    /// More variables, once one of its tests has been seen to compile the project.
+    pub for_cargo: OnceLock<Vec<(String, String)>>,
     pub has_runtime: bool,
     /// nextest runs it again if it fails.
     pub is_retried: bool,
@@ -95,6 +97,10 @@ impl Test {
 }
 
 impl Program {
+    pub fn runs_cargo(&self) -> bool {
+        self.for_cargo.get().is_some()
+    }
+
     /// With no arguments, behind the user's runner if there is one.
     pub fn command(&self, toolchain: &Toolchain, temporary: &Utf8Path) -> Command {
         self.command_behind(None, &self.path, toolchain, temporary)
@@ -112,6 +118,7 @@ impl Program {
         let mut words = shim.map(Utf8Path::as_std_path).into_iter().chain(runner).chain([path]);
         let mut command = Command::new(words.next().unwrap_or(path));
         command.args(words).current_dir(&self.directory).envs(self.variables.iter().cloned());
+        command.envs(self.for_cargo.get().into_iter().flatten().cloned());
         prepare_test(&mut command, temporary);
         command
     }

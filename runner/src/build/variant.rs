@@ -66,6 +66,7 @@ pub(crate) fn build(
     let is_it = |program: &Program, built: &TestProgram| {
         (built.package, &built.label) == (&program.package, &program.label)
             && !matches!(program.kind, Kind::Doctest { .. })
+            && !program.runs_cargo()
     };
     let is_wanted =
         |built: &TestProgram| wanted.iter().any(|at| is_it(&switched.suite.programs[*at], built));
@@ -136,6 +137,7 @@ fn moved(program: &Program, path: PathBuf, (from, to): (&Tree, &Tree)) -> Progra
         arguments: program.arguments.clone(),
         directory: moved(&program.directory.to_string_lossy()).into(),
         variables: variables.collect(),
+        for_cargo: Default::default(),
         seen: Default::default(),
         path,
         ..*program

@@ -108,6 +108,7 @@ impl<'j> Cargo<'j> {
             drops_debug_information: !self.wants_debug_information() && seed::is_of_the_user(tree),
             runtime: None,
             only_tests: None,
+            only_packages: None,
             switch: None,
         }
     }
@@ -118,10 +119,7 @@ impl<'j> Cargo<'j> {
 
     /// It slows every link, and few tests need it. A variable keeps it.
     fn wants_debug_information(&self) -> bool {
-        let variable = |profile: &str| {
-            format!("CARGO_PROFILE_{}_DEBUG", profile.to_uppercase().replace('-', "_"))
-        };
-        self.profiles().any(|profile| std::env::var_os(variable(profile)).is_some())
+        self.profiles().any(|profile| std::env::var_os(debug_variable(profile)).is_some())
     }
 
     /// Everything up to the arguments that say which targets to test, and what to do with them.
@@ -165,7 +163,10 @@ impl<'j> Cargo<'j> {
         set("build.rustc-workspace-wrapper", session.shim(Role::Rustc).as_str().into());
         set("build.rustdoc", session.shim(Role::Rustdoc).as_str().into());
         let wrapper = toolchain.wrapper.as_ref().map(|_| session.shim(Role::Wrapper));
-        set("build.rustc-wrapper", wrapper.unwrap_or_default().as_str().into());
+        // With an empty one, cargo keeps no answers of the compiler's, and asks again in each run.
+        if wrapper.is_some() || std::env::var_os("RUSTC_WRAPPER").is_some() {
+            set("build.rustc-wrapper", wrapper.unwrap_or_default().as_str().into());
+        }
         if toolchain.wrapper.is_some() || toolchain.workspace_wrapper.is_some() {
             // The user's sccache server would compile the real sources into the real build folder.
             let free = TcpListener::bind("127.0.0.1:0").and_then(|it| it.local_addr());
@@ -182,6 +183,19 @@ impl<'j> Cargo<'j> {
         }
         orders.give(&mut cargo);
         cargo
+    }
+
+    /// The settings of [`Self::building`] that decide what is built, for a cargo that a test starts.
+    pub fn variables_for_tests(&self, orders: &Orders) -> Vec<(String, String)> {
+        let shim = |role| self.job.session.shim(role).into_string();
+        let mut variables =
+            vec![orders.as_variable(), ("RUSTC_WORKSPACE_WRAPPER".into(), shim(Role::Rustc))];
+        variables
+            .extend(orders.wrapper.iter().map(|_| ("RUSTC_WRAPPER".into(), shim(Role::Wrapper))));
+        if !self.wants_debug_information() && !orders.drops_debug_information {
+            variables.extend(self.profiles().map(|it| (debug_variable(it), "false".into())));
+        }
+        variables
     }
 
     /// Runs a [`Self::test_command`] through `launch`, which gets the file for its standard output.
@@ -254,6 +268,10 @@ impl<'j> Cargo<'j> {
         files::remove(folder.as_ref()).at(&folder)?;
         Ok((finished, said))
     }
+}
+
+fn debug_variable(profile: &str) -> String {
+    format!("CARGO_PROFILE_{}_DEBUG", profile.to_uppercase().replace('-', "_"))
 }
 
 /// Those that are on.

@@ -6,6 +6,7 @@ mod behaviour;
 pub(crate) mod coverage;
 mod groups;
 pub(crate) mod leftovers;
+mod own_builds;
 mod real_path;
 pub(crate) mod recorded;
 mod recorder;
@@ -20,7 +21,12 @@ use sandbox::{Access, Level};
 use self::{coverage::Coverage, recorder::Record};
 use crate::{
     behaviour::Behaviour,
-    build::{Build, NotSwitched, suite::Kind, switched::Switched, variant::Variant},
+    build::{
+        Build, NotSwitched,
+        suite::{Kind, Program},
+        switched::Switched,
+        variant::Variant,
+    },
     cache::{journal::Journal, results},
     error::Error,
     job::{Job, Version},
@@ -126,9 +132,9 @@ fn plain_run_if_enough(
 }
 
 fn record_switched(build: &mut Build) -> Result<Option<Record>, Error> {
-    let (job, sandbox) = (build.job(), build.cargo.sandbox);
+    let job = build.job();
     let Ok(switched) = &build.switched else { return Ok(None) };
-    let record = recorder::record(job, sandbox, switched)?;
+    let record = recorder::record(&build.cargo, switched)?;
     let mut failing = record.failing.iter().map(|test| switched.suite.programs[test.program].kind);
     if switched.merges_doctests && failing.any(|kind| matches!(kind, Kind::Doctest { .. })) {
         job.session.begin(Stage::Build, None);
@@ -148,6 +154,8 @@ fn learn_of_plain_run(
     withheld: &[Withheld],
 ) -> Result<(), Error> {
     let all_pass = record.failing.is_empty() && switched.suite.broken.is_empty();
+    // Their builds are kept here, so the record does not show how long those take after an edit.
+    let runs_cargo = switched.suite.programs.iter().any(Program::runs_cargo);
     if !all_pass && !job.version.is_base {
         // The plain build takes a while, and a test that is being written often just fails.
         if let Some((test, output)) = record.failing.first().zip(record.first_failure.as_ref()) {
@@ -159,7 +167,11 @@ fn learn_of_plain_run(
             ));
         }
         rebuilder.rely_on(rebuilder.prove(health, withheld)?, health);
-    } else if all_pass && job.settings.engine == Engine::Switch && !pins::may_exist(job) {
+    } else if all_pass
+        && !runs_cargo
+        && job.settings.engine == Engine::Switch
+        && !pins::may_exist(job)
+    {
         let singles = record.tests.iter().filter(|it| !it.test.is_group());
         let doctests =
             switched.suite.programs.iter().filter(|it| matches!(it.kind, Kind::Doctest { .. }));

@@ -3,15 +3,16 @@
 use std::{
     collections::{BTreeSet, HashMap},
     path::PathBuf,
+    sync::Mutex,
 };
 
 use model::Stage;
-use sandbox::{Access, Attempt, Fit, Level, Limits, Need, Overrun, Permit, Sandbox, locked};
+use sandbox::{Access, Attempt, Fit, Level, Limits, Need, Overrun, Permit, Pool, Sandbox, locked};
 
 use super::{
     groups,
     leftovers::{FileUsers, User},
-    real_path,
+    own_builds, real_path,
     recorded::{Files, Recorded},
     worker::{Ended, Order, Place, Worker},
 };
@@ -20,7 +21,7 @@ use crate::{
         suite::{Kind, Test, Threads},
         switched::Switched,
     },
-    cargo::{test_args, transcript::announced_counts},
+    cargo::{command::Cargo, test_args, transcript::announced_counts},
     error::Error,
     job::Job,
     limits::{self, MAX_WAIT, SLOW_TEST},
@@ -58,31 +59,51 @@ struct Recorder<'r> {
     switched: &'r Switched<'r>,
     /// `Some` where tests run in a copy: see [`real_path::programs`].
     at_real_path: Option<HashMap<PathBuf, PathBuf>>,
+    /// The labels of the programs that have a test which compiles the project.
+    found_running_cargo: Mutex<BTreeSet<&'r str>>,
 }
 
 enum Outcome {
     Passed(Box<Recorded>),
     Ignored,
+    /// It has compiled the project, and its program is not yet set up for that.
+    RunsCargo,
     /// With what it printed.
     Failed(String),
     /// With the sites that it reaches, if those are known.
     Withheld(Why, Option<Vec<u32>>),
 }
 
-pub(super) fn record(job: &Job, sandbox: &Sandbox, switched: &Switched) -> Result<Record, Error> {
-    let (suite, tree) = (&switched.suite, &switched.tree);
+pub(super) fn record(cargo: &Cargo, switched: &Switched) -> Result<Record, Error> {
+    let (Cargo { job, sandbox, .. }, suite, tree) = (cargo, &switched.suite, &switched.tree);
     job.session.begin(Stage::Record, Some(suite.tests.len()));
-    let mut recorder = Recorder { job, sandbox, switched, at_real_path: None };
+    let mut recorder = Recorder {
+        job,
+        sandbox,
+        switched,
+        at_real_path: None,
+        found_running_cargo: Mutex::default(),
+    };
     if tree.is_copy() && sandbox.level() != Level::None {
         recorder.at_real_path =
             Some(real_path::programs(suite, tree, job.version.project.root.as_str())?);
     }
     let pool = Worker::pool(job, switched, None)?;
-    let outcomes = pool.map(&suite.tests, |worker, permit, test| {
+    let mut outcomes = pool.map(&suite.tests, |worker, permit, test| {
+        if recorder.is_found_running_cargo(test) {
+            return Ok(Outcome::RunsCargo);
+        }
         let outcome = recorder.alone(worker, permit, test)?;
         job.session.tell(Event::Advanced(None));
         Ok(outcome)
     })?;
+    let all = suite.tests.iter().zip(&mut outcomes);
+    let (tests, places): (Vec<_>, Vec<_>) =
+        all.filter(|(test, _)| recorder.is_found_running_cargo(test)).unzip();
+    if !tests.is_empty() {
+        let again = recorder.with_cargo(cargo, &pool, &tests)?;
+        places.into_iter().zip(again).for_each(|(place, outcome)| *place = outcome);
+    }
     pool.idle_workers().iter_mut().try_for_each(|worker| worker.keep_servers(0))?;
     let (mut record, mut outputs) = (Record::default(), HashMap::new());
     for (test, outcome) in suite.tests.iter().zip(outcomes) {
@@ -95,7 +116,7 @@ pub(super) fn record(job: &Job, sandbox: &Sandbox, switched: &Switched) -> Resul
             Outcome::Withheld(why, sites) => {
                 record.withheld.push(recorder.withheld(test, why, sites))
             }
-            Outcome::Ignored => {}
+            Outcome::Ignored | Outcome::RunsCargo => {}
         }
     }
     let sharing_files = recorder.note_file_users(&mut record);
@@ -119,6 +140,37 @@ pub(super) fn record(job: &Job, sandbox: &Sandbox, switched: &Switched) -> Resul
 }
 
 impl Recorder<'_> {
+    fn is_found_running_cargo(&self, test: &Test) -> bool {
+        locked(&self.found_running_cargo)
+            .contains(&*self.switched.suite.programs[test.program].label)
+    }
+
+    /// Records all the tests of the programs that run cargo: see [`own_builds`].
+    fn with_cargo(
+        &self,
+        cargo: &Cargo,
+        pool: &Pool<Worker, Error>,
+        tests: &[&Test],
+    ) -> Result<Vec<Outcome>, Error> {
+        let Recorder { job, switched, .. } = self;
+        job.session.begin(Stage::Record, Some(tests.len()));
+        pool.idle_workers().iter_mut().try_for_each(|worker| worker.keep_servers(0))?;
+        let variables = own_builds::variables(cargo, &switched.tree);
+        for test in tests {
+            switched.suite.programs[test.program].for_cargo.get_or_init(|| variables.clone());
+            // No other run may go on while the tree changes.
+            pool.once(|worker, permit| {
+                own_builds::keep_build(job, switched, |place| {
+                    worker.run_in_sandbox(self.order(&[test], 0, permit), &Access::LEAST, place)
+                })
+            })?;
+        }
+        pool.map(tests, |worker, permit, test| {
+            job.session.tell(Event::Advanced(None));
+            self.alone(worker, permit, test)
+        })
+    }
+
     fn alone(&self, worker: &mut Worker, permit: &Permit, test: &Test) -> Result<Outcome, Error> {
         let outcome = match self.read_only(worker, permit, test)? {
             Some(outcome) => outcome,
@@ -234,14 +286,17 @@ impl Recorder<'_> {
         access: &Access,
     ) -> Result<Attempt<Outcome>, Error> {
         let ended = worker.run_in_sandbox(self.order(&[test], 0, permit), access, Place::Tree)?;
+        let (program, tree) = (&self.switched.suite.programs[test.program], &self.switched.tree);
+        if !program.runs_cargo()
+            && own_builds::compiles_the_project(self.job, tree, &ended.finished.seen)
+        {
+            locked(&self.found_running_cargo).insert(&program.label);
+            return Ok(self.sandbox.attempt(tree, &ended.finished, true, Outcome::RunsCargo));
+        }
         worker.note_reads(test.program, &ended.finished.seen)?;
         let result = self.outcome(worker, test, &ended, Some(access.clone()))?;
-        let mut attempt = self.sandbox.attempt(
-            &self.switched.tree,
-            &ended.finished,
-            ended.failure.is_none(),
-            result,
-        );
+        let mut attempt =
+            self.sandbox.attempt(tree, &ended.finished, ended.failure.is_none(), result);
         attempt.is_slow = is_slow(&ended);
         Ok(attempt)
     }

@@ -72,6 +72,8 @@ pub(crate) struct Order<'o> {
 #[derive(Clone, Copy)]
 pub(crate) enum Place<'p> {
     Tree,
+    /// The same, and what it writes there stays.
+    LastingTree,
     /// In the user's own folder, though the tree is a copy. With the program to start.
     RealPath(&'p Path),
 }
@@ -184,6 +186,8 @@ impl<'w> Worker<'w> {
             doubts_failure,
             state: Cell::default(),
         };
+        let purpose =
+            if matches!(place, Place::LastingTree) { Purpose::Build } else { Purpose::Try };
         let request = Request {
             access,
             limits,
@@ -192,7 +196,7 @@ impl<'w> Worker<'w> {
             shared: &Vec::from_iter([map].into_iter().chain(finders)),
             names: &Vec::from_iter(tests.iter().flat_map(|test| test.members())),
             hooks: &hooks,
-            ..Request::new(&command, tree, Purpose::Try)
+            ..Request::new(&command, tree, purpose)
         };
         let finished = self.sandbox.run(&self.slot, request)?;
         let failure = failure(&self.map, program, &finished);

@@ -22,6 +22,8 @@ pub(crate) struct Orders {
     /// The root files of the only test programs to compile. Cargo cannot choose one library's tests
     /// without a change of features.
     pub only_tests: Option<Vec<PathBuf>>,
+    /// The folders of the only packages to treat. A test's cargo may also build other workspaces.
+    pub only_packages: Option<Vec<PathBuf>>,
     pub switch: Option<SwitchOrders>,
 }
 
@@ -46,7 +48,11 @@ pub(crate) struct SwitchOrders {
 
 impl Orders {
     pub fn give(&self, command: &mut Command) {
-        command.env(ORDERS_VARIABLE, serde_json::to_string(self).unwrap_or_default());
+        command.envs([self.as_variable()]);
+    }
+
+    pub fn as_variable(&self) -> (String, String) {
+        (ORDERS_VARIABLE.into(), serde_json::to_string(self).unwrap_or_default())
     }
 
     pub(super) fn received() -> Orders {

@@ -54,8 +54,10 @@ pub(super) fn wrap(orders: &Orders, given: Vec<OsString>) -> io::Result<ExitCode
     let programs: Vec<OsString> = wrappers.map(Into::into).chain([rustc.clone()]).collect();
     let arguments = expanded(given)?;
     let (has, mut words) = (|start| has_flag(&arguments, start), arguments.clone());
+    let package = std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from).unwrap_or_default();
+    let is_foreign = orders.only_packages.as_ref().is_some_and(|it| !it.contains(&package));
     // Cargo and build scripts also call it just to learn what the compiler can do.
-    if !has("--error-format=json") || has("--print") {
+    if !has("--error-format=json") || has("--print") || is_foreign {
         return become_(programs.into_iter().chain(given.iter().cloned()));
     }
     let root = arguments.iter().find(|it| Path::new(it).extension().is_some_and(|it| it == "rs"));
