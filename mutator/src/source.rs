@@ -111,6 +111,12 @@ impl SourceFile {
         self.line_starts.partition_point(|&start| start <= offset)
     }
 
+    /// With its line break. Lines count from 1.
+    pub fn text_of_line(&self, line: usize) -> Option<&str> {
+        let start = *self.line_starts.get(line.checked_sub(1)?)?;
+        self.text[start..].split_inclusive('\n').next()
+    }
+
     pub(crate) fn note_used(&mut self, entry: &Skip) {
         if !self.used_entries.contains(entry) {
             self.used_entries.push(entry.clone());

@@ -1,7 +1,7 @@
 //! The questions that go beyond a verdict: which tests are hollow, and who kills what. Their runs may
 //! set tests aside, so [`judge_again`](crate::judge_again) has to follow.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use model::{Operator, Stage, Status, TestName};
 use mutator::{Catalog, MutantKey, Switch, with_slashes};
@@ -96,8 +96,9 @@ pub fn hollow_tests(
     {
         failures.entry(killer).or_default().push(output);
     }
+    let only = only.map(HashSet::<&TestName>::from_iter);
     let is_wanted = |(test, recorded): &(TestId, &Recorded)| {
-        let is_asked_for = only.is_none_or(|only| only.contains(&recorded.test.name));
+        let is_asked_for = only.as_ref().is_none_or(|only| only.contains(&recorded.test.name));
         reached[test.0] > 0 && audit.is_stable_and_single(*test) && is_asked_for
     };
     audit.each(
@@ -246,7 +247,7 @@ fn has_own_panic(catalog: &Catalog, output: &str) -> bool {
             (file.line_of(unit.body.start)..=file.line_of(unit.body.end)).contains(&line)
         };
         // A doctest's lines are not always the file's, and can seem to lie in a function.
-        let text = file.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        let text = file.text_of_line(line).unwrap_or_default();
         let is_misplaced = message.starts_with("assertion") && !text.contains("assert");
         is_misplaced
             || !file

@@ -97,3 +97,22 @@ fn only_a_loop_that_comes_back_to_the_same_state_is_ended_early() {
     let log = case.meets_marks(&[]).debug_log;
     assert_eq!(log.matches("came back to the same state").count(), 1, "{log}");
 }
+
+/// So many that the harness gets a front, unless the sources have their own `test`.
+#[test]
+fn a_program_with_many_tests_runs_just_those_that_are_asked_for() {
+    let source = "pub fn fee(n: u32) -> u32 { n / 10 } // expect killed: `/` to `*`
+        pub fn tax(n: u32) -> u32 { n * 2 } // expect survived: `*` to `/`
+        pub fn tip(n: u32) -> u32 { n - 1 } // expect killed: `-` to `+`
+        #[test] fn tax_1_and_the_fee() { assert_eq!(fee(50), 5) }
+        #[test] #[ignore] fn tax_is_doubled() { assert_eq!(tax(4), 8) }
+        #[test] #[should_panic] fn no_tip() { tip(0); }\n";
+    let many: String =
+        (0..200).map(|n| format!("#[test] fn tax_{n}() {{ tax({n}); }}\n")).collect();
+    let own = "mod test { pub fn help() {} } mod user { use super::*; use test::help; }";
+    for more in ["", own] {
+        let run = Case::with(&[("src/lib.rs", &[source, &many, more].concat())]).meets_marks(&[]);
+        needs_no_fallback(&run);
+        assert!(!run.debug_log.contains("gets no front"), "{}", run.debug_log);
+    }
+}

@@ -24,7 +24,7 @@ use crate::{
     error::Error,
     job::Job,
     nextest::command::check_installed,
-    runtime,
+    runtime::{self, harness},
     settings::TestTool,
     shim::{
         capture::{ERRORS, TRANSCRIPT},
@@ -79,10 +79,18 @@ pub(super) fn build<'j>(
     merges_doctests: bool,
 ) -> Result<Result<Switched<'j>, Unblamed>, Error> {
     let (job, runtime) = (cargo.job, OnceLock::new());
-    let compile_runtime = || runtime::compile(job.version.toolchain, &job.session.state);
+    let (toolchain, state) = (job.version.toolchain, &job.session.state);
+    let mut harness = None;
+    if harness::is_wanted(job.version.catalog) {
+        harness = Some(harness::path(toolchain, state));
+    }
+    let compile_runtime = || {
+        runtime::compile(toolchain, state)?;
+        harness.iter().try_for_each(|_| harness::compile(toolchain, state))
+    };
     let built = std::thread::scope(|scope| {
         scope.spawn(|| runtime.set(compile_runtime()));
-        build_with(cargo, files, &|| runtime.wait().is_ok(), merges_doctests)
+        build_with(cargo, files, &|| runtime.wait().is_ok(), harness.as_deref(), merges_doctests)
     });
     runtime.into_inner().transpose()?;
     built
@@ -92,6 +100,7 @@ fn build_with<'j>(
     cargo: &Cargo<'j>,
     files: &HashSet<usize>,
     has_runtime: &(dyn Fn() -> bool + Sync),
+    harness: Option<&Utf8Path>,
     merges_doctests: bool,
 ) -> Result<Result<Switched<'j>, Unblamed>, Error> {
     let job = cargo.job;
@@ -117,6 +126,7 @@ fn build_with<'j>(
     let switch = SwitchOrders {
         socket: cargo.sandbox.temporary().new_folder()?.join("socket").into(),
         runtime: runtime::path(toolchain, state).into(),
+        harness: harness.map(Into::into),
         captures: captures.clone().into(),
         runner: job.session.shim(Role::Runner).into(),
         lister: if is_nextest { Some(toolchain.runner.clone()) } else { None },

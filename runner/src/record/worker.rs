@@ -124,9 +124,8 @@ impl<'w> Worker<'w> {
             served => served,
         };
         let Some(mut served) = served else { return Ok(None) };
-        // The last argument fills the places that are left, so it is one that names no test.
         let arguments = match program.kind {
-            Kind::Harness => [self.arguments(tests), vec!["_"]].concat(),
+            Kind::Harness => self.arguments(tests),
             _ => Vec::new(),
         };
         self.map.reset(setup, true);

@@ -1,7 +1,8 @@
 //! The library that the switchable text calls. It has no dependency, and the project's own
-//! compiler builds it from the other files of this folder. Only `map` is the tool's side.
+//! compiler builds it from the other files of this folder. Only `map` and `harness` are the tool's side.
 
 mod guard_time;
+pub(crate) mod harness;
 #[allow(dead_code, reason = "the runtime uses the rest")]
 #[rustfmt::skip]
 pub(crate) mod layout;
@@ -41,7 +42,8 @@ pub(crate) fn finder(state: &Utf8Path) -> Utf8PathBuf {
 /// Changes whenever the runtime does.
 pub(crate) fn digest(toolchain: &Toolchain, state: &Utf8Path) -> String {
     let (source, flags) = (FILES.map(|(_, text)| text).concat(), toolchain.flags.join(" "));
-    let parts = [&source, state.as_str(), &toolchain.version, &toolchain.triple, &flags];
+    let parts =
+        [&source, harness::SOURCE, state.as_str(), &toolchain.version, &toolchain.triple, &flags];
     blake3::hash(parts.concat().as_bytes()).to_hex()[..16].to_owned()
 }
 
@@ -51,21 +53,37 @@ pub(crate) fn path(toolchain: &Toolchain, state: &Utf8Path) -> Utf8PathBuf {
 
 /// Builds the library at its [`path`], unless it is there.
 pub(crate) fn compile(toolchain: &Toolchain, state: &Utf8Path) -> Result<(), Error> {
-    let (folder, digest, library) =
-        (state.join("runtime"), digest(toolchain, state), path(toolchain, state));
-    let checksum = library.with_extension("digest");
-    let contents = || fs::read(&library).map(|bytes| blake3::hash(&bytes).to_string());
-    if contents().is_ok_and(|now| fs::read_to_string(&checksum).is_ok_and(|then| now == then)) {
+    let (folder, library) = (state.join("runtime"), path(toolchain, state));
+    if is_intact(&library) {
         return Ok(());
     }
     fs::create_dir_all(&folder).at(&folder)?;
     FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text).at(&folder))?;
+    let mut rustc = compiler(toolchain, state, (&folder.join(FILES[0].0), RUNTIME_CRATE), &library);
+    let output = rustc.env("CARGO_MUTATE_FINDER", finder(state)).output().at(&toolchain.rustc)?;
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        return Err(Error::of_tool("could not compile the runtime", &complaint, &folder));
+    }
+    note_intact(&library)
+}
+
+/// For the crate with this root file and this name.
+fn compiler(
+    toolchain: &Toolchain,
+    state: &Utf8Path,
+    (root, name): (&Utf8Path, &str),
+    library: &Utf8Path,
+) -> Command {
     let mut rustc = Command::new(&toolchain.rustc);
-    rustc.current_dir(&toolchain.directory).env("CARGO_MUTATE_FINDER", finder(state));
-    rustc.arg(folder.join(FILES[0].0)).arg("-o").arg(&library);
-    rustc.args(["--edition=2018", "--crate-type=rlib", "--crate-name", RUNTIME_CRATE]);
+    rustc.current_dir(&toolchain.directory).arg(root).arg("-o").arg(library);
+    rustc.args(["--edition=2018", "--crate-type=rlib", "--crate-name", name]);
     rustc.args(["--cap-lints=allow", "-Copt-level=1", "-Ccodegen-units=1"]);
-    rustc.args(["--target", &toolchain.triple, &format!("-Cmetadata={digest}")]);
+    rustc.args([
+        "--target",
+        &toolchain.triple,
+        &format!("-Cmetadata={}", digest(toolchain, state)),
+    ]);
     // A sanitizer or a processor's features must be the same in every crate.
     rustc.args(
         toolchain
@@ -73,10 +91,19 @@ pub(crate) fn compile(toolchain: &Toolchain, state: &Utf8Path) -> Result<(), Err
             .iter()
             .filter(|flag| flag.starts_with("-Zsanitizer") || flag.starts_with("-Ctarget-")),
     );
-    let output = rustc.output().at(&toolchain.rustc)?;
-    if !output.status.success() {
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        return Err(Error::of_tool("could not compile the runtime", &complaint, &folder));
-    }
-    Ok(fs::write(&checksum, contents().at(&library)?).at(&checksum)?)
+    rustc
+}
+
+fn is_intact(library: &Utf8Path) -> bool {
+    let noted = fs::read_to_string(library.with_extension("digest"));
+    checksum(library).is_ok_and(|now| noted.is_ok_and(|then| now == then))
+}
+
+fn note_intact(library: &Utf8Path) -> Result<(), Error> {
+    let note = library.with_extension("digest");
+    Ok(fs::write(&note, checksum(library).at(library)?).at(&note)?)
+}
+
+fn checksum(library: &Utf8Path) -> std::io::Result<String> {
+    fs::read(library).map(|bytes| blake3::hash(&bytes).to_string())
 }

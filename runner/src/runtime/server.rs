@@ -58,12 +58,12 @@ pub unsafe fn serve(header: &Header, count: usize, arguments: *mut *const u8) {
     close(control);
     header.events.fetch_or(TEST_PROCESS_TAKEN, Relaxed);
     pthread_atfork(tried_to_write, 0, 0);
-    // The number of arguments is fixed by now, so the last one fills the places that are left.
+    // The number of arguments is fixed by now, but the standard library stops at a null one.
     let given = header.argument_count.load(Relaxed) as usize;
     let mut next = header.arguments.as_ptr() as *const u8;
     let places = if given > 0 { 1..count } else { 0..0 };
     for place in places {
-        *arguments.add(place) = next;
+        *arguments.add(place) = if place <= given { next } else { core::ptr::null() };
         if place < given {
             while *next != 0 {
                 next = next.add(1);

@@ -32,6 +32,8 @@ pub(crate) struct SwitchOrders {
     /// Where the compiler's errors go to be blamed.
     pub socket: PathBuf,
     pub runtime: PathBuf,
+    /// The front for the standard harness, if one is wanted. It may have failed to compile.
+    pub harness: Option<PathBuf>,
     /// Where each test program is noted, and each doctest kept.
     pub captures: PathBuf,
     /// The shim that notes them.

@@ -103,6 +103,16 @@ pub(super) fn wrap(orders: &Orders, given: Vec<OsString>) -> io::Result<ExitCode
         drop_option(&mut words, "incremental=");
     }
     add_runtime(&mut words, &switch.runtime)?;
+    if let Some(harness) = &switch.harness
+        && harness.exists()
+        && arguments.iter().any(|it| it == "--test")
+        && !has("test=")
+    {
+        words.extend([
+            "--extern".into(),
+            OsString::from_iter(["test=".as_ref(), harness.as_os_str()]),
+        ]);
+    }
     loop {
         let (status, mut attempt) = compile(&programs, &words, orders, &events)?;
         attempt.unit = format!("{name}{}.d", suffix.unwrap_or_default());

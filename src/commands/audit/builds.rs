@@ -144,8 +144,8 @@ fn hollow_in_each(
 ) -> Vec<audit::HollowTest> {
     let (mut hollow, mut seen) = (Vec::<audit::HollowTest>::new(), HashSet::new());
     for (tests, found) in builds {
-        let is_hollow_here = |name: &TestName| found.iter().any(|it| it.name == *name);
-        hollow.retain(|it| !tests.contains(&it.name) || is_hollow_here(&it.name));
+        let hollow_here = HashSet::<&TestName>::from_iter(found.iter().map(|it| &it.name));
+        hollow.retain(|it| !tests.contains(&it.name) || hollow_here.contains(&it.name));
         hollow.extend(found.into_iter().filter(|it| !seen.contains(&it.name)));
         seen.extend(tests);
     }

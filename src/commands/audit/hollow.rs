@@ -1,22 +1,21 @@
 //! Names what is wrong with a test that no mutant made fail by a check of its own.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use model::{Operator, Status, TestName};
-use mutator::{Catalog, SourceFile, TestItem, TestKind};
+use model::{Operator, Status};
 use report::{HollowTest, Hollowness, Mutant, PseudoTested, Report};
 use runner::audit;
 
-use super::test_set::TestSet;
+use super::test_code::TestCode;
 use crate::output::count;
 
-pub fn label(catalog: &Catalog, found: &audit::HollowTest) -> HollowTest {
+pub fn label(code: &TestCode, found: &audit::HollowTest) -> HollowTest {
     let name = &found.name;
     let root = name.file.as_str();
-    let source = find_source(catalog, name);
+    let source = code.source_of(name);
     let mutants = count(found.mutants, "mutant");
     let (label, reason) = match source {
-        Some((file, item)) if item.checks.count == 0 && !helpers_check(catalog, file, item) => (
+        Some((file, item)) if item.checks.count == 0 && !code.helpers_check(file, item) => (
             Hollowness::NoAssertion,
             format!("it reaches {mutants}, and neither it nor a helper checks anything"),
         ),
@@ -38,54 +37,6 @@ pub fn label(catalog: &Catalog, found: &audit::HollowTest) -> HollowTest {
     };
     let (file, line) = source.map_or((root, None), |(file, item)| (&file.name, Some(item.line)));
     HollowTest { name: name.to_string(), file: file.to_owned(), line, label, reason }
-}
-
-/// Of several tests with one path, the one whose file lies nearest to the program's root.
-fn find_source<'c>(
-    catalog: &'c Catalog,
-    name: &TestName,
-) -> Option<(&'c SourceFile, &'c TestItem)> {
-    let root = &name.file;
-    let package = &catalog.file(root)?.package;
-    let items =
-        catalog.files.iter().flat_map(|file| file.tests.iter().map(move |item| (file, item)));
-    let is_it = |(file, item): &(&SourceFile, &TestItem)| {
-        matches!(item.kind, TestKind::Test | TestKind::DocExample)
-            && TestSet::of(file, item, false).has(package, name)
-    };
-    let shared =
-        |file: &SourceFile| file.name.bytes().zip(root.bytes()).take_while(|(a, b)| a == b).count();
-    items.filter(is_it).max_by_key(|(file, _)| shared(file))
-}
-
-/// Whether any test code that the test names, or that such code names, has a check.
-fn helpers_check(catalog: &Catalog, file: &SourceFile, test: &TestItem) -> bool {
-    let of_package = catalog
-        .files
-        .iter()
-        .filter(|other| other.package == file.package)
-        .flat_map(|other| &other.tests);
-    let helpers: Vec<&TestItem> = of_package
-        .filter(|item| !matches!(item.kind, TestKind::Test | TestKind::DocExample))
-        .collect();
-    let (mut waiting, mut seen): (Vec<&String>, _) =
-        (test.checks.mentions.iter().collect(), HashSet::new());
-    while let Some(word) = waiting.pop() {
-        // A method lies in an `impl`, which has no name of its own.
-        let defines = |helper: &&&TestItem| match helper.name.rsplit("::").next() {
-            Some("") => {
-                helper.checks.mentions.windows(2).any(|pair| pair[0] == "fn" && pair[1] == *word)
-            }
-            name => name == Some(word),
-        };
-        for helper in helpers.iter().filter(defines).filter(|helper| seen.insert(&helper.digest)) {
-            if helper.checks.count > 0 {
-                return true;
-            }
-            waiting.extend(&helper.checks.mentions);
-        }
-    }
-    false
 }
 
 /// The functions that tests run, and that can lose their body for any value tried.

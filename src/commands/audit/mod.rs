@@ -3,6 +3,7 @@
 mod builds;
 mod changed_tests;
 mod hollow;
+mod test_code;
 mod test_set;
 
 use anyhow::bail;
@@ -11,7 +12,10 @@ use mutator::MutantKey;
 use report::Audit;
 use runner::Verdicts;
 
-use self::builds::{Builds, SoleKiller};
+use self::{
+    builds::{Builds, SoleKiller},
+    test_code::TestCode,
+};
 use crate::{
     exit::Exit,
     invocation::Invocation,
@@ -99,7 +103,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
 
     let (verdicts, tests) = builds.hollow_tests(changed.as_deref())?;
     let mut report = report_of(verdicts);
-    let hollow_tests: Vec<_> = tests.iter().map(|test| hollow::label(&catalog, test)).collect();
+    let code = TestCode::of(&catalog);
+    let hollow_tests: Vec<_> = tests.iter().map(|test| hollow::label(&code, test)).collect();
     if is_narrowed && !hollow_tests.is_empty() {
         report.notes.push("Only some mutants were tried, and these tests may catch others.".into());
     }
