@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times a large published crate from cold, as one run and as shards, and compares their verdicts."""
+"""Times a large published crate from cold, as one run and as prepared shards, and compares their verdicts."""
 
 import sys
 from pathlib import Path
@@ -58,9 +58,12 @@ def main() -> None:
         heading(crate.replace("@", " "), "Scored", "Time", "Phases, in seconds", "Peak memory", "Disk")
         show("`cargo test`", run_cold(["cargo", "test"], folder), folder)
         whole = judge("`cargo mutate`", mutate, folder)
+        prepared = str(folder.parent / "prepared")
+        show("`prepare`", run_cold([*mutate, "prepare", prepared], folder), folder)
+        mutate_prepared = [*mutate, "--prepared", prepared]
         shards = [f"{at}/{given.shards}" for at in range(given.shards)]
         in_shards = set().union(
-            *(judge(f"`--shard {shard}`", [*mutate, f"--shard={shard}"], folder) for shard in shards)
+            *(judge(f"`--shard {shard}`", [*mutate_prepared, f"--shard={shard}"], folder) for shard in shards)
         )
         print(f"\nDetected: {len(whole)}. In only one of the whole run and the shards: {sorted(whole ^ in_shards)}")
 

@@ -10,7 +10,16 @@ use crate::{
 };
 
 const PREPARED: &str = "../prepared";
-const LIMIT: &str = "pub const LIMIT: u32 = 2 * 50;\n";
+/// Its mutants are rebuilt. Only the compiler can tell that `half` has to stay `const`.
+const LIMIT: &str = "\
+macro_rules! limit {
+    ($of:ident) => { pub const LIMIT: u32 = $of(200); };
+}
+limit!(half);
+pub const fn half(n: u32) -> u32 {
+    n / 2
+}
+";
 const LIMIT_TEST: &str = "#[test]\nfn limit() {\n    assert!(shop::fee::LIMIT > 50);\n}\n";
 
 fn move_to_a_new_machine(project: &Project) {

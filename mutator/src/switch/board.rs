@@ -144,7 +144,7 @@ impl<'a> Switchboard<'a> {
     }
 
     /// Leaves a unit as the user wrote it. True if it was not already.
-    pub(super) fn strip(&mut self, unit: usize) -> bool {
+    pub fn strip(&mut self, unit: usize) -> bool {
         for index in self.mutants_of(unit) {
             if matches!(self.forms[index], Form::Guard | Form::Copy | Form::Probe) {
                 self.forms[index] = Form::Rebuild;

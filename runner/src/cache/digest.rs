@@ -10,6 +10,10 @@ pub(crate) fn digest(parts: &[&str]) -> Digest {
     short(&hasher)
 }
 
+pub(crate) fn of_sources(catalog: &mutator::Catalog) -> Digest {
+    digest(&Vec::from_iter(catalog.files.iter().flat_map(|file| [&*file.name, &*file.text])))
+}
+
 pub(super) fn short(hasher: &blake3::Hasher) -> Digest {
     let mut bytes = [0; 8];
     hasher.finalize_xof().fill(&mut bytes);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Cache,
-    digest::{digest, sum},
+    digest::{digest, of_sources, sum},
     store::Part,
 };
 use crate::{error::Error, snapshot::Snapshot};
@@ -21,6 +21,10 @@ pub(crate) struct Hints {
     pub switched: HashSet<String>,
     /// By id, with the digest of the mutant's item.
     forms: HashMap<String, (Digest, Form)>,
+    /// By file, the units that had to stay as the user wrote them, such as a `const fn` that a constant
+    /// calls. Any function's body may be why, so they hold only for the same `sources`.
+    stripped: HashMap<String, Vec<usize>>,
+    sources: Digest,
 }
 
 impl Part for Hints {
@@ -30,7 +34,11 @@ impl Part for Hints {
 impl Hints {
     pub fn recall(cache: &Cache, catalog: &Catalog, snapshot: &Snapshot) -> Hints {
         let mut hints: Hints = cache.store.latest().unwrap_or_default();
+        if hints.sources != of_sources(catalog) {
+            hints.stripped.clear();
+        }
         if hints.declarations != declarations(cache, catalog, snapshot) {
+            hints.stripped.clear();
             // A copy is as true to an edit as a guard is. Any other form says something of the edit.
             hints.forms.retain(|_, (_, form)| *form == Form::Copy);
         }
@@ -46,6 +54,11 @@ impl Hints {
                 _ => {}
             }
         }
+        for unit in self.stripped.get(&file.name).into_iter().flatten() {
+            if *unit < file.units.len() {
+                board.strip(*unit);
+            }
+        }
     }
 
     pub fn keep(
@@ -55,7 +68,12 @@ impl Hints {
         boards: &[Switchboard],
     ) -> Result<(), Error> {
         let declarations = declarations(cache, catalog, snapshot);
-        let mut hints = Hints { declarations, ..Hints::default() };
+        let mut hints = Hints { declarations, sources: of_sources(catalog), ..Hints::default() };
+        for (file, board) in catalog.files.iter().zip(boards) {
+            for unit in (0..file.units.len()).filter(|unit| !board.is_marked(*unit)) {
+                hints.stripped.entry(file.name.clone()).or_default().push(unit);
+            }
+        }
         for key in catalog.keys() {
             let (file, mutant) = catalog.get(key);
             let form = boards[key.file].form(key.index);

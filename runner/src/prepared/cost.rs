@@ -13,6 +13,8 @@ const SANDBOXED_RUN: u64 = 20_000;
 const STEPS_IN_A_MICROSECOND: u64 = 20;
 /// A survivor runs all of its tests, and most kills one. About one mutant in so many survives.
 const MUTANTS_FOR_EACH_SURVIVOR: u64 = 4;
+/// The record cannot tell which mutants hang. About one in a hundred does, for two seconds.
+const SHARE_OF_HANGS: u64 = 20_000;
 const SMALLEST_REBUILD: u64 = 1_000_000;
 const REBUILD_OF_A_BYTE: u64 = 5;
 
@@ -39,11 +41,12 @@ fn of_run(test: &Recorded) -> u64 {
 
 /// The cheapest runs first.
 fn of_runs(costs: &[u64]) -> u64 {
-    let first = costs.iter().copied().min().unwrap_or(0);
-    first + (costs.iter().sum::<u64>() - first) / MUTANTS_FOR_EACH_SURVIVOR
+    let Some(&first) = costs.iter().min() else { return 0 };
+    SHARE_OF_HANGS + first + (costs.iter().sum::<u64>() - first) / MUTANTS_FOR_EACH_SURVIVOR
 }
 
 #[test]
 fn the_cheapest_test_counts_whole_and_the_others_in_part() {
-    assert_eq!([of_runs(&[]), of_runs(&[70]), of_runs(&[300, 10, 100])], [0, 70, 110]);
+    assert_eq!(of_runs(&[]), 0);
+    assert_eq!([of_runs(&[70]), of_runs(&[300, 10, 100])].map(|it| it - SHARE_OF_HANGS), [70, 110]);
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::Entries;
 use crate::{
-    cache::{digest::digest, hints::Hints, inputs::Lists},
+    cache::{digest::of_sources, hints::Hints, inputs::Lists},
     job::Job,
 };
 
@@ -38,10 +38,9 @@ pub(super) struct Origin {
 
 impl Origin {
     pub fn of(job: &Job) -> Origin {
-        let files = job.version.catalog.files.iter();
         Origin {
             paths: [job.version.project.root.clone(), job.session.state.clone()],
-            sources: digest(&Vec::from_iter(files.flat_map(|it| [&*it.name, &*it.text]))),
+            sources: of_sources(job.version.catalog),
             terms: job.cache.keys.terms,
         }
     }
