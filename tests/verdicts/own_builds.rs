@@ -24,13 +24,13 @@ const TESTS: &str = r#"
     #[test] fn builds_a_program() {
         output("cargo", "build --bin fee");
         assert_eq!(output("target/debug/fee", ""), "5");
-        let note = std::env::current_exe().unwrap().with_file_name("note");
-        shop::save(&note);
-        assert!(note.exists());
     }
     #[test] fn builds_an_example_apart() {
         output(env!("CARGO"), "build --example tax --features loud --target-dir target/helpers");
         assert_eq!(output("target/helpers/debug/examples/tax", ""), "4");
+        let note = std::env::current_exe().unwrap().with_file_name("note");
+        shop::save(&note);
+        assert!(note.exists());
     }
     #[test] fn runs_a_program() {
         assert_eq!(output(&std::env::var("CARGO").unwrap(), "run --quiet --bin tip"), "8");

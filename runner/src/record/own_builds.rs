@@ -3,10 +3,11 @@
 //! That cargo finds the switchable text, so it is given the compiler's wrapper, and what it builds has
 //! every mutant in it too. Its build is made once and kept, or each run would compile it again.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use sandbox::{Observed, Tree, family, files};
+use mutator::Catalog;
+use sandbox::{Access, Observed, Tree, family, files};
 
 use super::worker::{Ended, Place};
 use crate::{
@@ -31,6 +32,20 @@ pub(super) fn compiles_the_project(job: &Job, tree: &Tree, seen: &Observed) -> b
     real.any(|it| job.snapshot.name_of(&it).is_some() && it.is_file())
 }
 
+/// The packages whose sources seem to start cargo.
+pub(super) fn naming_cargo(catalog: &Catalog) -> BTreeSet<&str> {
+    let names_it = |text: &str| text.contains("\"cargo\"") || text.contains("\"CARGO\"");
+    catalog.files.iter().filter(|it| names_it(&it.text)).map(|it| it.package.as_str()).collect()
+}
+
+/// Whether a run with the [`variables`] has built the project, or has found it fresh.
+pub(super) fn builds_the_project(job: &Job, tree: &Tree, seen: &Observed) -> bool {
+    let is_stamp = |path: &Utf8PathBuf| {
+        tree.is_in_output(path) && path.iter().any(|name| name == ".fingerprint")
+    };
+    compiles_the_project(job, tree, seen) || seen.read.iter().any(is_stamp)
+}
+
 /// With these, a test's cargo builds as ours did, and finds that build fresh.
 pub(super) fn variables(cargo: &Cargo, tree: &Tree) -> Vec<(String, String)> {
     let Job { version, session, .. } = cargo.job;
@@ -46,9 +61,9 @@ pub(super) fn variables(cargo: &Cargo, tree: &Tree) -> Vec<(String, String)> {
 pub(super) fn keep_build(
     job: &Job,
     switched: &Switched,
-    mut run: impl FnMut(Place) -> Result<Ended, Error>,
+    mut run: impl FnMut(Place, &Access) -> Result<Ended, Error>,
 ) -> Result<(), Error> {
-    let (tree, Ended { failure, finished }) = (&switched.tree, run(Place::Tree)?);
+    let (tree, Ended { failure, finished }) = (&switched.tree, run(Place::Tree, &Access::LEAST)?);
     let mut written = finished.seen.created.iter().chain(&finished.seen.changed);
     // Only the folder for builds can be put right afterwards.
     let writes_beside_sources =
@@ -59,14 +74,15 @@ pub(super) fn keep_build(
         return Ok(());
     }
     let programs = link_programs_aside(switched)?;
-    let seen = run(Place::LastingTree).map(|ended| ended.finished.seen);
+    let seen = run(Place::LastingTree, &finished.access).map(|ended| ended.finished.seen);
     for (aside, place) in &programs {
         // A rename between two links to one file leaves both.
         let put_back = family::replace(aside.as_ref(), place.as_ref());
         put_back.and_then(|()| files::remove(aside.as_ref())).at(place)?;
     }
     let seen = seen?;
-    for path in seen.created.iter().filter(|it| tree.is_in_output(it)) {
+    // If the sandbox has repeated the lasting run, that found its first files there already.
+    for path in seen.created.union(&finished.seen.created).filter(|it| tree.is_in_output(it)) {
         let stored = tree.stored_at(path);
         let is_foreign = |below| !is_cargos(below, |it| tree.own_output.join(it).exists());
         if stored.strip_prefix(&tree.own_output).is_ok_and(is_foreign)

@@ -59,6 +59,9 @@ struct Recorder<'r> {
     switched: &'r Switched<'r>,
     /// `Some` where tests run in a copy: see [`real_path::programs`].
     at_real_path: Option<HashMap<PathBuf, PathBuf>>,
+    /// See [`own_builds::variables`].
+    for_cargo: Vec<(String, String)>,
+    naming_cargo: BTreeSet<&'r str>,
     /// The labels of the programs that have a test which compiles the project.
     found_running_cargo: Mutex<BTreeSet<&'r str>>,
 }
@@ -82,6 +85,8 @@ pub(super) fn record(cargo: &Cargo, switched: &Switched) -> Result<Record, Error
         sandbox,
         switched,
         at_real_path: None,
+        for_cargo: own_builds::variables(cargo, tree),
+        naming_cargo: own_builds::naming_cargo(job.version.catalog),
         found_running_cargo: Mutex::default(),
     };
     if tree.is_copy() && sandbox.level() != Level::None {
@@ -101,7 +106,7 @@ pub(super) fn record(cargo: &Cargo, switched: &Switched) -> Result<Record, Error
     let (tests, places): (Vec<_>, Vec<_>) =
         all.filter(|(test, _)| recorder.is_found_running_cargo(test)).unzip();
     if !tests.is_empty() {
-        let again = recorder.with_cargo(cargo, &pool, &tests)?;
+        let again = recorder.with_cargo(&pool, &tests)?;
         places.into_iter().zip(again).for_each(|(place, outcome)| *place = outcome);
     }
     pool.idle_workers().iter_mut().try_for_each(|worker| worker.keep_servers(0))?;
@@ -145,23 +150,45 @@ impl Recorder<'_> {
             .contains(&*self.switched.suite.programs[test.program].label)
     }
 
+    /// Its usual first run would show that too, but only after building all the dependencies anew.
+    fn is_quickly_found_running_cargo(
+        &self,
+        worker: &mut Worker,
+        permit: &Permit,
+        test: &Test,
+    ) -> Result<bool, Error> {
+        let program = &self.switched.suite.programs[test.program];
+        if program.runs_cargo()
+            || !self.naming_cargo.contains(&*program.package)
+            || !self.sandbox.can_observe()
+        {
+            return Ok(false);
+        }
+        let place = Place::TreeWith(&self.for_cargo);
+        let ended = worker.run_in_sandbox(self.order(&[test], 0, permit), &Access::LEAST, place)?;
+        let does =
+            own_builds::builds_the_project(self.job, &self.switched.tree, &ended.finished.seen);
+        if does {
+            locked(&self.found_running_cargo).insert(&program.label);
+        }
+        Ok(does)
+    }
+
     /// Records all the tests of the programs that run cargo: see [`own_builds`].
     fn with_cargo(
         &self,
-        cargo: &Cargo,
         pool: &Pool<Worker, Error>,
         tests: &[&Test],
     ) -> Result<Vec<Outcome>, Error> {
         let Recorder { job, switched, .. } = self;
         job.session.begin(Stage::Record, Some(tests.len()));
         pool.idle_workers().iter_mut().try_for_each(|worker| worker.keep_servers(0))?;
-        let variables = own_builds::variables(cargo, &switched.tree);
         for test in tests {
-            switched.suite.programs[test.program].for_cargo.get_or_init(|| variables.clone());
+            switched.suite.programs[test.program].for_cargo.get_or_init(|| self.for_cargo.clone());
             // No other run may go on while the tree changes.
             pool.once(|worker, permit| {
-                own_builds::keep_build(job, switched, |place| {
-                    worker.run_in_sandbox(self.order(&[test], 0, permit), &Access::LEAST, place)
+                own_builds::keep_build(job, switched, |place, access| {
+                    worker.run_in_sandbox(self.order(&[test], 0, permit), access, place)
                 })
             })?;
         }
@@ -174,6 +201,9 @@ impl Recorder<'_> {
     fn alone(&self, worker: &mut Worker, permit: &Permit, test: &Test) -> Result<Outcome, Error> {
         let outcome = match self.read_only(worker, permit, test)? {
             Some(outcome) => outcome,
+            None if self.is_quickly_found_running_cargo(worker, permit, test)? => {
+                Outcome::RunsCargo
+            }
             None => self.in_sandbox(worker, permit, test)?,
         };
         let Outcome::Passed(recorded) = &outcome else { return Ok(outcome) };

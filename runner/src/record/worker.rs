@@ -74,6 +74,8 @@ pub(crate) enum Place<'p> {
     Tree,
     /// The same, and what it writes there stays.
     LastingTree,
+    /// As [`Place::Tree`], with these variables too.
+    TreeWith(&'p [(String, String)]),
     /// In the user's own folder, though the tree is a copy. With the program to start.
     RealPath(&'p Path),
 }
@@ -250,6 +252,9 @@ impl<'w> Worker<'w> {
             program.command_behind(shim.as_deref(), path, version.toolchain, &self.slot.temporary);
         if matches!(place, Place::RealPath(_)) {
             program.move_to(&mut command, &tree.root, &version.project.root);
+        }
+        if let Place::TreeWith(variables) = place {
+            command.envs(variables.iter().cloned());
         }
         command.envs([self.map.variable()]);
         command
