@@ -13,6 +13,7 @@ class Mutant(TypedDict):
     description: str
     status: str
     reason: str | None
+    cause: NotRequired[str | None]
     killed_by: str | None
     reached_by: int | None
     tests: NotRequired[list[int]]

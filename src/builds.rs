@@ -17,6 +17,7 @@ use crate::{
     invocation::Invocation,
     jobs::{AllJobs, Jobs},
     join::Joined,
+    proofs,
 };
 
 /// Each build is made when it is first needed.
@@ -168,7 +169,7 @@ impl<'j> SetBuilds<'j> {
         }
         let own = Answer::of(&mut self.own, job, wanted)?;
         let (survivors, others) = match &own {
-            Answer::Known(known) => (known.undetected(), &known.other_dependents[..]),
+            Answer::Known(_, known) => (known.undetected(), &known.other_dependents[..]),
             Answer::ToBeJudged(recording) => {
                 (wanted.mutants.to_vec(), recording.other_dependents())
             }
@@ -182,11 +183,10 @@ impl<'j> SetBuilds<'j> {
             let wanted = Wanted { mutants: &survivors, ..wanted };
             dependents = Some(Answer::of(&mut self.dependents, job, wanted)?);
         }
-        let verdicts = own.verdicts(wanted.mutants)?;
-        let survivors = verdicts.undetected();
-        joined.add(invocation.noting(verdicts));
+        let (verdicts, survivors) = own.verdicts(invocation, wanted.mutants)?;
+        joined.add(verdicts);
         if let Some(dependents) = dependents {
-            joined.add(invocation.noting(dependents.verdicts(&survivors)?));
+            joined.add(dependents.verdicts(invocation, &survivors)?.0);
         }
         Ok(())
     }
@@ -213,7 +213,7 @@ impl<'j> SetBuilds<'j> {
 
 enum Answer<'r, 'j> {
     /// Nothing has changed since an earlier run.
-    Known(Box<Verdicts>),
+    Known(&'j Job<'j>, Box<Verdicts>),
     ToBeJudged(&'r Recording<'j>),
 }
 
@@ -226,17 +226,34 @@ impl<'r, 'j> Answer<'r, 'j> {
         Ok(match job.known_verdicts(wanted.mutants) {
             // With no mutant, a record still has its tests and its notes to give.
             Some(verdicts) if kept.is_none() || !wanted.mutants.is_empty() => {
-                Answer::Known(verdicts.into())
+                Answer::Known(job, verdicts.into())
             }
             _ => Answer::ToBeJudged(recorded(kept, job, wanted)?),
         })
     }
 
-    fn verdicts(self, mutants: &[MutantKey]) -> Result<Verdicts, Error> {
-        match self {
-            Answer::Known(verdicts) => Ok(*verdicts),
-            Answer::ToBeJudged(recording) => judge(recording, mutants),
+    /// Also the mutants that no test has detected, be they equivalent or not.
+    fn verdicts(
+        self,
+        invocation: &Invocation,
+        mutants: &[MutantKey],
+    ) -> Result<(Verdicts, Vec<MutantKey>), Error> {
+        let (job, build, mut verdicts) = match self {
+            Answer::Known(job, verdicts) => (job, None, *verdicts),
+            Answer::ToBeJudged(it) => (it.build.job(), Some(&it.build), judge(it, mutants)?),
+        };
+        let undetected = verdicts.undetected();
+        if invocation.proves.get() && !job.version.is_base && verdicts.stopped.is_none() {
+            match proofs::set_aside(
+                job,
+                build,
+                verdicts.mutants.iter().copied().zip(&mut verdicts.all),
+            ) {
+                Err(stop) if stop.is_stop() => verdicts.stopped = Some(stop),
+                proved => proved?,
+            }
         }
+        Ok((invocation.noting(verdicts), undetected))
     }
 }
 

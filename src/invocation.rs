@@ -36,6 +36,8 @@ pub struct Invocation<'w> {
     pub names_mutants: bool,
     /// With `--prepared`.
     pub prepared_build: Option<Utf8PathBuf>,
+    /// Whether to try for a proof that a survivor is equivalent.
+    pub proves: Cell<bool>,
     is_verbose: bool,
     /// Started when something first has to run, and held to the end.
     session: OnceCell<Session>,
@@ -70,6 +72,7 @@ impl<'w> Invocation<'w> {
             out: printing.out.clone().unwrap_or_else(|| output::default_folder(&workspace.project)),
             names_mutants: !scope.id.is_empty(),
             prepared_build: scope.prepared.as_ref().map(|folder| folder.join(prepared::BUILD)),
+            proves: Cell::new(false),
             is_verbose: scope.common.verbose,
             session: OnceCell::new(),
             catalog_cache: CatalogCache::of(&workspace.project),

@@ -50,7 +50,9 @@ impl Joined {
     pub fn cut_short(&mut self) {
         let is_open =
             |status| status != Status::Skipped && weight(status) < weight(Status::Pending);
-        for verdict in self.verdicts.all.iter_mut().filter(|it| is_open(it.status)) {
+        for verdict in
+            self.verdicts.all.iter_mut().filter(|it| is_open(it.status) || it.is_equivalent())
+        {
             *verdict = Verdict::default();
         }
         self.positions.values_mut().for_each(|(_, is_judged)| *is_judged = true);
@@ -79,14 +81,16 @@ impl Joined {
 /// Of two builds' verdicts on a mutant, the heavier stands.
 fn weight(status: Status) -> u8 {
     match status {
-        Status::NotCompiled | Status::Skipped => 0,
-        Status::Unreached => 1,
-        Status::Survived => 2,
-        Status::Flaky => 3,
+        Status::NotCompiled => 0,
+        // A mutant is equivalent only if each build that has it proves so.
+        Status::Skipped => 1,
+        Status::Unreached => 2,
+        Status::Survived => 3,
+        Status::Flaky => 4,
         // A build that was cut short might have detected it.
-        Status::Pending => 4,
-        Status::Unviable => 5,
-        Status::Killed | Status::Timeout => 6,
+        Status::Pending => 5,
+        Status::Unviable => 6,
+        Status::Killed | Status::Timeout => 7,
     }
 }
 

@@ -24,6 +24,7 @@ mod paths;
 mod patterns;
 mod prepared;
 mod progress;
+mod proofs;
 mod selection;
 mod since;
 mod split;

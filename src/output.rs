@@ -115,6 +115,14 @@ pub fn save(report: &Report, folder: &Utf8Path) -> anyhow::Result<()> {
     write_files(report, folder)
 }
 
+/// Writes the last run's report again, with more in it.
+pub fn replace(report: &Report, out: Option<&Utf8Path>, project: &Project) -> anyhow::Result<()> {
+    let mut folders =
+        out.map_or(vec![default_folder(project), common_folder(project)], |it| vec![it.into()]);
+    folders.dedup();
+    folders.iter().try_for_each(|folder| write_files(report, folder))
+}
+
 fn write_files(report: &Report, folder: &Utf8Path) -> anyhow::Result<()> {
     let write = |path: &Utf8Path, format| {
         write_atomically(path, report::render(report, format, &View::default()).as_bytes())

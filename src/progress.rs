@@ -132,6 +132,12 @@ impl Phase {
             Stage::Record => ("Recording", "test", "tests"),
             Stage::Judge => ("Judging", "mutant", "mutants"),
             Stage::Rebuild => ("Rebuilding", "mutant", "mutants, one build each"),
+            Stage::Prove => ("Proving", "", "survivors equivalent, where that can be done"),
+            Stage::Probe => ("Preparing", "", "calls that may tell the survivors apart"),
+            Stage::Search => ("Searching", "survivor", "survivors for a test"),
+            Stage::Shrink => ("Shrinking", "input", "inputs"),
+            Stage::Confirm if steps.is_none() => ("Confirming", "", "that the new tests pass"),
+            Stage::Confirm => ("Confirming", "kill", "kills, by plain builds"),
             Stage::Audit => ("Auditing", "case", "cases"),
         };
         let what = if steps == Some(1) { one } else { many };

@@ -30,6 +30,16 @@ pub enum Stage {
     Rebuild,
     /// The further runs that `audit` needs.
     Audit,
+    /// Comparing the compiled code of each survivor with the original's.
+    Prove,
+    /// Compiling the probes with which `suggest` searches.
+    Probe,
+    /// Running them on many inputs.
+    Search,
+    /// Making each input that was found as small as it can be.
+    Shrink,
+    /// Trying the tests that were found, in plain builds.
+    Confirm,
 }
 
 impl Stage {

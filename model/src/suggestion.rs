@@ -12,6 +12,12 @@ pub struct Suggestion {
     pub line: usize,
     /// The test that it follows, if any.
     pub after: Option<String>,
+    /// The name of the test module that it belongs in, if that has to be added to the file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new_module: Option<String>,
+    /// What each of its lines starts with in the file.
+    #[serde(default)]
+    pub indent: String,
     /// With its attributes, and with no indentation.
     pub code: String,
     pub kills: Vec<Kill>,

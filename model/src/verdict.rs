@@ -30,6 +30,10 @@ pub struct Verdict {
 
 impl Verdict {
     pub const TESTS_KEPT: usize = 20;
+
+    pub fn is_equivalent(&self) -> bool {
+        (self.status, self.cause) == (Status::Skipped, Some(Cause::Equivalent))
+    }
 }
 
 #[derive(

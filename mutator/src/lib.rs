@@ -44,6 +44,7 @@ pub use model::Operator as Family;
 pub use mutant::{Change, Edit, Mutant, Sign, Skip, Watch};
 pub use options::{CrateRoot, Filters, Options, RootKind};
 pub use outline::{Body, Code, Effect, Item, Name, example_at, examples_in, examples_of_source};
+pub use parse::on_large_stack;
 pub use paths::{real_path, with_slashes};
 pub use problem::{ParseError, Problem};
 pub use source::{Marker, Obstacle, SourceFile, Unit, Unmutated, is_presence_variable};

@@ -4,11 +4,20 @@ use proc_macro2::{Delimiter, Ident, Punct, Spacing, TokenStream, TokenTree};
 
 use crate::{
     ParseError,
-    limits::MAX_FILE_BYTES,
+    limits::{MAX_FILE_BYTES, STACK_BYTES},
     macros::repair::{List, UNREAD, repaired},
     nesting,
     tokens::{is_punct, refilled},
 };
+
+/// On a thread that has room for any syntax tree within the limits.
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    std::thread::scope(|scope| {
+        let thread =
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
 
 pub(crate) fn read(path: &camino::Utf8Path) -> Result<String, ParseError> {
     if path.metadata()?.len() > MAX_FILE_BYTES {

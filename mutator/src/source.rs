@@ -46,6 +46,8 @@ pub struct SourceFile {
     pub documents: Vec<Utf8PathBuf>,
     /// The root file of the crate that it was read as part of.
     pub root: Utf8PathBuf,
+    /// Its module's path there, with `::` after each name.
+    pub module: String,
     /// In order, and with no line in two of them.
     pub unmutated: Vec<Unmutated>,
     /// It has a `static` that tests could change, and so share when they run in one process.
@@ -105,6 +107,11 @@ impl SourceFile {
         let line = self.line_of(offset);
         let before = &self.text[self.line_starts[line - 1]..offset];
         (line, before.trim_start_matches('\u{feff}').chars().count() + 1)
+    }
+
+    /// With offsets into its text. It needs [`on_large_stack`](crate::on_large_stack).
+    pub fn syntax(&self) -> Option<syn::File> {
+        crate::parse::file(&crate::parse::tokenize(&self.text, self.edition_2015).ok()?).ok()
     }
 
     pub fn line_of(&self, offset: usize) -> usize {

@@ -68,7 +68,12 @@ impl From<&Mutant> for Known {
             operator: mutant.operator,
             edit: mutant.description.clone(),
             marks: mutant.marks,
-            status: mutant.verdict.status,
+            // A run that tries for no proof finds it alive, and that is no news.
+            status: if mutant.verdict.is_equivalent() {
+                Status::Survived
+            } else {
+                mutant.verdict.status
+            },
             killed_by: mutant.verdict.killed_by.clone(),
             accepted: None,
         }

@@ -25,13 +25,8 @@ pub fn patch(path: &str, source: &str, mutant: &Mutant) -> String {
         0 => "0,0".to_owned(),
         length => format!("{},{length}", earlier.len() - above.len() + 1),
     };
-    let mut patch = format!(
-        "--- {}\n+++ {}\n@@ -{} +{} @@\n",
-        header_path("a", path),
-        header_path("b", path),
-        range(&removed),
-        range(&added)
-    );
+    let mut patch =
+        format!("{}@@ -{} +{} @@\n", patch_header(path), range(&removed), range(&added));
     for (sign, lines) in [(' ', above), ('-', &removed), ('+', &added), (' ', &below)] {
         for line in lines {
             patch.push(sign);
@@ -42,6 +37,11 @@ pub fn patch(path: &str, source: &str, mutant: &Mutant) -> String {
         }
     }
     patch
+}
+
+/// The two lines that name the file of a patch.
+pub fn patch_header(path: &str) -> String {
+    format!("--- {}\n+++ {}\n", header_path("a", path), header_path("b", path))
 }
 
 fn lines(text: &str) -> Vec<&str> {

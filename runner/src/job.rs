@@ -1,6 +1,6 @@
 //! One version of the project with one set of options, and what earlier runs know of it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use cargo_metadata::Artifact;
 use mutator::{Catalog, MutantKey};
@@ -31,8 +31,8 @@ pub struct Version<'a> {
 }
 
 pub struct Job<'a> {
-    pub(crate) session: &'a Session,
-    pub(crate) version: Version<'a>,
+    pub session: &'a Session,
+    pub version: Version<'a>,
     pub(crate) settings: Settings,
     pub(crate) snapshot: Snapshot,
     pub(crate) cache: Cache,
@@ -86,6 +86,15 @@ impl<'a> Job<'a> {
     /// has changed since.
     pub fn known_behaviour(&self, files: &[usize]) -> Option<Behaviour> {
         if self.settings.fresh { None } else { results::recall_behaviour(&self.cache, files) }
+    }
+
+    /// By id, whether a survivor has been proved equivalent, if nothing has changed since that was tried.
+    pub fn known_proofs(&self) -> HashMap<String, bool> {
+        if self.settings.fresh { HashMap::new() } else { results::recall_proofs(&self.cache) }
+    }
+
+    pub fn keep_proofs(&self, all: HashMap<String, bool>) -> Result<(), Error> {
+        results::keep_proofs(&self.cache, all)
     }
 
     /// The name of the member that it was built from.

@@ -7,11 +7,14 @@
 //! This crate prints nothing, and tells of its progress by [`Event`]s. It serves `cargo-mutate`,
 //! whose command line and files are the supported interface.
 
+mod additions;
 pub mod audit;
 mod behaviour;
 mod build;
 mod cache;
 mod cargo;
+mod codegen;
+pub mod confirmation;
 mod error;
 mod fingerprint;
 mod job;
@@ -27,6 +30,7 @@ mod project;
 mod rebuild;
 mod record;
 mod runtime;
+pub mod search;
 mod session;
 mod settings;
 mod shim;
@@ -37,9 +41,11 @@ mod verdicts;
 mod withheld;
 mod wording;
 
+pub use additions::{Addition, Compiled, Complaint, line_without_additions};
 pub use behaviour::{Behaviour, Reads, TestBehaviour, UnmutatedFile};
-pub use build::{Build, build};
+pub use build::{Build, build, recompile::Optimisation, without_tests};
 pub use cargo::{config::ConfigSource, presence::is_of_unchosen_target};
+pub use codegen::Generated;
 pub use error::Error;
 pub use job::{Job, Version};
 pub use judge::{judge, judge_again, judge_by_new_tests};

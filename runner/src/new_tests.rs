@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use model::{Engine, TestName};
-use mutator::{Catalog, SourceFile, TestItem, TestKind, with_slashes};
+use mutator::{Catalog, SourceFile, TestItem, TestKind};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -48,8 +48,7 @@ pub(crate) fn find(job: &Job) -> Option<NewTests> {
     let (RecordedTests(recorded), mut new) = (job.cache.recall()?, NewTests::default());
     for (file, test) in tests(job.version.catalog).filter(|it| !recorded.contains(&it.1.digest)) {
         new.targets.insert(project.selection_of_tests(&file.package, &file.root)?);
-        let label = with_slashes(file.root.strip_prefix(&project.root).ok()?);
-        new.names.insert(TestName::function(label, &test.name));
+        new.names.insert(TestName::function(project.label_of(&file.root), &test.name));
     }
     if (1..=MOST).contains(&new.names.len()) { Some(new) } else { None }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{Dependency, DependencyKind, Edition, MetadataCommand, Package, Target};
-use mutator::{CrateRoot, RootKind, real_path};
+use mutator::{CrateRoot, RootKind, real_path, with_slashes};
 
 use crate::error::{At, Error};
 
@@ -103,6 +103,18 @@ impl Project {
     /// The argument that has cargo choose the target with this root file, if `cargo test` tests it.
     pub(crate) fn selection_of_tests(&self, package: &str, root: &Utf8Path) -> Option<String> {
         self.targets_of(package).find(|it| it.src_path == root && it.test).map(selection)
+    }
+
+    /// How the tests of the target with this root file are named.
+    pub fn label_of(&self, root: &Utf8Path) -> String {
+        with_slashes(root.strip_prefix(&self.root).unwrap_or(root))
+    }
+
+    /// The target with this root file, and its package.
+    pub fn target_at(&self, root: &Utf8Path) -> Option<(&Package, &Target)> {
+        let mut all =
+            self.members.iter().flat_map(|it| it.targets.iter().map(move |target| (it, target)));
+        all.find(|(_, target)| target.src_path == root)
     }
 
     /// A member's features, each with whether it is on by default.

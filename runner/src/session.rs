@@ -140,7 +140,7 @@ impl Session {
         let path = runtime::finder(&self.state);
         files::remove(path.as_ref()).at(&path)?;
         let finder =
-            if sandbox.leaves_files_open() { None } else { Some(SharedMap::create(&path, 0)?) };
+            if sandbox.leaves_files_open() { None } else { Some(SharedMap::create(&path, 0, 0)?) };
         Ok(&self.sandbox.get_or_init(|| (sandbox, finder)).0)
     }
 
@@ -149,14 +149,24 @@ impl Session {
         self.sandbox.get()?.1.as_ref()
     }
 
-    pub(crate) fn begin(&self, stage: Stage, steps: Option<usize>) {
+    pub fn begin(&self, stage: Stage, steps: Option<usize>) {
         tracing::debug!("the stage {stage:?} begins");
         locked(&self.stages).push((stage, Instant::now()));
         self.tell(Event::Stage(stage, steps));
     }
 
-    pub(crate) fn tell(&self, event: Event) {
+    pub fn tell(&self, event: Event) {
         (self.observer)(event);
+    }
+
+    /// Fails once the user has interrupted the run, or its time is up.
+    pub fn check_stop(&self) -> Result<(), Error> {
+        Ok(self.stop.check()?)
+    }
+
+    /// Where it keeps its builds and caches.
+    pub fn state(&self) -> &Utf8Path {
+        &self.state
     }
 
     /// Several jobs may have the same warning to give.

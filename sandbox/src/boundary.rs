@@ -23,7 +23,7 @@ impl Sandbox {
         let level = if access.outside.has_no_sandbox { Level::None } else { self.level };
         let is_watched = self.can_watch && !access.is_unwatched;
         let mut plan = Plan {
-            observes: request.is_trusted && is_watched,
+            observes: (request.is_trusted || request.reports_reads) && is_watched,
             mount_points: self.mount_points(tree),
             stack: request.limits.stack,
             disks: [tree.disks(), vec![slot.temporary.clone()]].concat(),

@@ -13,7 +13,7 @@ use crate::{
         family,
         observed::{Address, Observed},
         plan::{Boundary, Plan},
-        process::{End, Finished, Watch},
+        process::{End, Finished, Redirects, Watch},
     },
     places::Places,
     request::{Doubt, Request},
@@ -267,14 +267,15 @@ impl Sandbox {
         plan: &Plan,
         has_outside_peers: bool,
     ) -> Result<Finished, Error> {
-        let Request { command, stdout, limits, permit, hooks, .. } = request;
-        let stdout = stdout.map(|path| File::create(path).at(path)).transpose()?;
+        let Request { command, stdout, stderr, limits, permit, hooks, .. } = request;
+        let create = |path: Option<&Utf8Path>| path.map(|it| File::create(it).at(it)).transpose();
+        let redirects = Redirects { stdout: create(stdout)?, stderr: create(stderr)? };
         let (stop, progress) = (&self.stop, &|| hooks.progress());
         let watch = Watch { limits, stop, permit, progress, has_outside_peers };
         if request.purpose == Purpose::Build {
             request.tree.note_build();
         }
-        self.backend.run(command, stdout.map(Into::into), plan, watch)
+        self.backend.run(command, redirects, plan, watch)
     }
 }
 

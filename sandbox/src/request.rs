@@ -19,12 +19,16 @@ pub struct Request<'r> {
     pub purpose: Purpose,
     /// A file for its standard output, which is otherwise part of [`Finished::output`].
     pub stdout: Option<&'r Utf8Path>,
+    /// The same for its standard error.
+    pub stderr: Option<&'r Utf8Path>,
     pub access: &'r Access,
     pub limits: Limits,
     pub permit: Option<&'r Permit<'r>>,
     /// The user would run it as it is. Its reads are then reported, and another machine may be
     /// asked whether it would have answered.
     pub is_trusted: bool,
+    /// Its reads are reported though it is not trusted.
+    pub reports_reads: bool,
     /// Files that stay the real ones, for the caller and the command to share.
     pub shared: &'r [SharedFile<'r>],
     /// Where runs cannot be kept apart, no two that have a name in common go on at once.
@@ -76,10 +80,12 @@ impl<'r> Request<'r> {
             tree,
             purpose,
             stdout: None,
+            stderr: None,
             access: &LEAST,
             limits: Limits::default(),
             permit: None,
             is_trusted: false,
+            reports_reads: false,
             shared: &[],
             names: &[],
             hooks: &(),

@@ -34,6 +34,11 @@ impl Slot {
         Ok(Slot { folder, temporary, changes, servers, backend, namespaces })
     }
 
+    /// How [`Observed`] names [`Self::temporary`].
+    pub fn temporary_as_named(&self) -> Utf8PathBuf {
+        common_name(&self.temporary)
+    }
+
     /// The paths of its user namespace and of its network namespace.
     pub(crate) fn namespaces(&self) -> Result<(Utf8PathBuf, Utf8PathBuf), Error> {
         if let Some(made) = self.namespaces.get() {
@@ -46,6 +51,9 @@ impl Slot {
 
 /// Gives the temporary folders of all slots one name, so that what their runs did can be compared.
 pub(crate) fn name_alike(seen: &mut Observed, temporary: &Utf8Path) {
-    let all = temporary.ancestors().nth(2).unwrap_or(temporary);
-    seen.rename(temporary, &all.join("t"));
+    seen.rename(temporary, &common_name(temporary));
+}
+
+fn common_name(temporary: &Utf8Path) -> Utf8PathBuf {
+    temporary.ancestors().nth(2).unwrap_or(temporary).join("t")
 }

@@ -64,6 +64,7 @@ fn check_tree(
     scope: &Scope,
     given: States,
 ) -> anyhow::Result<(Report, Extent)> {
+    invocation.proves.set(true);
     let workspace = invocation.workspace;
     let previous = match given.name {
         Some(_) => given,

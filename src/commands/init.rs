@@ -1,5 +1,6 @@
 //! `cargo mutate init`: writes a config file, CI jobs or a hook, and overwrites nothing.
 
+mod agents;
 mod install;
 mod pipeline;
 mod yaml;
@@ -63,6 +64,8 @@ enum Target {
     /// A stop hook for Claude Code, which sends the agent back to its new survivors
     #[command(visible_alias = "hook")]
     Claude,
+    /// A short section in AGENTS.md, which teaches a coding agent to kill its survivors
+    Agents,
 }
 
 #[derive(Debug, clap::Args)]
@@ -97,6 +100,9 @@ pub fn run(args: Args, project: &Project) -> anyhow::Result<()> {
         Some(Target::Github { ci, action }) => github(&place, ci, action.as_deref()),
         Some(Target::Gitlab { ci, pipeline }) => gitlab(&place, ci, *pipeline),
         Some(Target::Claude) => claude(&place)?,
+        Some(Target::Agents) => {
+            return output::print_verbatim(&agents::add(&project.root, args.print)?);
+        }
     };
     let said = if args.print { plan.listing() } else { plan.write()? };
     output::print_verbatim(&said)

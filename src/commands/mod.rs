@@ -11,7 +11,9 @@ mod list;
 mod merge;
 mod prepare;
 mod report;
+mod rerun;
 mod run;
+mod suggest;
 mod verify;
 
 use std::process::ExitCode;
@@ -48,6 +50,8 @@ pub enum Command {
     List(list::Args),
     /// Show one mutant of the last run: its diff, its tests, and why it lived or died
     Explain(explain::Args),
+    /// Find tests that kill the last run's survivors
+    Suggest(suggest::Args),
     /// Judge the last run's mutants again by plain rebuilds, and compare
     Verify(verify::Args),
     /// Find tests that catch nothing, and functions whose body can go unnoticed
@@ -58,7 +62,7 @@ pub enum Command {
     Merge(merge::Args),
     /// Print a saved report, with no run
     Report(report::Args),
-    /// Write a config file, CI jobs or a hook
+    /// Write a config file, CI jobs, a hook, or notes for coding agents
     Init {
         #[command(flatten)]
         args: init::Args,
@@ -88,6 +92,7 @@ pub fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Baseline(args) => baseline::run(&args)?,
         Command::List(args) => list::run(&args)?,
         Command::Explain(args) => explain::run(&args)?,
+        Command::Suggest(args) => suggest::run(&args)?,
         Command::Verify(args) => verify::run(&args)?,
         Command::Audit(args) => audit::run(&args)?,
         Command::Prepare(args) => prepare::run(&args)?,

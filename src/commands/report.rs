@@ -38,7 +38,7 @@ pub struct Saved {
 
     /// Take the last complete report, if the last run ended early
     #[arg(long)]
-    last_complete: bool,
+    pub last_complete: bool,
 
     #[command(flatten)]
     pub common: Common,

@@ -17,21 +17,25 @@ use crate::{
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
+    /// Set aside the survivors that provably no test can kill, as `check` does
+    #[arg(long, help_heading = "Running")]
+    prove: bool,
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
     printing: Printing,
 }
 
-pub fn run(Args { scope, printing }: &Args) -> anyhow::Result<Exit> {
+pub fn run(Args { prove, scope, printing }: &Args) -> anyhow::Result<Exit> {
     let workspace = &Workspace::open(&scope.common, &scope.config)?;
     let invocation = &Invocation::new(workspace, scope, printing)?;
+    invocation.proves.set(*prove);
     // The process is about to end, and freeing it would add to every run that finds no change.
     let catalog = ManuallyDrop::new(invocation.discover()?);
     // A mutant's name is enough to find it, in whichever package it is.
     let reach = if scope.id.is_empty() { Reach::AsCargoTest } else { Reach::WholeWorkspace };
     let selection = Selection::new(workspace, &catalog, scope, reach)?;
-    if scope.id.is_empty() && workspace.config.feature_sets.len() < 2 {
+    if scope.id.is_empty() && !prove && workspace.config.feature_sets.len() < 2 {
         invocation.show_survivors();
     }
     let mut report = stages::judge(invocation, &catalog, &selection)?;

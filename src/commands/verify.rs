@@ -1,25 +1,24 @@
 //! `cargo mutate verify`: asks plain `cargo test` about the last run's mutants, and compares.
 
-use std::{
-    collections::HashMap,
-    num::{NonZeroU16, NonZeroUsize},
-};
+use std::{collections::HashMap, num::NonZeroUsize};
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use model::{Engine, Status, Verdict};
 use mutator::MutantKey;
 use report::{Mutant, Report};
-use runner::{BackendChoice, SandboxMode, Service};
 
-use super::report::Saved;
+use super::{
+    report::Saved,
+    rerun::{Running, config_of},
+};
 use crate::{
-    config::{Config, keyword},
+    config::Config,
     exit::Exit,
     invocation::Invocation,
     options::{Printing, Scope},
     output::{self, count},
     selection::{Extent, Reach, Selection},
-    stages::{self, PARTIAL},
+    stages,
     workspace::{self, Workspace},
 };
 
@@ -30,22 +29,8 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     sample: Option<NonZeroUsize>,
 
-    /// How many processors to keep busy [default: all]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroU16>,
-
-    /// auto, require or off [default: auto]
-    #[arg(long, value_name = "MODE", value_parser = keyword::<SandboxMode>)]
-    sandbox: Option<SandboxMode>,
-
-    /// auto or portable [default: auto]
-    #[arg(long, value_name = "NAME", env = "CARGO_MUTATE_BACKEND", value_parser = keyword::<BackendChoice>)]
-    backend: Option<BackendChoice>,
-
-    /// Let tests connect to this HOST:PORT or socket path
-    #[arg(long, value_name = "ADDRESS")]
-    allow_service: Vec<Service>,
-
+    #[command(flatten)]
+    running: Running,
     #[command(flatten)]
     saved: Saved,
 }
@@ -62,15 +47,8 @@ enum Agreement {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let (report, view) = args.saved.open(None)?;
-    let (engine, jobs, sandbox) = (Some(Engine::Rebuild), args.jobs, args.sandbox);
-    let config = Config {
-        engine,
-        jobs,
-        sandbox,
-        backend: args.backend,
-        allow_service: args.allow_service.clone(),
-        ..config_of(&report)?
-    };
+    let config =
+        args.running.added_to(Config { engine: Some(Engine::Rebuild), ..config_of(&report)? });
     let scope =
         Scope { config, fresh: true, common: args.saved.common.clone(), ..Scope::default() };
     let printing = Printing { out: args.saved.out.clone(), ..Printing::default() };
@@ -111,13 +89,6 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         }
         exit => exit,
     })
-}
-
-/// How the report's run built and tested. Its mutants are known, so its filters are not needed.
-fn config_of(report: &Report) -> anyhow::Result<Config> {
-    let mut options = report.run.options.clone();
-    options.retain(|key, _| ![PARTIAL, "file", "exclude", "re", "exclude-re"].contains(&&**key));
-    Config::from_entries(options).context("the report has options that this release lacks")
 }
 
 fn sample(report: &Report, size: Option<NonZeroUsize>) -> Claims<'_> {

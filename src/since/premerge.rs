@@ -35,6 +35,7 @@ pub struct Request<'r> {
 }
 
 pub fn check(invocation: &Invocation, request: Request) -> anyhow::Result<Report> {
+    invocation.proves.set(true);
     let workspace = invocation.workspace;
     let change = &Change::since(workspace, request.reference)?;
     let rules = Rules {

@@ -56,6 +56,7 @@ impl<'a, 'b> Walker<'a, 'b> {
         let file = SourceFile {
             package: module.root.package.clone(),
             root: module.root.path.clone(),
+            module: module.inherited.path.clone(),
             edition_2015: module.root.edition_2015,
             line_starts: std::iter::once(0).chain(line_ends).collect(),
             ..SourceFile::default()

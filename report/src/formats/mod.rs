@@ -8,9 +8,9 @@ mod markdown;
 mod sarif;
 mod snippet;
 mod stryker;
-mod suggestion;
+pub(crate) mod suggestion;
 pub(crate) mod text;
-mod wording;
+pub(crate) mod wording;
 
 use std::collections::HashMap;
 use std::str::FromStr;

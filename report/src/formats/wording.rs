@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use model::{Cause, Status, TestName};
+use model::{Status, TestName};
 use serde_json::Value;
 use shell_words::quote;
 
@@ -81,7 +81,7 @@ pub(super) fn headline(report: &Report) -> String {
 /// "Score 75.0% (+5.0): 3 of 4 mutants detected; not scored: 1 unviable."
 pub(super) fn score_sentence(report: &Report) -> Option<String> {
     let counts = &report.summary.counts;
-    let proved = report.mutants.iter().filter(|it| is_equivalent(it)).count();
+    let proved = report.mutants.iter().filter(|it| it.verdict.is_equivalent()).count();
     let of_status = |status: Status| {
         let words = format!("{} {}", counts.of(status), status.name().replace('_', " "));
         match status {
@@ -115,10 +115,6 @@ pub(super) fn score_sentence(report: &Report) -> Option<String> {
         sentences.push(format!("Not scored: {unscored}."));
     }
     sentences.into_iter().reduce(|first, second| format!("{first} {second}"))
-}
-
-pub(super) fn is_equivalent(mutant: &Mutant) -> bool {
-    (mutant.verdict.status, mutant.verdict.cause) == (Status::Skipped, Some(Cause::Equivalent))
 }
 
 /// The share of the logic that the score leaves out.
@@ -412,7 +408,7 @@ pub(super) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
 }
 
 /// `text` on one line, with what would steer a terminal or reorder the line written as escapes.
-pub(super) fn visible(text: &str) -> Cow<'_, str> {
+pub fn visible(text: &str) -> Cow<'_, str> {
     visible_except(text, &[])
 }
 

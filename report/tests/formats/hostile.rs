@@ -26,8 +26,16 @@ fn hostile() -> Report {
     report.tests = vec![Test { name: TestName::parse(&text()), flaky: true }];
     let kills = vec![Kill { id: text(), today: text(), mutated: text() }];
     let after = Some(text());
-    report.suggestions =
-        vec![Suggestion { name: text(), file: text(), line: 1, after, code: text(), kills }];
+    report.suggestions = vec![Suggestion {
+        name: text(),
+        file: text(),
+        line: 1,
+        after,
+        code: text(),
+        kills,
+        new_module: Some(text()),
+        indent: text(),
+    }];
     report.packages = vec![PackageReport { name: text(), ..PackageReport::default() }; 2];
     report.notes = vec![text()];
     report.run.options.insert("test-args".to_owned(), vec![text()].into());

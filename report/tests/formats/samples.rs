@@ -89,6 +89,7 @@ pub fn suggestion(ids: &[&str]) -> Suggestion {
         after: Some("large".to_owned()),
         code: "#[test]\nfn at_100() {\n    assert!(!is_free(100));\n}\n".to_owned(),
         kills: ids.iter().map(kill).collect(),
+        ..Suggestion::default()
     }
 }
 

@@ -8,14 +8,16 @@ mod gather;
 mod members;
 mod nextest;
 pub(crate) mod plain;
+pub(crate) mod recompile;
 pub(crate) mod suite;
 pub(crate) mod switched;
 pub(crate) mod variant;
 mod wrappers;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use model::{Engine, Stage};
+use mutator::MutantKey;
 
 use self::switched::{Switched, Unblamed};
 use crate::{
@@ -44,8 +46,21 @@ pub(crate) enum NotSwitched {
 }
 
 pub fn build<'j>(job: &'j Job, wanted: Wanted) -> Result<Build<'j>, Error> {
-    let mut build = Build::begin(job, wanted, Packages::of(job, wanted))?;
     let is_switched = job.settings.engine == Engine::Switch || wanted.coverage_of.is_some();
+    with_members_that_build(Build::begin(job, wanted, Packages::of(job, wanted))?, is_switched)
+}
+
+/// The test programs with these mutants switched in, for a caller that runs none of their tests.
+pub fn without_tests<'j>(job: &'j Job, mutants: &[MutantKey]) -> Result<Build<'j>, Error> {
+    let wanted = Wanted { mutants, coverage_of: None };
+    let targets = BTreeSet::from(["--tests".to_owned()]);
+    let only_tests = Some(NewTests { targets, names: HashSet::new() });
+    let packages = Packages { only_tests, ..Packages::of(job, wanted) };
+    with_members_that_build(Build::begin(job, wanted, packages)?, true)
+}
+
+fn with_members_that_build(mut build: Build, is_switched: bool) -> Result<Build, Error> {
+    let job = build.job();
     loop {
         let failure = match build.compile(is_switched) {
             Err(failure @ Error::DoesNotBuild(_)) => failure,
@@ -96,13 +111,25 @@ impl<'j> Build<'j> {
         &self.other_dependents
     }
 
-    pub(crate) fn job(&self) -> &'j Job<'j> {
+    pub fn job(&self) -> &'j Job<'j> {
         self.cargo.job
     }
 
     /// `None` where every edit has to be tried to learn whether it is compiled.
     pub(crate) fn presence(&self) -> Option<&Presence> {
         self.survey.as_ref().or(self.switched.as_ref().ok().map(|it| &it.presence))
+    }
+
+    /// Whether it is the build with every mutant in it.
+    pub fn is_switched(&self) -> bool {
+        self.switched.is_ok()
+    }
+
+    pub(crate) fn take_switched(&mut self) -> Result<Switched<'j>, Error> {
+        std::mem::replace(&mut self.switched, Err(NotSwitched::NotTried)).map_err(|why| {
+            let why = if let NotSwitched::Failed(why) = why { why } else { String::new() };
+            Error::SelfCheck(format!("the mutants cannot be compiled into one build: {why}"))
+        })
     }
 
     pub(crate) fn is_surveyed(&self) -> bool {

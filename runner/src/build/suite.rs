@@ -82,6 +82,13 @@ pub(crate) enum Threads {
     AsCargoHasIt,
 }
 
+impl Suite {
+    /// The position of the program with this label, if it has the standard harness.
+    pub fn harness_at(&self, label: &str) -> Option<usize> {
+        self.programs.iter().position(|it| it.label == label && it.kind == Kind::Harness)
+    }
+}
+
 impl Test {
     pub fn is_group(&self) -> bool {
         self.filters.len() > 1

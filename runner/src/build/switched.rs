@@ -7,8 +7,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use camino::Utf8Path;
-use mutator::{Catalog, MutantKey, Switchboard};
+use camino::{Utf8Path, Utf8PathBuf};
+use mutator::{Catalog, MutantKey, SourceFile, Switchboard};
 use rayon::prelude::*;
 use sandbox::{Daemons, Tree, files::write_atomically, locked};
 
@@ -37,6 +37,7 @@ use crate::{
 const SITE_BLOCK: usize = 256;
 /// Lies in a tree's build folder, and is empty while a build is going on.
 const SETTLED: &str = ".mutate-settled";
+const COMPILATIONS: &str = ".mutate-compilations";
 
 pub(crate) struct Switched<'j> {
     /// The servers that nextest's setup scripts have started. They end before the tree goes.
@@ -52,11 +53,23 @@ pub(crate) struct Switched<'j> {
     pub compiled: Vec<DepInfo>,
     /// The longest that this tree has taken to build, in this run or an earlier one.
     pub cold_time: Duration,
+    /// How much a test and the tool can say to each other, beyond what the sites tell.
+    pub mailbox_bytes: usize,
 }
 
 impl Switched<'_> {
     pub fn site_count(&self) -> usize {
         self.first_sites[self.first_sites.len() - 1]
+    }
+
+    /// As it is in the tree.
+    pub fn text_of(&self, file: &SourceFile) -> String {
+        fs::read_to_string(self.tree.stored_at(&self.tree.seen_as(&file.path))).unwrap_or_default()
+    }
+
+    /// The folder in which the compiler's wrapper has noted each [`Compilation`](crate::shim::compilation::Compilation).
+    pub fn compilations(&self) -> Utf8PathBuf {
+        self.tree.own_output.join(COMPILATIONS)
     }
 
     /// The site that a test has to reach to notice a mutant. For one that is rebuilt, that is its
@@ -128,6 +141,7 @@ fn build_with<'j>(
         runtime: runtime::path(toolchain, state).into(),
         harness: harness.map(Into::into),
         captures: captures.clone().into(),
+        compilations: tree.output.join(COMPILATIONS).into(),
         runner: job.session.shim(Role::Runner).into(),
         lister: if is_nextest { Some(toolchain.runner.clone()) } else { None },
         minor_version: toolchain.minor_version,
@@ -170,6 +184,7 @@ fn build_with<'j>(
         suite,
         merges_doctests,
         cold_time,
+        mailbox_bytes: 0,
     }))
 }
 
@@ -234,7 +249,7 @@ fn switchboards<'j>(
     } else {
         Hints::recall(&job.cache, job.version.catalog, &job.snapshot)
     };
-    let board = |(at, file): (usize, &'j mutator::SourceFile)| {
+    let board = |(at, file): (usize, &'j SourceFile)| {
         let is_switched = wanted.contains(&at) || hints.switched.contains(&file.name);
         let mut board = Switchboard::new(file, first_sites[at], is_switched);
         hints.apply(file, &mut board);

@@ -83,10 +83,7 @@ pub(crate) fn build(
     job.session.begin(stage, None);
     let text_of = |file: usize| match recipe {
         Recipe::Lean(texts) => texts[file].clone(),
-        Recipe::Optimised => {
-            let stored = from.stored_at(&from.seen_as(&catalog.files[file].path));
-            fs::read_to_string(stored).unwrap_or_default()
-        }
+        Recipe::Optimised => switched.text_of(&catalog.files[file]),
     };
     let tree = job.tree(name, true, text_of)?;
     heed_runtime(job, &tree)?;
@@ -125,7 +122,7 @@ pub(crate) fn build(
 }
 
 /// Where trees are copies, each has a path of its own.
-fn moved(program: &Program, path: PathBuf, (from, to): (&Tree, &Tree)) -> Program {
+pub(crate) fn moved(program: &Program, path: PathBuf, (from, to): (&Tree, &Tree)) -> Program {
     let moved = |text: &str| {
         let text = text.replace(from.output.as_str(), to.output.as_str());
         text.replace(from.root.as_str(), to.root.as_str())

@@ -90,3 +90,27 @@ pub(crate) fn keep_behaviour(
     cache.store.add(&recorded)?;
     Ok(recorded.behaviour)
 }
+
+/// By id, whether each survivor that a proof was tried for is equivalent.
+#[derive(Serialize, Deserialize)]
+struct Proofs {
+    key: Digest,
+    all: HashMap<String, bool>,
+}
+
+impl Part for Proofs {
+    const NAME: &str = "proofs";
+}
+
+pub(crate) fn recall_proofs(cache: &Cache) -> HashMap<String, bool> {
+    cache
+        .store
+        .latest()
+        .filter(|it: &Proofs| it.key == cache.whole())
+        .map(|it| it.all)
+        .unwrap_or_default()
+}
+
+pub(crate) fn keep_proofs(cache: &Cache, all: HashMap<String, bool>) -> Result<(), Error> {
+    cache.store.add(&Proofs { key: cache.whole(), all })
+}

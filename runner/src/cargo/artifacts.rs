@@ -23,6 +23,7 @@ pub(crate) struct Built {
     pub compiled: bool,
     pub artifacts: Vec<Artifact>,
     pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
     scripts: Vec<BuildScript>,
 }
 
@@ -33,6 +34,7 @@ impl Built {
             compiled: false,
             artifacts: Vec::new(),
             errors: Vec::new(),
+            warnings: Vec::new(),
             scripts: Vec::new(),
         };
         for message in Message::parse_stream(messages.as_bytes()).flatten() {
@@ -41,6 +43,7 @@ impl Built {
                 Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
                     built.errors.push(said.message);
                 }
+                Message::CompilerMessage(said) => built.warnings.push(said.message),
                 Message::BuildScriptExecuted(script) => built.scripts.push(script),
                 Message::BuildFinished(end) => built.compiled = end.success,
                 _ => {}

@@ -109,6 +109,7 @@ impl<'j> Cargo<'j> {
             runtime: None,
             only_tests: None,
             only_packages: None,
+            warnings: Vec::new(),
             switch: None,
         }
     }

@@ -248,12 +248,7 @@ impl<'a> Coverage<'a> {
             return Effect::Unknown;
         };
         let bits = self.bits(test, self.first_sites[key.file] + watch.site);
-        let sign = match watch.sign {
-            Sign::Value(value) => value_sign(value),
-            Sign::Gap(gap) => gap_sign(gap),
-            Sign::Operator(operator) => operator_sign(operator),
-        };
-        if bits & sign != 0 {
+        if bits & sign_bits(watch.sign) != 0 {
             Effect::Differs
         } else if bits & (OBSERVED | OPAQUE) == OBSERVED {
             Effect::Same
@@ -296,4 +291,13 @@ fn unrecorded(build: &Switched, failing: &[Test], withheld: &[Withheld]) -> Vec<
     let compiled =
         suite.broken.iter().cloned().chain(suite.with_compile_fail.iter().map(must_not_compile));
     run.chain(compiled.map(|(name, package)| Unrecorded { name, package, program: None })).collect()
+}
+
+/// How the runtime notes a sign at its site.
+pub(crate) fn sign_bits(sign: Sign) -> u8 {
+    match sign {
+        Sign::Value(value) => value_sign(value),
+        Sign::Gap(gap) => gap_sign(gap),
+        Sign::Operator(operator) => operator_sign(operator),
+    }
 }

@@ -43,7 +43,7 @@ use crate::{
 pub struct Recording<'j> {
     /// For the mutants that need a build of their own. It goes before the build does.
     pub(crate) rebuilder: Rebuilder<'j>,
-    pub(crate) build: Build<'j>,
+    pub build: Build<'j>,
     /// `None` if there is no build with every mutant in it.
     pub(crate) coverage: Option<Coverage<'j>>,
     /// Once it has been tried: the optimised build, with the tests that do there what they did here.

@@ -94,7 +94,11 @@ impl<'w> Worker<'w> {
         let sandbox = job.sandbox()?;
         Ok(Pool::new(job.capacity()?, move |number| {
             let (slot, busy) = (sandbox.slot()?, job.settings.jobs + 1);
-            let map = SharedMap::create(&slot.folder.join("map"), switched.site_count())?;
+            let map = SharedMap::create(
+                &slot.folder.join("map"),
+                switched.site_count(),
+                switched.mailbox_bytes,
+            )?;
             let most_servers =
                 if number < busy { MOST_SERVERS / busy } else { 0 }.max(FEWEST_SERVERS);
             Ok(Worker {

@@ -47,7 +47,8 @@ pub(crate) fn compile(toolchain: &Toolchain, state: &Utf8Path) -> Result<(), Err
     fs::write(&root, SOURCE).at(&root)?;
     let mut rustc = super::compiler(toolchain, state, (&root, NAME), &library);
     // The harness's crate is unstable. This allows it for the one crate alone.
-    let output = rustc.env("RUSTC_BOOTSTRAP", NAME).output().at(&toolchain.rustc)?;
+    let output =
+        rustc.arg(super::EDITION).env("RUSTC_BOOTSTRAP", NAME).output().at(&toolchain.rustc)?;
     if output.status.success() {
         return super::note_intact(&library);
     }

@@ -6,11 +6,14 @@ use core::sync::atomic::{AtomicU32, AtomicU64, AtomicU8};
 pub const MAP_VARIABLE: &str = "CARGO_MUTATE_MAP\0";
 /// Where a child whose environment was cleared finds the same file open.
 pub const MAP_DESCRIPTOR: i32 = 217;
-pub const MAGIC: u64 = 0x6d75_7461_7465_0004;
+pub const MAGIC: u64 = 0x6d75_7461_7465_0005;
 pub const ARGUMENT_BYTES: usize = 32 * 1024;
 pub const FILTER_WORDS: usize = 1024;
 
-/// One byte for each site follows it.
+/// Before it, a mailbox has the length of the tool's order, and then that of the test's answers.
+pub const MAILBOX_START: usize = 8;
+
+/// One byte for each site follows it, and then the mailbox.
 #[repr(C)]
 pub struct Header {
     pub magic: AtomicU64,
@@ -29,6 +32,7 @@ pub struct Header {
     /// threads down.
     pub guards: AtomicU64,
     pub sites: AtomicU32,
+    pub mailbox: AtomicU32,
     pub active_site: AtomicU32,
     pub choice: AtomicU32,
     /// Nonzero to note every site and what its operands show. Other runs note only functions.

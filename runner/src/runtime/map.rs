@@ -12,11 +12,14 @@ use memmap2::MmapRaw;
 use sandbox::Progress;
 
 use super::guard_time;
-use super::layout::{ARGUMENT_BYTES, Header, MAGIC, MAP_VARIABLE, TEST_PROCESS_TAKEN};
+use super::layout::{
+    ARGUMENT_BYTES, Header, MAGIC, MAILBOX_START, MAP_VARIABLE, TEST_PROCESS_TAKEN,
+};
 use crate::error::{At, Error};
 
 pub(crate) struct SharedMap {
     map: MmapRaw,
+    site_count: usize,
     pub path: Utf8PathBuf,
 }
 
@@ -47,14 +50,19 @@ impl Setup {
 }
 
 impl SharedMap {
-    pub fn create(path: &Utf8Path, sites: usize) -> Result<SharedMap, Error> {
+    pub fn create(path: &Utf8Path, sites: usize, mailbox: usize) -> Result<SharedMap, Error> {
         let mut file =
             File::options().read(true).write(true).create_new(true).open(path).at(path)?;
         // Real blocks, since a hole that a full disk cannot fill would crash whoever touched it.
-        file.write_all(&vec![0; size_of::<Header>() + sites]).at(path)?;
-        let shared = SharedMap { map: MmapRaw::map_raw(&file).at(path)?, path: path.to_owned() };
+        file.write_all(&vec![0; size_of::<Header>() + sites + mailbox]).at(path)?;
+        let shared = SharedMap {
+            map: MmapRaw::map_raw(&file).at(path)?,
+            site_count: sites,
+            path: path.to_owned(),
+        };
         shared.header().magic.store(MAGIC, Relaxed);
         shared.header().sites.store(sites as u32, Relaxed);
+        shared.header().mailbox.store(mailbox as u32, Relaxed);
         Ok(shared)
     }
 
@@ -124,12 +132,44 @@ impl SharedMap {
         bytes.count() <= ARGUMENT_BYTES
     }
 
+    /// Leaves an order for the next run. One that does not fit is cut, and gets no answer.
+    pub fn post(&self, order: &[u8]) {
+        let lengths = [(order.len() as u32).to_le_bytes(), [0; 4]].concat();
+        self.mailbox()
+            .iter()
+            .zip(lengths.iter().chain(order))
+            .for_each(|(place, byte)| place.store(*byte, Relaxed));
+    }
+
+    /// What the last run has left in place of its order.
+    pub fn answers(&self) -> Vec<u8> {
+        let bytes =
+            |from, length| self.mailbox().iter().skip(from).take(length).map(|it| it.load(Relaxed));
+        let length = Vec::from_iter(bytes(4, 4)).try_into().map_or(0, u32::from_le_bytes);
+        bytes(MAILBOX_START, length as usize).collect()
+    }
+
+    /// The site and the choice of the mutant that was on last.
+    pub fn mutant(&self) -> Option<(u32, u32)> {
+        let Header { active_site, choice, .. } = self.header();
+        Some((active_site.load(Relaxed), choice.load(Relaxed)))
+            .filter(|(site, _)| *site != u32::MAX)
+    }
+
     fn header(&self) -> &Header {
         // SAFETY: the mapping is aligned to a page and starts with a header, which is all atomics.
         unsafe { &*self.map.as_ptr().cast() }
     }
 
     fn sites(&self) -> &[AtomicU8] {
+        &self.after_header()[..self.site_count]
+    }
+
+    fn mailbox(&self) -> &[AtomicU8] {
+        &self.after_header()[self.site_count..]
+    }
+
+    fn after_header(&self) -> &[AtomicU8] {
         let (start, length) = (size_of::<Header>(), self.map.len());
         // SAFETY: the range lies within the mapping, and any byte is a valid atomic.
         unsafe { std::slice::from_raw_parts(self.map.as_ptr().add(start).cast(), length - start) }

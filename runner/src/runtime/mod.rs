@@ -19,8 +19,9 @@ use crate::{
     toolchain::Toolchain,
 };
 
+const EDITION: &str = "--edition=2018";
 /// The crate's root, and then its modules.
-const FILES: [(&str, &str); 11] = [
+const FILES: [(&str, &str); 12] = [
     ("root.rs", include_str!("root.rs")),
     ("attach.rs", include_str!("attach.rs")),
     ("cycle.rs", include_str!("cycle.rs")),
@@ -29,6 +30,7 @@ const FILES: [(&str, &str); 11] = [
     ("linux.rs", include_str!("linux.rs")),
     ("operands.rs", include_str!("operands.rs")),
     ("server.rs", include_str!("server.rs")),
+    ("steering.rs", include_str!("steering.rs")),
     ("trap.rs", include_str!("trap.rs")),
     ("unix.rs", include_str!("unix.rs")),
     ("windows.rs", include_str!("windows.rs")),
@@ -53,19 +55,34 @@ pub(crate) fn path(toolchain: &Toolchain, state: &Utf8Path) -> Utf8PathBuf {
 
 /// Builds the library at its [`path`], unless it is there.
 pub(crate) fn compile(toolchain: &Toolchain, state: &Utf8Path) -> Result<(), Error> {
-    let (folder, library) = (state.join("runtime"), path(toolchain, state));
-    if is_intact(&library) {
+    compile_library(toolchain, state, (RUNTIME_CRATE, &FILES), &path(toolchain, state), &[EDITION])
+}
+
+/// The same for any crate with this name and these files, of which the first is its root.
+pub(crate) fn compile_library(
+    toolchain: &Toolchain,
+    state: &Utf8Path,
+    (name, files): (&str, &[(&str, &str)]),
+    library: &Utf8Path,
+    options: &[&str],
+) -> Result<(), Error> {
+    if is_intact(library) {
         return Ok(());
     }
-    fs::create_dir_all(&folder).at(&folder)?;
-    FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text).at(&folder))?;
-    let mut rustc = compiler(toolchain, state, (&folder.join(FILES[0].0), RUNTIME_CRATE), &library);
-    let output = rustc.env("CARGO_MUTATE_FINDER", finder(state)).output().at(&toolchain.rustc)?;
+    let folder = library.parent().unwrap_or(state);
+    fs::create_dir_all(folder).at(folder)?;
+    files.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text).at(folder))?;
+    let mut rustc = compiler(toolchain, state, (&folder.join(files[0].0), name), library);
+    let output = rustc
+        .args(options)
+        .env("CARGO_MUTATE_FINDER", finder(state))
+        .output()
+        .at(&toolchain.rustc)?;
     if !output.status.success() {
         let complaint = String::from_utf8_lossy(&output.stderr);
-        return Err(Error::of_tool("could not compile the runtime", &complaint, &folder));
+        return Err(Error::of_tool("could not compile the runtime", &complaint, folder));
     }
-    note_intact(&library)
+    note_intact(library)
 }
 
 /// For the crate with this root file and this name.
@@ -77,7 +94,7 @@ fn compiler(
 ) -> Command {
     let mut rustc = Command::new(&toolchain.rustc);
     rustc.current_dir(&toolchain.directory).arg(root).arg("-o").arg(library);
-    rustc.args(["--edition=2018", "--crate-type=rlib", "--crate-name", name]);
+    rustc.args(["--crate-type=rlib", "--crate-name", name]);
     rustc.args(["--cap-lints=allow", "-Copt-level=1", "-Ccodegen-units=1"]);
     rustc.args([
         "--target",

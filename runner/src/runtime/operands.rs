@@ -45,7 +45,7 @@ pub unsafe fn observe(
     // A closure could share this with `guards::observed`, but every comparison would build it.
     match header() {
         Some(header) if header.observing.load(Relaxed) != 0 => {
-            let signs = signs(operator, (left, left_type), (right, right_type));
+            let signs = signs(site, operator, (left, left_type), (right, right_type));
             mark(header, site, REACHED | OBSERVED | signs)
         }
         Some(header) => choice(header, site),
@@ -59,9 +59,17 @@ pub unsafe fn observe(
 /// As for `observe`.
 #[cold]
 #[inline(never)]
-unsafe fn signs(operator: u8, left: (*const u8, &dyn Type), right: (*const u8, &dyn Type)) -> u8 {
+unsafe fn signs(
+    site: u32,
+    operator: u8,
+    left: (*const u8, &dyn Type),
+    right: (*const u8, &dyn Type),
+) -> u8 {
     match (read(left.0, left.1), read(right.0, right.1)) {
         (Some(Number::Whole(a, range)), Some(Number::Whole(b, _))) => {
+            if operator == 0 {
+                crate::steering::note_comparison(site, a, b);
+            }
             whole_signs(operator, a, b, range)
         }
         (Some(Number::Real(a)), Some(Number::Real(b))) if operator == 0 => {

@@ -12,6 +12,7 @@ mod linux;
 mod operands;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod server;
+pub mod steering;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;

@@ -3,6 +3,7 @@
 
 mod attempts;
 pub(crate) mod capture;
+pub(crate) mod compilation;
 pub(crate) mod orders;
 pub(crate) mod role;
 pub(crate) mod rustc;

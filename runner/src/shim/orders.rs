@@ -24,6 +24,8 @@ pub(crate) struct Orders {
     pub only_tests: Option<Vec<PathBuf>>,
     /// The folders of the only packages to treat. A test's cargo may also build other workspaces.
     pub only_packages: Option<Vec<PathBuf>>,
+    /// The lints that are to warn, though all are capped.
+    pub warnings: Vec<String>,
     pub switch: Option<SwitchOrders>,
 }
 
@@ -36,7 +38,9 @@ pub(crate) struct SwitchOrders {
     pub harness: Option<PathBuf>,
     /// Where each test program is noted, and each doctest kept.
     pub captures: PathBuf,
-    /// The shim that notes them.
+    /// Where it is noted how each crate is compiled.
+    pub compilations: PathBuf,
+    /// The shim that notes test programs.
     pub runner: PathBuf,
     /// With nextest, which has each test program list its tests: the user's own runner, if any.
     pub lister: Option<Vec<OsString>>,

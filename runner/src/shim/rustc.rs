@@ -2,6 +2,7 @@
 //! withdraws the mutants that the errors point at. So one cargo run is enough at any depth.
 
 use std::{
+    env::consts::EXE_SUFFIX,
     ffi::OsString,
     io::{self, BufRead, BufReader, Read, Write},
     path::{Path, PathBuf},
@@ -10,10 +11,14 @@ use std::{
 };
 
 use mutator::RUNTIME_CRATE;
-use sandbox::family::{UnixStream, link, replace};
+use sandbox::{
+    family::{UnixStream, link, replace},
+    files,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    compilation::{COMPILER_STACK, Compilation},
     orders::Orders,
     words::{become_, exit_like, expanded, has_flag, value_of, with_arguments},
 };
@@ -21,8 +26,6 @@ use super::{
 pub(crate) const LONG_EVALUATION: &str = "long_running_const_eval";
 /// Spares the linker the debug information of the dependencies.
 pub(super) const STRIP: &str = "-Cstrip=debuginfo";
-/// Guards nest far deeper than the code that they stand in. Only the pages in use cost memory.
-const COMPILER_STACK: &str = "268435456";
 
 /// The tool's line that asks for a compilation.
 pub(crate) const COMPILE: &str = "compile";
@@ -61,10 +64,16 @@ pub(super) fn wrap(orders: &Orders, given: Vec<OsString>) -> io::Result<ExitCode
         return become_(programs.into_iter().chain(given.iter().cloned()));
     }
     let root = arguments.iter().find(|it| Path::new(it).extension().is_some_and(|it| it == "rs"));
+    let suffix = arguments.iter().find_map(|a| a.to_str()?.strip_prefix("extra-filename="));
+    let name = value_of(&arguments, "--crate-name").map(|name| name.to_string_lossy());
+    let name = name.unwrap_or_default() + suffix.unwrap_or_default();
     if let (Some(wanted), Some(root)) = (&orders.only_tests, root)
         && arguments.iter().any(|it| it == "--test")
         && !wanted.iter().any(|it| Path::new(root).ends_with(it))
     {
+        // Cargo would take the program of an earlier build for the one that it has asked for.
+        let folder = value_of(&arguments, "--out-dir").map(PathBuf::from).unwrap_or_default();
+        files::remove(&folder.join(format!("{name}{EXE_SUFFIX}")))?;
         return Ok(ExitCode::SUCCESS);
     }
     if !has("--cap-lints") {
@@ -73,6 +82,7 @@ pub(super) fn wrap(orders: &Orders, given: Vec<OsString>) -> io::Result<ExitCode
     if orders.ends_long_evaluation {
         words.push(format!("--force-warn={LONG_EVALUATION}").into());
     }
+    words.extend(orders.warnings.iter().map(|lint| format!("--force-warn={lint}").into()));
     if orders.drops_debug_information {
         drop_option(&mut words, "debuginfo=");
         if !has("strip=") {
@@ -88,9 +98,6 @@ pub(super) fn wrap(orders: &Orders, given: Vec<OsString>) -> io::Result<ExitCode
         return report(status, &attempt);
     };
 
-    let suffix = arguments.iter().find_map(|a| a.to_str()?.strip_prefix("extra-filename="));
-    let name =
-        value_of(&arguments, "--crate-name").map(|name| name.to_string_lossy()).unwrap_or_default();
     let shown = |path: &OsString| path.to_string_lossy().replace(char::is_control, " ");
     let mut tool = UnixStream::connect(&switch.socket)?;
     writeln!(tool, "{} {}", std::process::id(), root.map_or_else(Default::default, shown))?;
@@ -113,9 +120,11 @@ pub(super) fn wrap(orders: &Orders, given: Vec<OsString>) -> io::Result<ExitCode
             OsString::from_iter(["test=".as_ref(), harness.as_os_str()]),
         ]);
     }
+    let unit = format!("{name}.d");
+    Compilation::note(&switch.compilations, &unit, &words)?;
     loop {
         let (status, mut attempt) = compile(&programs, &words, orders, &events)?;
-        attempt.unit = format!("{name}{}.d", suffix.unwrap_or_default());
+        attempt.unit = unit.clone();
         tool.write_all((serde_json::to_string(&attempt)? + "\n").as_bytes())?;
         if !is_asked_for(&events.1) {
             return report(status, &attempt);

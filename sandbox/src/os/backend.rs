@@ -1,29 +1,25 @@
 //! What the executor asks of a system. The provided methods are the answers of one that can do no
 //! more than start a process and end it.
 
-use std::{
-    collections::BTreeSet,
-    io,
-    process::{Command, Stdio},
-};
+use std::{collections::BTreeSet, io, process::Command};
 
 use camino::Utf8PathBuf;
 
 use super::{
     observed::{Address, Observed, Transport},
     plan::Plan,
-    process::{Finished, Watch},
+    process::{Finished, Redirects, Watch},
 };
 use crate::error::Error;
 
 pub(crate) trait Backend: Sync {
     /// No process of the command is left afterwards, even if the tool is killed, unless the plan
-    /// keeps them: they then last as long as [`Finished::daemons`]. The output holds stderr, and
-    /// stdout too unless `stdout` says where that goes.
+    /// keeps them: they then last as long as [`Finished::daemons`]. The output holds what is not
+    /// redirected.
     fn run(
         &self,
         command: &Command,
-        stdout: Option<Stdio>,
+        redirects: Redirects,
         plan: &Plan,
         watch: Watch,
     ) -> Result<Finished, Error>;

@@ -18,6 +18,8 @@ pub struct Observed {
     pub is_complete: bool,
     /// Opened or started, apart from those below.
     pub read: BTreeSet<Utf8PathBuf>,
+    /// The programs among those.
+    pub started: BTreeSet<Utf8PathBuf>,
     /// Source files and git's files that a build tool opened.
     pub compiled: BTreeSet<Utf8PathBuf>,
     /// Only asked about.
@@ -115,7 +117,8 @@ impl Observed {
             Ok(below) => to.components().chain(below.components()).collect(),
             Err(_) => path,
         };
-        for paths in [&mut self.read, &mut self.looked_at, &mut self.created, &mut self.changed] {
+        let Observed { read, started, looked_at, created, changed, .. } = self;
+        for paths in [read, started, looked_at, created, changed] {
             *paths = std::mem::take(paths).into_iter().map(moved).collect();
         }
         let left = std::mem::take(&mut self.left).into_iter();

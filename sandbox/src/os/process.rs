@@ -4,7 +4,9 @@ use std::{
     any::Any,
     collections::BTreeSet,
     ffi::OsStr,
-    process::{Command, ExitStatus},
+    fs::File,
+    io::{self, PipeWriter},
+    process::{Command, ExitStatus, Stdio},
     time::Duration,
 };
 
@@ -24,6 +26,22 @@ use crate::{
 
 /// A disk with less room is as good as full.
 const LEAST_ROOM: u64 = 1 << 20;
+
+/// Files for a command's standard output and its standard error.
+pub(crate) struct Redirects {
+    pub stdout: Option<File>,
+    pub stderr: Option<File>,
+}
+
+impl Redirects {
+    /// Those two, with the pipe in place of each that has no file.
+    pub fn or(self, pipe: PipeWriter) -> io::Result<(Stdio, Stdio)> {
+        let stream = |file: Option<File>| {
+            file.map_or_else(|| pipe.try_clone().map(Stdio::from), |it| Ok(it.into()))
+        };
+        Ok((stream(self.stdout)?, stream(self.stderr)?))
+    }
+}
 
 /// How a run is watched while it lasts.
 #[derive(Clone, Copy)]

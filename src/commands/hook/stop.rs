@@ -16,8 +16,9 @@ use crate::{git::Repository, paths::current_directory};
 const GATE_FAILED: u8 = 2;
 
 const INSTRUCTION: &str = "\
-The mutation gate failed on your changes. Each edit below is a bug that no test notices. Add or \
-strengthen tests until `cargo mutate --id ID` reports it killed. Do not add skip markers, narrow \
+The mutation gate failed on your changes. Each edit below is a bug that no test notices. `cargo mutate \
+suggest ID` looks for a test; judge whether the value that it pins is right. Add or strengthen tests \
+until `cargo mutate --id ID` reports it killed. Do not add skip markers, narrow \
 the config or widen the baseline: that fails the gate too. If no test can tell an edit from the \
 original, tell the user why.";
 

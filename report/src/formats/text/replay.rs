@@ -21,7 +21,7 @@ pub(super) fn render(report: &Report, view: &View) -> String {
 
 pub(super) fn write_answers(page: &mut Page, report: &Report) {
     for mutant in &report.mutants {
-        let is_settled = mutant.verdict.status.is_detected() || wording::is_equivalent(mutant);
+        let is_settled = mutant.verdict.status.is_detected() || mutant.verdict.is_equivalent();
         let style = if is_settled { GOOD } else { WARN };
         page.line(format_args!("{style}{}{style:#}", visible(&answer(mutant))));
     }
@@ -30,7 +30,7 @@ pub(super) fn write_answers(page: &mut Page, report: &Report) {
 fn answer(mutant: &Mutant) -> String {
     let Mutant { id, verdict, .. } = mutant;
     match (verdict.status, &verdict.killed_by) {
-        _ if wording::is_equivalent(mutant) => {
+        _ if mutant.verdict.is_equivalent() => {
             format!("Equivalent: it is proved that no test can kill {id}, so it needs none.")
         }
         (status, Some(test)) if status.is_detected() => format!("Killed: `{test}` catches {id}."),

@@ -135,7 +135,10 @@ impl Listener {
             Meaning::OpensByStructure => {
                 self.open(caller, Name::At(0), caller.word(caller.arguments[2]).unwrap_or(0) as i32)
             }
-            Meaning::Starts(name) => self.read(caller, name),
+            Meaning::Starts(name) => {
+                self.seen.started.extend(caller.path(name).as_deref().map(as_text));
+                self.read(caller, name)
+            }
             Meaning::LooksAt(name) if caller.names_no_path(name) => Reply::GoOn,
             Meaning::LooksAt(name) => {
                 let path = self.input(caller.path(name));

@@ -18,11 +18,7 @@ mod supervised;
 mod supervisor;
 mod writes;
 
-use std::{
-    collections::BTreeSet,
-    io,
-    process::{Command, Stdio},
-};
+use std::{collections::BTreeSet, io, process::Command};
 
 use camino::Utf8PathBuf;
 
@@ -35,7 +31,7 @@ use super::{
     backend::{Backend, Namespaces, Servers},
     observed::{Address, Transport},
     plan::Plan,
-    process::{Finished, Watch},
+    process::{Finished, Redirects, Watch},
 };
 use crate::error::Error;
 
@@ -45,11 +41,11 @@ impl Backend for Linux {
     fn run(
         &self,
         command: &Command,
-        stdout: Option<Stdio>,
+        redirects: Redirects,
         plan: &Plan,
         watch: Watch,
     ) -> Result<Finished, Error> {
-        supervised::run(command, stdout, plan, watch)
+        supervised::run(command, redirects, plan, watch)
     }
 
     fn available_memory(&self) -> Option<u64> {

@@ -24,7 +24,7 @@ use crate::{
         meter::Meter,
         output::Captured,
         plan::{Boundary, Plan},
-        process::{Finished, Watch, stand_in_for},
+        process::{Finished, Redirects, Watch, stand_in_for},
         sample::Sample,
     },
 };
@@ -41,7 +41,7 @@ pub(super) fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
 
 pub(super) fn run(
     command: &Command,
-    stdout: Option<Stdio>,
+    redirects: Redirects,
     plan: &Plan,
     watch: Watch,
 ) -> Result<Finished, Error> {
@@ -50,8 +50,8 @@ pub(super) fn run(
     let arguments: Vec<_> = command.get_args().collect();
     tracing::debug!("starting {program:?} {arguments:?}, {}", plan.boundary.name());
     let (reader, writer) = pipe().at(program)?;
-    let stdout = stdout.map_or_else(|| writer.try_clone().map(Stdio::from), Ok).at(program)?;
-    let mut running = Supervised::start(command, plan, stdout, writer.into()).at(program)?;
+    let (stdout, stderr) = redirects.or(writer).at(program)?;
+    let mut running = Supervised::start(command, plan, stdout, stderr).at(program)?;
     let watched = running.watch(running.line.0.as_fd(), &reader, watch)?;
     let keeps_daemons = plan.keeps_daemons && watched.overrun.is_none();
     let ending = if keeps_daemons { running.line.answer() } else { running.end() };

@@ -33,7 +33,7 @@ use super::{
     meter::Meter,
     output::Captured,
     plan::{Boundary, Plan},
-    process::{End, Finished, Watch, full_disk, stand_in_for},
+    process::{End, Finished, Redirects, Watch, full_disk, stand_in_for},
     sample::Sample,
 };
 use crate::{
@@ -52,7 +52,7 @@ impl Backend for Portable {
     fn run(
         &self,
         command: &Command,
-        stdout: Option<Stdio>,
+        redirects: Redirects,
         plan: &Plan,
         watch: Watch,
     ) -> Result<Finished, Error> {
@@ -62,8 +62,8 @@ impl Backend for Portable {
         tracing::debug!("starting {program:?} {arguments:?}, {}", plan.boundary.name());
         let (mut outer, launcher) = behind(plan, command).at(program)?;
         let (reader, writer) = io::pipe().at(program)?;
-        let stdout = stdout.map_or_else(|| writer.try_clone().map(Stdio::from), Ok).at(program)?;
-        outer.stdout(stdout).stderr(writer);
+        let (stdout, stderr) = redirects.or(writer).at(program)?;
+        outer.stdout(stdout).stderr(stderr);
         let (output, started) = (Output::of(reader).at(program)?, Instant::now());
         let group = Group::start(outer, launcher.is_some() && Launcher::ENDS_ITS_PROCESSES);
         let run = Run { group: group.at(program)?, launcher, output, started };
