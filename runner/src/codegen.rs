@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 
 use crate::{
-    additions::{self, Addition, Compiled},
+    additions::{Addition, Compiled},
     build::{
         Build,
         recompile::{Optimisation, Recompiler},
@@ -36,12 +36,7 @@ impl Build<'_> {
     ) -> Result<Vec<Generated>, Error> {
         let catalog = self.job().version.catalog;
         let Ok(switched) = &self.switched else { return Ok(Vec::new()) };
-        // A file that two crates share counts as the first one's, so all get their plain text.
-        let plain = |(at, file): (usize, &mutator::SourceFile)| {
-            (at, additions::to_text(&file.text, at, additions))
-        };
-        let recompiler =
-            Recompiler::new(&self.cargo, switched, catalog.files.iter().enumerate().map(plain))?;
+        let recompiler = Recompiler::of_plain_text(&self.cargo, switched, additions)?;
         recompiler.each(roots, |root| {
             Ok(recompiler.llvm_code(root, optimisation)?.map_err(|errors| {
                 Compiled::of(

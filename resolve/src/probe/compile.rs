@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use runner::{Addition, Complaint, Error, search::SearchBuild};
+use runner::{Addition, Compiled, Complaint, Error, search::SearchBuild};
 
 use super::{
     search_text::SearchText,
@@ -13,6 +13,8 @@ use crate::api::items::Api;
 /// After these, a probe with an error goes as a whole, so that the rounds come to an end.
 const PATIENT_ROUNDS: usize = 4;
 const MOST_ROUNDS: usize = 10;
+/// So few probes mostly have no error, and are not checked before they are compiled.
+const FEW: usize = 20;
 const MOST_IMPORTS: usize = 6;
 
 /// A probe that can be run.
@@ -45,7 +47,15 @@ pub(crate) fn compile(
             parts.push(it.parts);
             paths.push(api.path_of(probe.place.module, &it.path));
         }
-        let compiled = build.compile(&additions)?;
+        let mut compiled = if round == 0 && waiting.len() <= FEW {
+            Compiled::default()
+        } else {
+            build.check(&additions)?
+        };
+        let is_built = compiled.complaints.is_empty() && compiled.failures.is_empty();
+        if is_built {
+            compiled = build.compile(&additions)?;
+        }
         tracing::debug!(
             "{} probes have {} errors in round {round}",
             waiting.len(),
@@ -69,13 +79,13 @@ pub(crate) fn compile(
             std::mem::take(&mut waiting).into_iter().zip(additions).zip(paths)
         {
             match build.program(root_of(&probe)) {
-                Some(program) if !failed.contains(root_of(&probe)) && probe.works() => {
+                Some(program) if is_built && !failed.contains(root_of(&probe)) && probe.works() => {
                     done.push(Runnable { probe, program, path, addition });
                 }
                 _ => waiting.push((number, probe)),
             }
         }
-        if failed.is_empty() {
+        if is_built && failed.is_empty() {
             break;
         }
     }

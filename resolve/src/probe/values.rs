@@ -62,7 +62,12 @@ impl Writer<'_> {
         } else if let Some(kind) = scalar(item) {
             return Some(self.hole(Kind::Vector(kind.into()), name));
         }
-        let lengths = if self.within.len() > 1 { &[1, 0][..] } else { &[1, 0, 2] };
+        let lengths: &[usize] = match item {
+            // What an item points to would not outlive the choice among several lists.
+            Ty::Ref(_) => &[2],
+            _ if self.within.len() > 1 => &[1, 0],
+            _ => &[1, 0, 2],
+        };
         let of_length = |length: &usize| {
             self.attempt(|it| {
                 Some(code!["vec![", it.values(std::iter::repeat_n(item, *length), name)?, "]"])

@@ -31,7 +31,7 @@ use crate::{
 
 /// With no deadline, the search for inputs gets the first, and the second for each survivor, up to the third.
 const SEARCH_TIME: [Duration; 3] =
-    [Duration::from_secs(3), Duration::from_millis(400), Duration::from_secs(110)];
+    [Duration::from_secs(3), Duration::from_millis(400), Duration::from_secs(80)];
 
 /// Adds to the `answer`, also if it is stopped. The build has to have the survivors switched in.
 pub fn suggest<'j>(

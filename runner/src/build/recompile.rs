@@ -9,6 +9,7 @@ use sandbox::{Pool, Purpose, Request, Time, set_temporary};
 
 use super::switched::Switched;
 use crate::{
+    additions::{self, Addition},
     cargo::{command::Cargo, dep_info::DepInfo},
     error::{At, Error, check_disk},
     options::without,
@@ -48,6 +49,20 @@ impl<'r, 'j> Recompiler<'r, 'j> {
         Ok(recompiler)
     }
 
+    /// With no guard in any file, since a file that two crates share counts as the first one's only.
+    pub fn of_plain_text(
+        cargo: &'r Cargo<'j>,
+        switched: &'r Switched<'j>,
+        additions: &[Addition],
+    ) -> Result<Self, Error> {
+        let files = cargo.job.version.catalog.files.iter().enumerate();
+        Recompiler::new(
+            cargo,
+            switched,
+            files.map(|(at, file)| (at, additions::to_text(&file.text, at, additions))),
+        )
+    }
+
     /// One compiler at a time for each processor.
     pub fn each<I: Sync, T: Send>(
         &self,
@@ -73,6 +88,21 @@ impl<'r, 'j> Recompiler<'r, 'j> {
         compilation.words.extend([format!("-Cincremental={kept}"), "-o".into(), path.to_string()]);
         compilation.words.extend_from_slice(options);
         Ok(self.run(info, compilation)?.map(|()| path))
+    }
+
+    /// Gives the errors that compiling it would. That takes a fraction of the time.
+    pub fn check_test_program(
+        &self,
+        root: &Utf8Path,
+        options: &[String],
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let (info, mut compilation) = self.compilation(root, true)?;
+        let folder = self.cargo.sandbox.temporary().new_folder()?;
+        compilation.drop_settings(&["incremental"]);
+        compilation.words = without(&compilation.words, &["--emit", "--out-dir"]);
+        compilation.words.extend(["--emit=metadata".into(), format!("--out-dir={folder}")]);
+        compilation.words.extend_from_slice(options);
+        Ok(self.run(info, compilation)?.err().unwrap_or_default())
     }
 
     /// LLVM's code for the functions that the crate exports by name, and for all that they use.

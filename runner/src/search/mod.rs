@@ -9,7 +9,7 @@ use std::{collections::BTreeSet, ops::Range, time::Duration};
 
 use camino::Utf8Path;
 use model::TestName;
-use mutator::{Change, MutantKey, Watch};
+use mutator::{Catalog, Change, MutantKey, Watch};
 use sandbox::{Access, Permit};
 
 pub use self::library_source::SEARCH_CRATE;
@@ -115,6 +115,21 @@ impl<'j> SearchBuild<'j> {
         self.switched.suite.harness_at(&self.build.job().version.project.label_of(root))
     }
 
+    /// What [`Self::compile`] would say, sooner. It builds nothing.
+    pub fn check(&self, additions: &[Addition]) -> Result<Compiled, Error> {
+        let (job, recompiler) = (
+            self.build.job(),
+            Recompiler::of_plain_text(&self.build.cargo, &self.switched, additions)?,
+        );
+        let (roots, options) =
+            (roots_of(job.version.catalog, additions), library_source::options(job));
+        let errors =
+            recompiler.each(&roots, |root| recompiler.check_test_program(root, &options))?;
+        let failures =
+            roots.into_iter().zip(&errors).map(|(root, errors)| (Some(root), &errors[..]));
+        Ok(Compiled::of(job.version.catalog, &self.switched.tree, additions, failures))
+    }
+
     /// Compiles each test program that one of the additions is in.
     pub fn compile(&mut self, additions: &[Addition]) -> Result<Compiled, Error> {
         let job = self.build.job();
@@ -126,8 +141,7 @@ impl<'j> SearchBuild<'j> {
                 additions::to_text(&self.switched.text_of(&catalog.files[*file]), *file, additions),
             )
         };
-        let roots =
-            Vec::from_iter(BTreeSet::from_iter(files.iter().map(|it| &*catalog.files[*it].root)));
+        let roots = roots_of(catalog, additions);
         let recompiler =
             Recompiler::new(&self.build.cargo, &self.switched, files.iter().map(with_additions))?;
         let options = library_source::options(job);
@@ -160,6 +174,10 @@ impl<'j> SearchBuild<'j> {
             work(&mut Searcher { build: self, worker, permit }, item)
         })
     }
+}
+
+fn roots_of<'c>(catalog: &'c Catalog, additions: &[Addition]) -> Vec<&'c Utf8Path> {
+    Vec::from_iter(BTreeSet::from_iter(additions.iter().map(|it| &*catalog.files[it.file].root)))
 }
 
 impl Searcher<'_, '_> {
