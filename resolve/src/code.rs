@@ -8,6 +8,8 @@ pub(crate) enum Piece {
     Text(String),
     /// Of an item. A test may import it.
     Path(String),
+    /// Only the search needs it, where several pieces have to be of one type.
+    ForSearch(&'static str),
     /// A `use` item that the code needs.
     Import(&'static str),
     /// A variable of the probe's own, and whether this use changes it.
@@ -66,6 +68,7 @@ impl Piece {
     pub fn text(&self) -> Option<&str> {
         match self {
             Piece::Text(it) | Piece::Path(it) | Piece::Local(it, _) => Some(it),
+            Piece::ForSearch(it) => Some(it),
             Piece::Import(_) => Some(""),
             _ => None,
         }

@@ -206,6 +206,8 @@ impl<'t> Typing<'t> {
             }
             ("AsRef" | "Borrow" | "Into", _) if first.as_ref().is_some_and(is_text) => Ty::text(),
             ("AsRef" | "Borrow", _) if first == Some(bytes.clone()) => Ty::Ref(bytes.into()),
+            ("Borrow", _) if !matches!(first, Some(Ty::Slice(_))) => first?,
+            ("AsRef", _) if first.as_ref()?.own().is_some() => first?,
             ("AsRef" | "Borrow", _) => Ty::Ref(first?.into()),
             // An `into()` of the test's own would leave the type open.
             ("Into", _) if let Some(Ty::Slice(item)) = first.as_ref().map(Ty::pointee) => {
@@ -217,6 +219,7 @@ impl<'t> Typing<'t> {
             ("Write", _) if is_of_io => Ty::Other("Vec".into(), vec![Ty::named("u8")]),
             ("Write", _) => Ty::named("String"),
             ("IntoIterator", _) => Ty::Other("Vec".into(), vec![first.unwrap_or(Ty::named("i32"))]),
+            ("ToSocketAddrs" | "Future" | "Error", _) => Ty::Unknown,
             ("RangeBounds", _) => Ty::Other("Range".into(), vec![first?]),
             (name, _) if name.ends_with("Iterator") => {
                 Ty::Other("Iterator".into(), vec![first.unwrap_or(Ty::named("i32"))])

@@ -49,7 +49,7 @@ pub(super) fn probe(
     let write = |is_public| {
         let mut writer = Writer::new(sources, place, is_public);
         writer.is_async = function.is_async;
-        writer.entry(at)?;
+        writer.entry(at, None)?;
         Some(writer.finish(Origin::Call(at), frame.clone(), stem(api, function)))
     };
     let mut probe =
@@ -65,7 +65,7 @@ pub(super) fn probe(
     Some(probe)
 }
 
-fn stem(api: &Api, function: &Function) -> String {
+pub(super) fn stem(api: &Api, function: &Function) -> String {
     let name = match function.trait_name() {
         "Display" => "display",
         "Debug" => "debug",
@@ -77,7 +77,8 @@ fn stem(api: &Api, function: &Function) -> String {
 }
 
 impl Writer<'_> {
-    fn entry(&mut self, at: usize) -> Option<()> {
+    /// `given` is a variable that holds the receiver.
+    pub fn entry(&mut self, at: usize, given: Option<String>) -> Option<()> {
         let function = &self.api.functions[at];
         if IMPLICIT.contains(&function.trait_name()) {
             return None;
@@ -85,7 +86,7 @@ impl Writer<'_> {
         let owner = function.owner.as_ref().filter(|_| function.receiver.is_some());
         let mut changed = Vec::new();
         let receiver = match owner {
-            Some(owner) => Some(self.receiver(owner)?),
+            Some(owner) => Some(given.or_else(|| self.receiver(owner))?),
             None => None,
         };
         if let (Some(name), Some(owner)) = (&receiver, owner) {

@@ -36,6 +36,8 @@ pub(crate) struct Plan {
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Candidate {
     Call(usize),
+    /// On a value that a test has made.
+    CallAfterTest(usize),
     /// By its module and its shape.
     Slice(usize, String),
 }
@@ -92,9 +94,19 @@ impl Planner<'_> {
             let all = leading.iter().filter(|it| self.sources.is_public(it.0) == is_public);
             Vec::from_iter(all.map(|it| Candidate::Call(it.0)))
         };
-        let kinds =
-            [calls(true), self.slices_for(goal, &leading), self.readers(goal), calls(false)];
-        let most = [MOST_OF_A_KIND, MOST_OF_A_KIND, MOST_OF_A_KIND, 2];
+        let methods = leading
+            .iter()
+            .filter(|it| self.api.functions[it.0].receiver.is_some())
+            .take(MOST_OF_A_KIND);
+        let after_tests = methods.map(|it| Candidate::CallAfterTest(it.0)).collect();
+        let kinds = [
+            calls(true),
+            self.slices_for(goal, &leading),
+            self.readers(goal),
+            after_tests,
+            calls(false),
+        ];
+        let most = [MOST_OF_A_KIND, MOST_OF_A_KIND, MOST_OF_A_KIND, 1, 2];
         let mut kept = Vec::new();
         for (all, most) in kinds.into_iter().zip(most) {
             let mut seen = HashSet::new();
@@ -159,6 +171,7 @@ impl Planner<'_> {
         if !self.written.contains_key(candidate) {
             let probe = match candidate {
                 Candidate::Call(at) => self.call(*at),
+                Candidate::CallAfterTest(at) => self.call_after_test(*at),
                 Candidate::Slice(..) => self.slice(&self.slices[candidate]),
             };
             self.written.insert(candidate.clone(), probe);
@@ -181,6 +194,18 @@ impl Planner<'_> {
             .into_iter()
             .flat_map(|at| self.places.for_function(at));
         places.into_iter().find_map(|place| calls::probe(&self.sources, at, &place, async_frame))
+    }
+
+    /// From the test that takes fewest statements to make the value.
+    fn call_after_test(&self, function: usize) -> Option<Probe> {
+        let ty = Some(self.api.functions[function].own_type()?);
+        let tests = self.api.tests.iter().enumerate().filter(|it| {
+            it.1.statements.iter().flat_map(|it| &it.binds).any(|it| it.ty.own() == ty)
+        });
+        let probes = tests.filter_map(|test| {
+            slices::call_after(&self.sources, test, &self.places.after(test.0)?, function)
+        });
+        probes.take(MOST_OF_A_KIND).min_by_key(|it| it.steps.len())
     }
 
     fn slice(&self, alike: &[Slice]) -> Option<Probe> {

@@ -8,7 +8,7 @@ use super::{
     writer::{Sources, Writer},
 };
 use crate::{
-    api::items::{Fragment, Local, Role, Statement, Subject, Test},
+    api::items::{Fragment, Local, Receiver, Role, Statement, Subject, Test},
     code::{Code, Piece},
 };
 
@@ -29,7 +29,7 @@ pub(super) fn of(at: usize, test: &Test) -> Vec<Slice<'_>> {
     for (position, statement) in test.statements.iter().enumerate() {
         for subject in &statement.subjects {
             let (before, is_checked) =
-                (needed(test, position, subject), statement.role == Role::Assertion);
+                (needed(test, position, &subject.words), statement.role == Role::Assertion);
             if before.len() <= MOST_STATEMENTS {
                 slices.push(Slice { test: at, nth: slices.len(), before, subject, is_checked });
             }
@@ -38,10 +38,37 @@ pub(super) fn of(at: usize, test: &Test) -> Vec<Slice<'_>> {
     slices
 }
 
-fn needed<'a>(test: &'a Test, position: usize, subject: &Subject) -> Vec<&'a Statement> {
+/// A call of a method on a value that a test has made, for a type whose values need more than a
+/// signature tells, such as a client of a server.
+pub(super) fn call_after(
+    sources: &Sources,
+    (at, test): (usize, &Test),
+    place: &Place,
+    function: usize,
+) -> Option<Probe> {
+    let (method, frame) = (&sources.api.functions[function], test.frame.clone()?);
+    let is_receiver = |local: &&Local| local.ty.own() == method.own_type();
+    let mut statements = test.statements.iter().enumerate();
+    let (position, local) =
+        statements.find_map(|(at, it)| Some((at, it.binds.iter().find(is_receiver)?)))?;
+    let before = needed(test, position + 1, &BTreeSet::from([local.name.clone()]));
+    let mut writer = Writer::new(sources, place, sources.is_public(function));
+    writer.is_async = frame.is_async;
+    Some(()).filter(|()| writer.may_call(function) && before.len() <= MOST_STATEMENTS)?;
+    test.mentions.words.iter().for_each(|word| writer.reserve(word));
+    writer.copy_all(&before);
+    if method.receiver == Some(Receiver::Mutable) && !local.is_mutable {
+        writer.steps.push(Step::Let(local.name.clone(), local.name.as_str().into()));
+    }
+    writer.entry(function, Some(local.name.clone()))?;
+    let origin = Origin::Slice { test: at, nth: usize::MAX - function, is_checked: false };
+    Some(writer.finish(origin, frame, super::calls::stem(sources.api, method)))
+}
+
+fn needed<'a>(test: &'a Test, position: usize, words: &BTreeSet<String>) -> Vec<&'a Statement> {
     let earlier = &test.statements[..position];
     let locals = || test.parameters.iter().chain(earlier.iter().flat_map(|it| &it.binds));
-    let (mut words, mut kept) = (subject.words.clone(), Vec::new());
+    let (mut words, mut kept) = (words.clone(), Vec::new());
     // What a frame gives, such as a folder and a command in it, belongs together.
     words.extend(test.parameters.iter().map(|it| it.name.clone()));
     for statement in earlier.iter().rev() {
@@ -99,13 +126,7 @@ impl Slice<'_> {
         let (test, subject) = (&sources.api.tests[self.test], self.subject);
         let mut writer = Writer::new(sources, place, true);
         self.words().into_iter().for_each(|word| writer.reserve(word));
-        for statement in &self.before {
-            let step = match (statement.role, &statement.subjects[..]) {
-                (Role::Assertion, [only]) => Step::Do(writer.copy(&only.text)),
-                _ => Step::Copied(writer.copy(&statement.text)),
-            };
-            writer.steps.push(step);
-        }
+        writer.copy_all(&self.before);
         let mut locals = Vec::<&Local>::from_iter(self.before.iter().flat_map(|it| &it.binds));
         locals.reverse();
         let known = locals.iter().enumerate().filter(|(at, it)| {
@@ -149,6 +170,16 @@ impl Slice<'_> {
 }
 
 impl Writer<'_> {
+    fn copy_all(&mut self, statements: &[&Statement]) {
+        for statement in statements {
+            let step = match (statement.role, &statement.subjects[..]) {
+                (Role::Assertion, [only]) => Step::Do(self.copy(&only.text)),
+                _ => Step::Copied(self.copy(&statement.text)),
+            };
+            self.steps.push(step);
+        }
+    }
+
     fn copy(&mut self, text: &[Fragment]) -> Code {
         let piece = |fragment: &Fragment| match fragment {
             Fragment::Text(text) => Piece::Text(text.clone()),

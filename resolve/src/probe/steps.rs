@@ -9,7 +9,7 @@ use super::places::Place;
 use crate::{
     api::items::Frame,
     code::{Code, Piece, code},
-    hole::Hole,
+    hole::{Hole, Kind},
 };
 
 /// A value for each of a probe's holes.
@@ -38,7 +38,7 @@ pub(crate) struct Probe {
 pub(crate) enum Origin {
     /// A call of this function, written from its signature.
     Call(usize),
-    /// A part of this test, and which of its parts. `is_checked` if that asserts something of the value.
+    /// A part of this test, and a number that tells it from the others. `is_checked` if that asserts something of the value.
     Slice { test: usize, nth: usize, is_checked: bool },
 }
 
@@ -142,6 +142,25 @@ impl Probe {
         active
     }
 
+    /// With another value in one hole. Where that chooses other code, its holes take over the values of
+    /// those that it displaces.
+    pub fn with_value(&self, input: &Input, hole: usize, value: Value) -> Input {
+        let mut new = input.clone();
+        new[hole] = value;
+        if let Kind::Choice(_) = self.holes[hole].kind {
+            let (before, after) = (self.active_holes(input), self.active_holes(&new));
+            let mut lost = Vec::from_iter(before.iter().filter(|it| !after.contains(it)));
+            for at in after.iter().filter(|it| !before.contains(it)) {
+                if let Some(nth) =
+                    lost.iter().position(|it| self.holes[**it].kind == self.holes[*at].kind)
+                {
+                    new[*at] = input[*lost.remove(nth)].clone();
+                }
+            }
+        }
+        new
+    }
+
     pub fn filled(&self, code: &Code, input: &Input) -> Code {
         self.fill(code, input, &mut Vec::new())
     }
@@ -177,6 +196,7 @@ impl Probe {
                     }
                     chain
                 }
+                Piece::ForSearch(_) => continue,
                 _ => piece.clone().into(),
             };
             filled.0.extend(more.0);

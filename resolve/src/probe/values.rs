@@ -3,7 +3,7 @@
 use super::writer::Writer;
 use crate::{
     api::ty::Ty,
-    code::{Code, code},
+    code::{Code, Piece, code},
     hole::{Kind, Number},
 };
 
@@ -52,6 +52,7 @@ impl Writer<'_> {
             Ty::Slice(item) if let Some(kind) = scalar(item) => {
                 self.hole(Kind::Slice(kind.into()), name)
             }
+            Ty::Slice(item) => code!["&", self.list(item, name, Piece::ForSearch("vec!"))?],
             _ => code!["&", self.value(to, name)?],
         })
     }
@@ -62,6 +63,11 @@ impl Writer<'_> {
         } else if let Some(kind) = scalar(item) {
             return Some(self.hole(Kind::Vector(kind.into()), name));
         }
+        self.list(item, name, Piece::Text("vec!".into()))
+    }
+
+    /// `start` goes before its brackets.
+    fn list(&mut self, item: &Ty, name: &str, start: Piece) -> Option<Code> {
         let lengths: &[usize] = match item {
             // What an item points to would not outlive the choice among several lists.
             Ty::Ref(_) => &[2],
@@ -70,7 +76,12 @@ impl Writer<'_> {
         };
         let of_length = |length: &usize| {
             self.attempt(|it| {
-                Some(code!["vec![", it.values(std::iter::repeat_n(item, *length), name)?, "]"])
+                Some(code![
+                    start.clone(),
+                    "[",
+                    it.values(std::iter::repeat_n(item, *length), name)?,
+                    "]"
+                ])
             })
         };
         let all = lengths.iter().filter_map(of_length).collect();
@@ -92,6 +103,17 @@ impl Writer<'_> {
             }
             "Box" | "Rc" | "Arc" | "Cow" if matches!(first, Ty::Slice(_)) => {
                 code![self.value(first, name)?, ".into()"]
+            }
+            "Cursor" if matches!(first, Ty::Ref(it) if matches!(**it, Ty::Slice(_))) => {
+                code![
+                    self.standard("std::io::Cursor"),
+                    "::new(",
+                    self.other("Read", &[], name)?,
+                    ")"
+                ]
+            }
+            "Cursor" => {
+                code![self.standard("std::io::Cursor"), "::new(", self.value(first, name)?, ")"]
             }
             "Box" => code!["Box::new(", self.value(first, name)?, ")"],
             "Rc" => code![self.standard("std::rc::Rc"), "::new(", self.value(first, name)?, ")"],

@@ -206,7 +206,8 @@ pub(super) fn stays_in_its_folder(probe: &Probe, input: &Input) -> bool {
     }
     let is_of_a_test = |at: usize| {
         matches!(probe.origin, Origin::Slice { .. })
-            && probe.seeds.iter().any(|seed| seed[at] == input[at])
+            && (probe.holes[at].initial == input[at]
+                || probe.seeds.iter().any(|seed| seed[at] == input[at]))
     };
     (0..input.len()).all(|at| !leads_out(&input[at]) || is_of_a_test(at))
 }

@@ -55,8 +55,7 @@ pub(super) fn candidates(probe: &Probe, input: &Input) -> Vec<Input> {
             **it > at && input[**it] == input[at] && probe.holes[**it].kind == probe.holes[at].kind
         }));
         for value in smaller(&probe.holes[at].kind, &input[at]) {
-            let mut new = input.clone();
-            new[at] = value.clone();
+            let mut new = probe.with_value(input, at, value.clone());
             all.push((size(probe, &new), new.clone()));
             // Two values may have to stay equal.
             if let Some(twin) = twins.first() {

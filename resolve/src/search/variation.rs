@@ -40,11 +40,12 @@ pub(super) fn vary(random: &mut Rng, probe: &Probe, input: &Input, material: &Ma
         let twins = Vec::from_iter(
             data.iter().filter(|it| **it != at && probe.holes[**it].kind == probe.holes[at].kind),
         );
-        input[at] = match random.choice(twins).filter(|_| random.u8(..8) == 0) {
+        let value = match random.choice(twins).filter(|_| random.u8(..8) == 0) {
             Some(twin) => input[*twin].clone(),
             None => Varier { random, material, range: material.ranges[at] }
                 .value(&probe.holes[at].kind, &input[at]),
         };
+        input = probe.with_value(&input, at, value);
     }
     input
 }
