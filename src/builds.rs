@@ -243,11 +243,12 @@ impl<'r, 'j> Answer<'r, 'j> {
             Answer::ToBeJudged(it) => (it.build.job(), Some(&it.build), judge(it, mutants)?),
         };
         let undetected = verdicts.undetected();
-        if invocation.proves.get() && !job.version.is_base && verdicts.stopped.is_none() {
+        if !job.version.is_base && verdicts.stopped.is_none() {
+            let all = verdicts.mutants.iter().copied().zip(&mut verdicts.all);
             match proofs::set_aside(
                 job,
                 build,
-                verdicts.mutants.iter().copied().zip(&mut verdicts.all),
+                all.filter(|(key, _)| invocation.proves(&job.version.catalog.get(*key).1.id)),
             ) {
                 Err(stop) if stop.is_stop() => verdicts.stopped = Some(stop),
                 proved => proved?,

@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
+    collections::HashSet,
     sync::Arc,
     time::{Duration, Instant, SystemTime},
 };
@@ -36,8 +37,8 @@ pub struct Invocation<'w> {
     pub names_mutants: bool,
     /// With `--prepared`.
     pub prepared_build: Option<Utf8PathBuf>,
-    /// Whether to try for a proof that a survivor is equivalent.
-    pub proves: Cell<bool>,
+    /// Set if proofs of equivalence are wanted, to the ids of the survivors that need none.
+    unproved: OnceCell<HashSet<String>>,
     is_verbose: bool,
     /// Started when something first has to run, and held to the end.
     session: OnceCell<Session>,
@@ -72,7 +73,7 @@ impl<'w> Invocation<'w> {
             out: printing.out.clone().unwrap_or_else(|| output::default_folder(&workspace.project)),
             names_mutants: !scope.id.is_empty(),
             prepared_build: scope.prepared.as_ref().map(|folder| folder.join(prepared::BUILD)),
-            proves: Cell::new(false),
+            unproved: OnceCell::new(),
             is_verbose: scope.common.verbose,
             session: OnceCell::new(),
             catalog_cache: CatalogCache::of(&workspace.project),
@@ -94,6 +95,15 @@ impl<'w> Invocation<'w> {
         let session = Session::start(&state, deadline, move |event| progress.draw(event))?;
         log::start(&self.out, self.is_verbose);
         Ok(self.session.get_or_init(|| session))
+    }
+
+    /// From now on a proof of equivalence is tried for each survivor, but for those with these ids.
+    pub fn prove_all_but(&self, ids: impl IntoIterator<Item = String>) {
+        self.unproved.get_or_init(|| ids.into_iter().collect());
+    }
+
+    pub fn proves(&self, id: &str) -> bool {
+        self.unproved.get().is_some_and(|ids| !ids.contains(id))
     }
 
     /// From now on, as they are found.

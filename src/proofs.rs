@@ -3,7 +3,7 @@
 use model::{Cause, Status, Verdict};
 use mutator::MutantKey;
 use resolve::Candidates;
-use runner::{Build, Error, Job, without_tests};
+use runner::{Build, Error, Event, Job, without_tests};
 
 const SAME_CODE: &str = "proved equivalent: it compiles to the same code as the original";
 const SAME_VALUE: &str = "proved equivalent: the compiler gives the constant the same value";
@@ -15,6 +15,9 @@ pub fn set_aside<'v>(
     verdicts: impl Iterator<Item = (MutantKey, &'v mut Verdict)>,
 ) -> Result<(), Error> {
     let survivors = Vec::from_iter(verdicts.filter(|(_, verdict)| verdict.status.is_survivor()));
+    if survivors.is_empty() {
+        return Ok(());
+    }
     let (mut known, id) =
         (job.known_proofs(), |key: &MutantKey| &job.version.catalog.get(*key).1.id);
     let untried =
@@ -22,8 +25,20 @@ pub fn set_aside<'v>(
     let candidates = Candidates::among(job.version.catalog, &untried)?;
     if !candidates.is_empty() {
         let proved = match build.filter(|it| it.is_switched()) {
-            Some(build) => candidates.prove(job, build)?,
-            None => candidates.prove(job, &without_tests(job, &untried)?)?,
+            Some(build) => candidates.prove(job, build),
+            None => without_tests(job, &untried).and_then(|build| candidates.prove(job, &build)),
+        };
+        // With no proof a survivor stays what it is, so the run can go on.
+        let proved = match proved {
+            Err(error) if !error.is_stop() => {
+                let why = error.to_string();
+                let why = why.lines().next().unwrap_or_default();
+                job.session.tell(Event::Warning(&format!(
+                    "no survivor could be proved equivalent: {why}"
+                )));
+                return Ok(());
+            }
+            proved => proved?,
         };
         known.extend(untried.iter().map(|key| (id(key).clone(), proved.contains(key))));
         job.keep_proofs(known.clone())?;

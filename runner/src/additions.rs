@@ -142,7 +142,10 @@ fn import_in(said: &Diagnostic) -> Option<String> {
     let imports = suggested.filter_map(|it| Some(it.suggested_replacement.as_ref()?.trim()));
     // The standard library's own path is the one that a reader knows.
     let imports = imports.filter(|it| it.starts_with("use ") && !it.contains("__mutate"));
-    imports.min_by_key(|it| !it.starts_with("use std::")).map(Into::into)
+    let imports = imports.map(|it| {
+        it.replace("use crate::std::", "use std::").replace("use crate::alloc::", "use alloc::")
+    });
+    imports.min_by_key(|it| !it.starts_with("use std::"))
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn survey(
         let extent = if is_partial { Extent::SomeMutants } else { Extent::Everything };
         return Ok((Report { gate: gate_of(&report), ..report }, extent));
     }
-    invocation.proves.set(true);
+    invocation.prove_all_but([]);
     let selection = Selection::new(workspace, catalog, &args.scope, Reach::WholeWorkspace)?;
     let report = stages::judge(invocation, catalog, &selection)?;
     let report = stages::completed(invocation, Report { gate: gate_of(&report), ..report });

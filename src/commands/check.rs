@@ -64,7 +64,7 @@ fn check_tree(
     scope: &Scope,
     given: States,
 ) -> anyhow::Result<(Report, Extent)> {
-    invocation.proves.set(true);
+    invocation.prove_all_but([]);
     let workspace = invocation.workspace;
     let previous = match given.name {
         Some(_) => given,

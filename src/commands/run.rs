@@ -29,7 +29,9 @@ pub struct Args {
 pub fn run(Args { prove, scope, printing }: &Args) -> anyhow::Result<Exit> {
     let workspace = &Workspace::open(&scope.common, &scope.config)?;
     let invocation = &Invocation::new(workspace, scope, printing)?;
-    invocation.proves.set(*prove);
+    if *prove {
+        invocation.prove_all_but([]);
+    }
     // The process is about to end, and freeing it would add to every run that finds no change.
     let catalog = ManuallyDrop::new(invocation.discover()?);
     // A mutant's name is enough to find it, in whichever package it is.

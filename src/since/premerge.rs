@@ -35,7 +35,6 @@ pub struct Request<'r> {
 }
 
 pub fn check(invocation: &Invocation, request: Request) -> anyhow::Result<Report> {
-    invocation.proves.set(true);
     let workspace = invocation.workspace;
     let change = &Change::since(workspace, request.reference)?;
     let rules = Rules {
@@ -61,6 +60,8 @@ pub fn check(invocation: &Invocation, request: Request) -> anyhow::Result<Report
         Some(_) => request.given,
         None => States::of(old_baseline.clone(), format!("the baseline at {}", change.label())),
     };
+    // `baseline` has tried for a proof of each survivor that it has written.
+    invocation.prove_all_but(old_baseline.iter().flat_map(Baseline::survivors).map(|it| it.id));
     let lines = change.lines(&base.catalog, catalog);
     order::sort(workspace, catalog, &mut allowed.mutants, |key| {
         (!lines.touches(catalog, key), !lines.has_file(&catalog.files[key.file].name))

@@ -6,7 +6,7 @@ use regex::Regex;
 use runner::search::messages::*;
 
 use super::{
-    comparison::{Comparison, Condition, of_text},
+    comparison::{COLLECT, Comparison, Condition, of_text},
     debug_text::Node,
     expected::{Scope, is_text},
 };
@@ -133,7 +133,7 @@ impl<'a> Asserter<'a> {
         let method = |call: &str| code![value.before_a_dot(), call];
         let (value, cost) = match aspect {
             DEBUG | DISPLAY | VARIANT => (value.clone(), 0),
-            ITEMS => (method(".collect::<Vec<_>>()"), 0),
+            ITEMS => (method(COLLECT), 0),
             STDOUT => (code!["String::from_utf8_lossy(&", method(".stdout)")], 0),
             STDERR => (code!["String::from_utf8_lossy(&", method(".stderr)")], 2),
             EXIT_CODE => (method(".status.code()"), 1),

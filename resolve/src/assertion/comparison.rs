@@ -7,12 +7,13 @@ use super::{
 };
 use crate::{
     api::{items::Shape, ty::Ty},
-    code::{Code, code},
+    code::{Code, Piece, code},
     hole::text_literal,
 };
 
 /// A longer expected value is hard to judge.
 const LONGEST_EXPECTED: usize = 90;
+pub(super) const COLLECT: &str = ".collect::<Vec<_>>()";
 /// What a condition costs that knows of more than the crate's users do.
 pub(super) const PRIVATE: usize = 9;
 
@@ -149,6 +150,14 @@ impl Scope<'_> {
             }
             "None" if inner.is("Option") && self.exact(inner, today).is_none() => {
                 Condition::Holds(method(".is_none()"))
+            }
+            "[]" if let Some(Piece::Text(last)) = value.0.last()
+                && last == COLLECT =>
+            {
+                Condition::Equal(
+                    code![Code(value.0[..value.0.len() - 1].into()), ".count()"],
+                    "0".into(),
+                )
             }
             "[]" if item_of(ty).is_some() => Condition::Holds(method(".is_empty()")),
             text if (inner.is("f64") || inner.is("f32")) && text.len() > 6 => {

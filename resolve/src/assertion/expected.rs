@@ -111,6 +111,9 @@ impl<'s> Scope<'s> {
                 ("Cow" | "Box", _) if is_text(ty) => {
                     format!("{}.into()", text_literal(&text_of(node)?)).into()
                 }
+                ("Vec", _) if arguments.first()?.is("u8") => {
+                    format!("{}.to_vec()", bytes_literal(&bytes(node)?)).into()
+                }
                 ("Vec", _) => {
                     code!["vec![", list(&mut std::iter::repeat(arguments.first()?))?, "]"]
                 }

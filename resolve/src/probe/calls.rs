@@ -127,6 +127,10 @@ impl Writer<'_> {
         let receiver = receiver
             .map(|name| Piece::Local(name, function.receiver == Some(Receiver::Mutable)).into());
         let call = self.call_with(at, receiver, arguments)?;
+        if let ("Deref", [_, place @ ..]) = (function.trait_name(), &call.0[..]) {
+            self.show(code!["*", Code(place.into())], Manner::Whole, "", 0);
+            return Some(());
+        }
         let says_nothing =
             function.output == Ty::UNIT || function.is_setter() && !changed.is_empty();
         let result = match says_nothing {

@@ -120,8 +120,7 @@ impl Writer<'_> {
                 (None, true) if function.trait_name() == "From" => 6,
                 (None, _) => 3,
                 (Some(_), false) if function.name.starts_with("build") => 1,
-                (Some(_), false) => 6,
-                (Some(_), true) => 12,
+                (Some(_), _) => 6,
             };
             of_place
                 + usize::from(function.parameters.is_empty())
@@ -147,6 +146,8 @@ impl Writer<'_> {
         let constants =
             api.constants.iter().enumerate().filter(|(_, it)| it.ty == Ty::Own(ty, Vec::new()));
         all.extend(constants.map(|(at, _)| (7, Way::Constant(at))));
+        // A value that is made from another of its type could have been written directly.
+        all.retain(|(_, way)| !matches!(way, Way::Function(at) if api.functions[*at].receiver.is_some() && api.functions[*at].own_type() == Some(ty)));
         all.sort_by_key(|(rank, _)| *rank);
         all.into_iter().map(|(_, way)| way).collect()
     }

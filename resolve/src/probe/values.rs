@@ -68,6 +68,9 @@ impl Writer<'_> {
 
     /// `start` goes before its brackets.
     fn list(&mut self, item: &Ty, name: &str, start: Piece) -> Option<Code> {
+        // Literals of bytes are arrays, which differ in type by their lengths.
+        let is_of_bytes = matches!(item, Ty::Ref(it) if **it == Ty::Slice(Ty::named("u8").into()));
+        let item = if is_of_bytes { &Ty::named("Read") } else { item };
         let lengths: &[usize] = match item {
             // What an item points to would not outlive the choice among several lists.
             Ty::Ref(_) => &[2],

@@ -172,11 +172,17 @@ impl<'a> Writer<'a> {
     pub fn fresh_name(&mut self, like: &str) -> String {
         let like = like.to_snake_case();
         let endings = like.match_indices('_').map(|(at, _)| like[at + 1..].to_owned()).rev();
-        let names = Some(like.clone())
-            .filter(|it| it.len() <= 12)
-            .into_iter()
-            .chain(endings)
-            .chain([like.clone(), "other".into()]);
+        let mut names = Vec::from_iter(
+            Some(like.clone())
+                .filter(|it| it.len() <= 12)
+                .into_iter()
+                .chain(endings)
+                .chain([like.clone(), "value".into()]),
+        );
+        names.insert(
+            if self.locals.contains(&names[0]) && like != "result" { 0 } else { names.len() },
+            "other".into(),
+        );
         let is_free = |name: &String| {
             let of_module =
                 self.api.modules[self.place.module].names.get(name).into_iter().flatten();
@@ -184,8 +190,11 @@ impl<'a> Writer<'a> {
                 && !self.locals.contains(name)
                 && !of_module.into_iter().any(|it| !matches!(it.0, Def::Module(_)))
         };
-        let name =
-            names.chain((2..).map(|nth| format!("value{nth}"))).find(is_free).unwrap_or_default();
+        let name = names
+            .into_iter()
+            .chain((2..).map(|nth| format!("value{nth}")))
+            .find(is_free)
+            .unwrap_or_default();
         self.reserve(&name);
         name
     }

@@ -179,7 +179,7 @@ impl Refiner<'_, '_, '_> {
                 let kills = each.iter().filter_map(|(mutant, difference, own)| {
                     Some((*mutant, gives(assertion, difference, own)?))
                 });
-                let cost = assertion.cost + cost_of(probe) + size(probe, &input) / 400;
+                let cost = assertion.cost + cost_of(probe) + size(probe, &input) / 600;
                 checks.push(Check { assertion: assertion.clone(), cost, kills: kills.collect() });
             }
         }

@@ -20,7 +20,7 @@ pub(super) fn size(probe: &Probe, input: &Input) -> usize {
         + probe
             .active_holes(input)
             .into_iter()
-            .map(|at| oddness(&probe.holes[at].kind, &input[at]))
+            .map(|at| 50 + oddness(&probe.holes[at].kind, &input[at]))
             .sum::<usize>()
 }
 

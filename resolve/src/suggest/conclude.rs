@@ -9,12 +9,12 @@ use model::{Kill, Stage, Suggestion};
 use runner::{Error, confirmation::PlainBuilds};
 
 use crate::{
+    api::items::{Api, Shape},
     confirm::trial::Trial,
     probe::steps::Probe,
     writing::{
         cover::cover,
         draft::{Draft, drafts},
-        name::Mutated,
         rustfmt,
     },
 };
@@ -47,13 +47,15 @@ pub(super) fn conclude(
         };
         names.into_iter().map(|it| format!("{prefix}{it}")).find(is_free).unwrap_or_default()
     };
-    let mutated = |at: usize| {
+    let public = public_fields(api);
+    let words_near = |at: usize| {
         let (file, mutant) = job.version.catalog.get(wanted[at].key);
         let line = file.text.lines().nth(file.line_of(mutant.edit.span.start) - 1).unwrap_or("");
-        Mutated {
-            function: file.units[mutant.unit].name.rsplit("::").next().unwrap_or("").into(),
-            code: line.into(),
-        }
+        let words = line
+            .split('.')
+            .skip(1)
+            .filter_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_').next());
+        words.filter(|it| public.contains(it)).map(String::from).collect()
     };
     for _ in 0..MOST_TRIALS {
         let choices = cover(cases, &open, &refused);
@@ -62,7 +64,7 @@ pub(super) fn conclude(
         }
         refused.extend(choices.iter().map(|it| (it.case, it.check)));
         let (mut drafts, killed) =
-            (drafts(probes, cases, choices, mutated, &mut take), Mutex::default());
+            (drafts(probes, cases, choices, words_near, &mut take), Mutex::default());
         job.session.begin(Stage::Confirm, None);
         harmful.extend(trial.today(builds, &mut drafts)?);
         let ended = trial.on_mutants(builds, &drafts, &killed);
@@ -72,6 +74,16 @@ pub(super) fn conclude(
         ended?;
     }
     Ok(harmful)
+}
+
+/// A name that is made of the code's private words would mean nothing to a reader of the test.
+fn public_fields(api: &Api) -> BTreeSet<&str> {
+    let structs = api
+        .types
+        .iter()
+        .filter_map(|it| if let Shape::Struct(fields) = &it.shape { Some(fields) } else { None });
+    let fields = structs.filter(|it| it.are_named).flat_map(|it| &it.all);
+    fields.filter(|it| api.sees(None, it.visibility)).map(|it| &*it.name).collect()
 }
 
 fn confirmed(trial: &Trial, drafts: Vec<Draft>, killed: &BTreeSet<usize>) -> Vec<Suggestion> {

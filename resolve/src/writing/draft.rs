@@ -4,11 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use runner::Complaint;
 
-use super::{
-    body,
-    cover::Choice,
-    name::{self, Mutated},
-};
+use super::{body, cover::Choice, name};
 use crate::{
     code::Code,
     probe::{
@@ -18,7 +14,9 @@ use crate::{
     search::cases::Case,
 };
 
-const MOST_CASES: usize = 6;
+const MOST_CASES: usize = 8;
+/// Of the statements of one test, in characters.
+const LONGEST: usize = 560;
 
 pub(crate) struct Draft {
     /// That of its first case. The others have the same place and frame.
@@ -37,13 +35,13 @@ struct Part {
     statements: Vec<Code>,
 }
 
-/// `mutated` tells where a mutant is. `take` gives the first of some names that
+/// `words_near` gives the public fields on the line of a mutant. `take` gives the first of some names that
 /// is free in a probe's module.
 pub(crate) fn drafts(
     probes: &[Runnable],
     cases: &[Case],
     choices: Vec<Choice>,
-    mutated: impl Fn(usize) -> Mutated,
+    words_near: impl Fn(usize) -> Vec<String>,
     mut take: impl FnMut(&Probe, Vec<String>) -> String,
 ) -> Vec<Draft> {
     let assertion = |it: &Choice| &cases[it.case].checks[it.check].assertion;
@@ -61,7 +59,7 @@ pub(crate) fn drafts(
             .entry((
                 frame,
                 &probe.stem,
-                first.is_of_error,
+                first.is_of_error.then_some(&first.topic),
                 (part.statements.len() == 1 && first.part.contains("writer")
                     || part.statements.len() > 1)
                     .then_some(&first.part),
@@ -73,31 +71,24 @@ pub(crate) fn drafts(
     }
     let mut all = Vec::new();
     for mut parts in groups.into_values() {
-        let function = |it: &Part| mutated(it.choices[0].kills[0]).function;
-        parts.sort_by_cached_key(|it| {
-            (function(it), it.statements.last().map(|it| (it.text().len(), it.text())))
-        });
-        let size = parts.len().div_ceil(parts.len().div_ceil(MOST_CASES));
+        let length = |it: &Part| it.statements.iter().map(|it| it.text().len()).sum::<usize>();
+        parts.sort_by_cached_key(|it| (length(it), it.statements.last().map(Code::text)));
         while !parts.is_empty() {
-            let parts = Vec::from_iter(parts.drain(..size.min(parts.len())));
-            let (at, shared) = (cases[parts[0].choices[0].case].probe, function(&parts[0]));
-            let function =
-                if parts.iter().all(|it| function(it) == shared) { shared } else { String::new() };
-            let code = Vec::from_iter(
-                parts
-                    .iter()
-                    .flat_map(|it| &it.choices)
-                    .flat_map(|it| &it.kills)
-                    .map(|it| mutated(*it).code),
+            let fits = |count: &usize| parts[..*count].iter().map(length).sum::<usize>() <= LONGEST;
+            let count = (1..=parts.len().min(MOST_CASES)).rfind(fits).unwrap_or(1);
+            let parts = Vec::from_iter(parts.drain(..count));
+            let (at, kills) = (
+                cases[parts[0].choices[0].case].probe,
+                parts.iter().flat_map(|it| &it.choices).flat_map(|it| &it.kills),
             );
-            let shared = Mutated { function, code: code.join(" ") };
+            let words = Vec::from_iter(kills.flat_map(|it| words_near(*it)));
             let firsts = Vec::from_iter(
                 parts
                     .iter()
                     .map(|it| (&cases[it.choices[0].case].input, assertion(&it.choices[0]))),
             );
             let name =
-                take(&probes[at].probe, name::candidates(&probes[at].probe, &firsts, &shared));
+                take(&probes[at].probe, name::candidates(&probes[at].probe, &firsts, &words));
             all.push(Draft::new(at, &probes[at].probe, name, parts));
         }
     }
@@ -110,12 +101,16 @@ fn parts(probes: &[Runnable], cases: &[Case], mut choices: Vec<Choice>) -> Vec<P
     let mut shared: Vec<Vec<Choice>> = Vec::new();
     for choice in choices {
         let leaves_the_value = |it: &Choice| {
-            ![".unwrap", ".err()", ".collect"]
+            ![".unwrap", ".err()", ".collect", ".count()", "write!("]
                 .iter()
                 .any(|call| assertion(it).code.text().contains(call))
         };
         match shared.last_mut() {
-            Some(last) if last[0].case == choice.case && last.iter().all(leaves_the_value) => {
+            Some(last)
+                if last[0].case == choice.case
+                    && last.iter().all(leaves_the_value)
+                    && !assertion(&choice).part.contains("writer") =>
+            {
                 last.push(choice)
             }
             _ => shared.push(vec![choice]),

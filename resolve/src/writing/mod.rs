@@ -4,5 +4,5 @@ mod body;
 pub(crate) mod cover;
 pub(crate) mod draft;
 pub(crate) mod insertion;
-pub(crate) mod name;
+mod name;
 pub(crate) mod rustfmt;

@@ -17,31 +17,21 @@ const SYMBOLS: &str = " space \tTab \nnewline \rcarriage_return \0nul !bang \"qu
     ?question_mark @at [open_bracket \\backslash ]close_bracket ^caret _underscore `backtick {open_brace |bar \
     }close_brace ~tilde";
 
-/// They say nothing of what a line is about.
-const COMMON: &str = "self let mut ref return else match for while loop break continue pub true false usize len new \
-    unwrap into from iter map clone is_empty is_some is_none as_ref as_str value result err write write_str formatter str char";
-
-/// The function that a test's mutants are in, if they share one, and their lines.
-pub(crate) struct Mutated {
-    pub function: String,
-    pub code: String,
-}
-
-/// The best comes first.
+/// The best comes first. `words` are the public fields that the lines of its mutants name.
 pub(super) fn candidates(
     probe: &Probe,
     cases: &[(&Input, &Assertion)],
-    mutated: &Mutated,
+    words: &[String],
 ) -> Vec<String> {
     let stem = probe.stem.to_snake_case();
-    let is_news = |it: &String| {
-        !it.is_empty() && !stem.contains(it) && !["fmt", "new", "from_str", "next"].contains(&&**it)
-    };
+    let is_news = |it: &&String| !it.is_empty() && !stem.contains(*it);
     let topics = BTreeSet::from_iter(cases.iter().map(|it| it.1.topic.to_snake_case()));
     let topic = topics.first().filter(|it| topics.len() == 1 && is_news(it));
-    let function =
-        Some(mutated.function.to_snake_case()).filter(|it| is_news(it) && Some(it) != topic);
-    let word = keyword(&mutated.code, is_news).filter(|it| Some(it) != topic);
+    let word = words
+        .iter()
+        .filter(is_news)
+        .filter(|it| Some(*it) != topic)
+        .max_by_key(|word| words.iter().filter(|it| it == word).count());
     let input = if let [(input, it)] = cases { described(probe, input, it.step()) } else { None };
     let with = |format: &str, part: Option<&String>| part.map(|it| format.replace("{}", it));
     let endings = match topic.map(String::as_str) {
@@ -49,52 +39,32 @@ pub(super) fn candidates(
         name if cases.iter().all(|it| it.1.is_of_error) => vec![
             with(if name == Some("message") { "error_{}" } else { "fails_with_{}" }, topic),
             with("rejects_{}", input.as_ref().map(|it| &it.1)),
-            with(
-                "rejects_bad_{}",
-                function.as_ref().filter(|it| !it.starts_with("parse")).or(word.as_ref()),
-            ),
+            with("rejects_bad_{}", word),
             Some("rejects_bad_input".into()),
         ],
         _ => {
-            let (input, about) = (
-                input.map(|(word, what)| format!("{word}_{what}")),
-                topic.map(|it| format!("{it}_")).unwrap_or_default(),
-            );
-            let more = [
-                input,
-                with("depends_on_{}", word.as_ref()),
-                with("through_{}", function.as_ref()),
-            ];
-            let last = topic.cloned().unwrap_or("edge_cases".into());
-            more.into_iter().map(|it| Some(about.clone() + &it?)).chain([Some(last)]).collect()
+            let about = topic.map(|it| format!("{it}_")).unwrap_or_default();
+            let more =
+                [input.map(|(word, what)| format!("{word}_{what}")), with("depends_on_{}", word)];
+            let last =
+                topic.cloned().unwrap_or(if cases.len() > 1 { "edge_cases" } else { "" }.into());
+            more.into_iter()
+                .map(|it| Some(about.clone() + &it?))
+                .chain([Some(last), Some(about.clone() + "edge_case")])
+                .collect()
         }
     };
-    let all = Vec::from_iter(endings.into_iter().flatten().map(|it| format!("{stem}_{it}")));
+    let all = Vec::from_iter(
+        endings
+            .into_iter()
+            .flatten()
+            .map(|it| format!("{stem}_{it}").trim_end_matches('_').to_owned()),
+    );
     let last = all.last().cloned().unwrap_or_default();
     let fitting = all
         .into_iter()
         .filter(|it| it.len() <= LONGEST && syn::parse_str::<syn::Ident>(it).is_ok());
     fitting.chain((2..1000).map(|nth| format!("{last}_{nth}"))).collect()
-}
-
-/// The name that the code has most often, and of those the longest.
-fn keyword(code: &str, is_news: impl Fn(&String) -> bool) -> Option<String> {
-    let outside_strings = code
-        .split('"')
-        .step_by(2)
-        .flat_map(|it| it.split(|it: char| !it.is_ascii_alphanumeric() && it != '_'));
-    let is_telling = |it: &&str| {
-        it.len() > 2
-            && it.starts_with(char::is_lowercase)
-            && !it.ends_with(char::is_numeric)
-            && !COMMON.split(' ').any(|word| word == *it)
-    };
-    let words =
-        Vec::from_iter(outside_strings.filter(is_telling).map(str::to_snake_case).filter(is_news));
-    words
-        .iter()
-        .max_by_key(|word| (words.iter().filter(|it| it == word).count(), word.len()))
-        .cloned()
 }
 
 /// With the word that leads to it. `None` if it takes many words.
@@ -105,8 +75,12 @@ fn described(probe: &Probe, input: &Input, step: usize) -> Option<(&'static str,
             .into_iter()
             .filter(|at| !matches!(probe.holes[*at].kind, Kind::Choice(_) | Kind::Bool)),
     );
+    let is_zero = |at: &&usize| input[**at] == Value::Whole(0);
+    if data.len() > 1 && data.iter().all(|at| is_zero(&at)) {
+        return Some(("at", "zero".into()));
+    }
     let mut parts = Vec::new();
-    for at in data.iter().filter(|_| data.len() <= 3) {
+    for at in data.iter().filter(|at| data.len() == 1 || data.len() <= 3 && !is_zero(at)) {
         let (hole, value) = (&probe.holes[*at], &input[*at]);
         let name = hole
             .name
