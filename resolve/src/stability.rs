@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Code that asks the clock, the environment, the machine or chance.
+/// Code that asks the clock, the environment, the user, the machine or chance.
 static OUTSIDE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let calls = r"\b(now|now_utc|now_local|today|elapsed|current_dir|current_exe|temp_dir|home_dir|hostname|gethostname|getpid|getuid|is_terminal|available_parallelism|thread_rng|rng|random|new_v4|var_os|args_os)\s*\(\s*[^&\s]";
+    let calls = r"\b(now|now_utc|now_local|today|elapsed|current_dir|current_exe|temp_dir|home_dir|stdin|hostname|gethostname|getpid|getuid|is_terminal|available_parallelism|thread_rng|rng|random|new_v4|var_os|args_os)\s*\(\s*[^&\s]";
     let paths = r"\b(process::id|thread::current|env::|rand::|fastrand::|num_cpus::|DefaultHasher|RandomState|CARGO_MANIFEST_DIR|CARGO_PKG_VERSION)|:p\}|\b(file|line|column)!";
     Regex::new(&format!("{calls}|{paths}")).ok()
 });

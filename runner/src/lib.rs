@@ -4,6 +4,8 @@
 //! Job ─ build ─ Build ─ record ─ Recording ─ judge ─ Verdicts
 //! ```
 //!
+//! For `resolve`, [`search`] and [`confirmation`] build and run tests that are not in the sources.
+//!
 //! This crate prints nothing, and tells of its progress by [`Event`]s. It serves `cargo-mutate`,
 //! whose command line and files are the supported interface.
 

@@ -151,14 +151,7 @@ impl Scope<'_> {
             "None" if inner.is("Option") && self.exact(inner, today).is_none() => {
                 Condition::Holds(method(".is_none()"))
             }
-            "[]" if let Some(Piece::Text(last)) = value.0.last()
-                && last == COLLECT =>
-            {
-                Condition::Equal(
-                    code![Code(value.0[..value.0.len() - 1].into()), ".count()"],
-                    "0".into(),
-                )
-            }
+            "[]" if let Some(count) = counted(value) => Condition::Equal(count, "0".into()),
             "[]" if item_of(ty).is_some() => Condition::Holds(method(".is_empty()")),
             text if (inner.is("f64") || inner.is("f32")) && text.len() > 6 => {
                 let (exact, other) =
@@ -223,8 +216,10 @@ impl Scope<'_> {
         let length = || {
             let [own, other] = [Some(today), mutated]
                 .map(|it| it.map(|it| format!("a length of {}", it.items.len())));
-            let condition =
-                Condition::Equal(part(".len()".into()), today.items.len().to_string().into());
+            let condition = Condition::Equal(
+                counted(value).unwrap_or_else(|| part(".len()".into())),
+                today.items.len().to_string().into(),
+            );
             Some(Comparison::new(condition, 0, &own?, other.as_deref()).of_part(3, "len"))
         };
         let mut differing = today.differing(mutated).take(8);
@@ -335,6 +330,12 @@ impl Scope<'_> {
         .filter(|_| is_welcome)?;
         Some(Comparison { cost: 10, ..found })
     }
+}
+
+/// The number of an iterator's items, for a value that collects them.
+fn counted(value: &Code) -> Option<Code> {
+    let iterator = value.0.strip_suffix(&[Piece::Text(COLLECT.into())])?;
+    Some(code![Code(iterator.into()), ".count()"])
 }
 
 /// How many times it has to be dereferenced.

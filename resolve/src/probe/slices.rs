@@ -58,7 +58,10 @@ pub(super) fn call_after(
     test.mentions.words.iter().for_each(|word| writer.reserve(word));
     writer.copy_all(&before);
     if method.receiver == Some(Receiver::Mutable) && !local.is_mutable {
-        writer.steps.push(Step::Let(local.name.clone(), local.name.as_str().into()));
+        let Some(Step::Copied(Code(binding))) = writer.steps.last_mut() else { return None };
+        let Piece::Text(start) = binding.first_mut()? else { return None };
+        *start =
+            start.replacen(&format!("let {}", local.name), &format!("let mut {}", local.name), 1);
     }
     writer.entry(function, Some(local.name.clone()))?;
     let origin = Origin::Slice { test: at, nth: usize::MAX - function, is_checked: false };

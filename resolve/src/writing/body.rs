@@ -92,7 +92,11 @@ fn inline(lines: &mut Vec<Line>, at: usize) {
         .get(place + 1)
         .and_then(Piece::text)
         .is_some_and(|it| it.starts_with([',', ')', ';']))
-        && Code(next.code().0[..place].into()).text().ends_with(['(', ' ']);
+        && Code(next.code().0[..place].into())
+            .text()
+            .chars()
+            .last()
+            .is_none_or(|it| "( ".contains(it));
     if uses == 1 && fits && (is_alone || value.takes_a_dot()) {
         let value = value.clone();
         let (Line::Let(_, code) | Line::Statement(code)) = &mut lines[at + 1];

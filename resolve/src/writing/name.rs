@@ -11,7 +11,7 @@ use crate::{
     probe::steps::{Input, Probe},
 };
 
-const LONGEST: usize = 64;
+const LONGEST: usize = 70;
 const SYMBOLS: &str = " space \tTab \nnewline \rcarriage_return \0nul !bang \"quote #hash $dollar %percent &ampersand \
     'apostrophe (open_paren )close_paren *star +plus ,comma -dash .dot /slash :colon ;semicolon <less =equals >greater \
     ?question_mark @at [open_bracket \\backslash ]close_bracket ^caret _underscore `backtick {open_brace |bar \
@@ -61,6 +61,8 @@ pub(super) fn candidates(
             .map(|it| format!("{stem}_{it}").trim_end_matches('_').to_owned()),
     );
     let last = all.last().cloned().unwrap_or_default();
+    let examples = cases.iter().filter_map(|(input, it)| described(probe, input, it.step()));
+    let all = [all, examples.map(|(_, what)| format!("{last}_like_{what}")).collect()].concat();
     let fitting = all
         .into_iter()
         .filter(|it| it.len() <= LONGEST && syn::parse_str::<syn::Ident>(it).is_ok());

@@ -6,6 +6,7 @@ use std::{
 };
 
 use camino::Utf8Path;
+use proc_macro2::{TokenStream, TokenTree};
 
 const SEPARATOR: &str = "const SEPARATOR: () = ();";
 
@@ -30,7 +31,24 @@ pub(crate) fn format(
         )
     };
     let all = Vec::from_iter(lines.split(|it| it.trim() == SEPARATOR).map(test));
-    if all.len() == tests.len() { all } else { tests }
+    if all.len() != tests.len() {
+        return tests;
+    }
+    // Taking the indentation away would change a string that goes over several lines.
+    let literals = |test: &str| test.parse().ok().map(literals_in);
+    all.into_iter()
+        .zip(tests)
+        .map(|(new, old)| if literals(&new) == literals(&old) { new } else { old })
+        .collect()
+}
+
+fn literals_in(tokens: TokenStream) -> Vec<String> {
+    let of = |token| match token {
+        TokenTree::Group(it) => literals_in(it.stream()),
+        TokenTree::Literal(it) => vec![it.to_string()],
+        _ => Vec::new(),
+    };
+    tokens.into_iter().flat_map(of).collect()
 }
 
 fn run(folder: &Utf8Path, edition: &str, text: &str) -> Option<String> {

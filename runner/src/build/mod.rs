@@ -53,7 +53,11 @@ pub fn build<'j>(job: &'j Job, wanted: Wanted) -> Result<Build<'j>, Error> {
 /// The test programs with these mutants switched in, for a caller that runs none of their tests.
 pub fn without_tests<'j>(job: &'j Job, mutants: &[MutantKey]) -> Result<Build<'j>, Error> {
     let wanted = Wanted { mutants, coverage_of: None };
-    let targets = BTreeSet::from(["--tests".to_owned()]);
+    let mut targets = BTreeSet::from_iter(job.settings.targets.arguments());
+    targets.remove("--doc");
+    if targets.is_empty() {
+        targets.insert("--tests".into());
+    }
     let only_tests = Some(NewTests { targets, names: HashSet::new() });
     let packages = Packages { only_tests, ..Packages::of(job, wanted) };
     with_members_that_build(Build::begin(job, wanted, packages)?, true)

@@ -8,7 +8,9 @@ mod summary;
 use std::collections::HashSet;
 
 use anyhow::bail;
+use model::Engine;
 use report::{Mutant, Report};
+use runner::TestTool;
 
 use self::{state::State, summary::Summary};
 use super::{
@@ -82,13 +84,15 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             args.ids[at]
         );
     }
+    // Probes are tests of the standard harness, in the build with every mutant in it.
+    let (engine, test_tool) = (Some(Engine::Switch), Some(TestTool::Cargo));
     let (file, re, max_time) = (args.file.clone(), args.re.clone(), args.max_time);
     let config = args.running.added_to(Config {
         file,
         re,
         max_time,
-        engine: None,
-        test_tool: None,
+        engine,
+        test_tool,
         ..config_of(&report)?
     });
     let scope = Scope { config, common: args.saved.common.clone(), ..Scope::default() };
