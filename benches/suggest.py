@@ -10,7 +10,20 @@ from collections import Counter
 from pathlib import Path
 from statistics import mean
 
-from common import DETECTED, LIBRARIES, MISSED, environment, fetch, heading, keep_report, measure, options, report_in, row, tool
+from common import (
+    DETECTED,
+    LIBRARIES,
+    MISSED,
+    environment,
+    fetch,
+    heading,
+    keep_report,
+    measure,
+    options,
+    report_in,
+    row,
+    tool,
+)
 
 CAUSES = ["missing_assertion", "missing_input", "branch_unreached", "function_unreached", "unmeasured"]
 
@@ -47,7 +60,9 @@ def main() -> int:
     mutate, chosen = tool(given), [f"--package={given.package}"] if given.package else []
     run = mutate + chosen + ([f"--test-package={given.package}"] if given.package else [])
     shares, faults = [], 0
-    heading("Project", "Survivors", "Tests", "Killed", "Proved", "Time", *CAUSES, "Failed runs", "Not as claimed", "Lints")
+    heading(
+        "Project", "Survivors", "Tests", "Killed", "Proved", "Time", *CAUSES, "Failed runs", "Not as claimed", "Lints"
+    )
     for crate in given.crates:
         folder = fetch(crate, given.work)
         measure(run, folder)

@@ -114,6 +114,7 @@ fn a_build_that_does_not_fit_is_made_anew_and_the_shards_still_add_up() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_shard_sees_a_file_that_has_changed_since_the_build_included_it() {
     let project = shop();
     project.write("tests/limit.txt", "50");

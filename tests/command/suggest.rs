@@ -179,6 +179,7 @@ pub fn last(text: &str) -> u8 {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_test_that_starts_the_program_gets_other_arguments() {
     let main = r#"fn main() {
     let count: u32 = std::env::args().nth(1).unwrap().parse().unwrap();

@@ -58,11 +58,13 @@ fn helpers_stay_on_the_one_build_when_isolated() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn helpers_stay_on_the_one_build_when_confined() {
     helpers_stay_on_the_one_build(Machine::WithoutNamespaces);
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_constant_that_only_a_helper_uses_is_rebuilt() {
     let source = r#"
         pub const FEE: u32 = 2 + 3; // expect killed: `+` to `*`

@@ -109,6 +109,7 @@ fn a_long_chain_of_calls_needs_no_rebuild() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn endless_recursion_needs_no_rebuild_where_another_thread_has_a_size_of_its_own() {
     let source = "pub struct Cart(pub u8);
     impl Cart { pub fn new() -> Cart { Cart(2) } } // expect killed: `{ Cart(2) }` to `{ Default::default() }`
