@@ -310,7 +310,11 @@ impl State {
                     Use::LookedAt => &mut hasher,
                     // CI installs the toolchain anew for each job, and its version is in every key.
                     Use::Read if found.len() > LARGE && is_of_a_release(path) => &mut hasher,
-                    Use::Read if found.len() <= HUGE => {
+                    // It installs this tool anew too, and a debug build of that is huge.
+                    Use::Read
+                        if found.len() <= HUGE
+                            || std::env::current_exe().is_ok_and(|it| it == path) =>
+                    {
                         hasher.update(&fs::read(path).unwrap_or_default())
                     }
                     _ => hasher.update(format!("{:?}", found.modified().ok()).as_bytes()),
