@@ -3,13 +3,13 @@
 use std::{
     collections::HashSet,
     io::{IsTerminal, Write},
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use model::Stage;
-use runner::Event;
+use runner::{Event, locked};
 
 use crate::output::{complain, count};
 
@@ -47,7 +47,7 @@ struct Phase {
 
 impl Progress {
     pub fn draw(&self, event: Event) {
-        let mut current = self.phase.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut current = locked(&self.phase);
         match (event, &mut *current) {
             (Event::WaitingForLock, _) => {
                 log("Waiting", "for another `cargo mutate` in this project to end")
@@ -64,7 +64,7 @@ impl Progress {
                 phase.advance();
             }
             (Event::Survived(file, mutant), Some(phase)) => {
-                let mut survivors = self.survivors.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut survivors = locked(&self.survivors);
                 if let Some(Survivors { path_prefix, functions }) = &mut *survivors
                     && functions.len() < SURVIVORS_SHOWN
                     && functions.insert((file.name.clone(), mutant.unit))
@@ -102,12 +102,12 @@ impl Progress {
 
     pub fn show_survivors(&self, path_prefix: String) {
         let survivors = Survivors { path_prefix, functions: HashSet::new() };
-        *self.survivors.lock().unwrap_or_else(PoisonError::into_inner) = Some(survivors);
+        *locked(&self.survivors) = Some(survivors);
     }
 
     /// From now on, since a later build may yet detect them.
     pub fn hide_survivors(&self) {
-        *self.survivors.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *locked(&self.survivors) = None;
     }
 
     /// Where a run has several.
@@ -118,7 +118,7 @@ impl Progress {
 
     /// Clears the bar, so that results can be printed.
     pub fn rest(&self) {
-        *self.phase.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *locked(&self.phase) = None;
     }
 }
 

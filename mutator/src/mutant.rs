@@ -65,6 +65,13 @@ impl Edit {
     pub fn apply(&self, text: &str) -> String {
         [&text[..self.span.start], &self.replacement, &text[self.span.end..]].concat()
     }
+
+    /// The replacement and the line breaks that it loses, so that no later line moves up.
+    pub fn padded_replacement(&self, text: &str) -> String {
+        let breaks = |text: &str| text.matches('\n').count();
+        let lost = breaks(&text[self.span.clone()]).saturating_sub(breaks(&self.replacement));
+        self.replacement.clone() + &"\n".repeat(lost)
+    }
 }
 
 /// Why a mutant is not tested.

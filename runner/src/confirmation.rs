@@ -188,14 +188,7 @@ impl PlainBuild<'_, '_, '_> {
             let mut text = file.text.clone();
             for edit in edits {
                 // The lines stay as many, so that the additions come where they should.
-                let lost = file.text[edit.span.clone()]
-                    .matches('\n')
-                    .count()
-                    .saturating_sub(edit.replacement.matches('\n').count());
-                text.replace_range(
-                    edit.span.clone(),
-                    &(edit.replacement.clone() + &"\n".repeat(lost)),
-                );
+                text.replace_range(edit.span.clone(), &edit.padded_replacement(&file.text));
             }
             let text = additions::to_text(&text, at, additions).into_bytes();
             if !std::fs::read(tree.stored_at(&tree.seen_as(&file.path)))

@@ -57,7 +57,7 @@ pub use project::Project;
 pub use record::{Recording, record};
 pub use sandbox::{
     BackendChoice, Error as SystemError, Mode as SandboxMode, Service, family::link,
-    files::write_atomically,
+    files::write_atomically, locked,
 };
 pub use session::{Event, Session};
 pub use settings::{CargoOptions, Optimise, Settings, Targets, TestTool};

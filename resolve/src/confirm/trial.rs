@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, btree_map::Entry},
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
     time::Duration,
 };
 
@@ -10,6 +10,7 @@ use model::Stage;
 use runner::{
     Addition, Error, Event, Job,
     confirmation::{Effects, PlainBuild, PlainBuilds},
+    locked,
 };
 
 use super::{
@@ -49,7 +50,7 @@ impl Trial<'_> {
     ) -> Result<BTreeSet<usize>, Error> {
         let drafts = Mutex::new(drafts);
         let harmful = builds.map(&[()], |build, ()| {
-            let drafts = &mut **drafts.lock().unwrap_or_else(PoisonError::into_inner);
+            let drafts = &mut **locked(&drafts);
             self.compile(build, drafts)?;
             let harmful = self.run_each(build, drafts)?;
             self.run_together(build, drafts)?;
@@ -215,7 +216,7 @@ impl Trial<'_> {
                     &[&self.path(claim.draft, &drafts[claim.draft])],
                     TIMEOUT,
                 )?;
-                let mut killed = killed.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut killed = locked(killed);
                 killed.extend(Some(claim.wanted).filter(|_| !run.has_passed && !run.is_hindered));
             }
             self.job.session.tell(Event::Advanced(None));

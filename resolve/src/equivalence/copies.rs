@@ -229,19 +229,12 @@ impl Original {
     ) -> String {
         let rest = match edit {
             None => text[self.name_span.end..self.span.end].to_owned(),
-            Some(Edit { span, replacement }) => {
-                let lost = text[span.clone()]
-                    .matches('\n')
-                    .count()
-                    .saturating_sub(replacement.matches('\n').count());
-                [
-                    &text[self.name_span.end..span.start],
-                    replacement,
-                    &"\n".repeat(lost),
-                    &text[span.end..self.span.end],
-                ]
-                .concat()
-            }
+            Some(edit) => [
+                &text[self.name_span.end..edit.span.start],
+                &edit.padded_replacement(text),
+                &text[edit.span.end..self.span.end],
+            ]
+            .concat(),
         };
         let rest =
             self.associated.iter().fold(rest, |rest, (name, ty)| replace_path(&rest, name, ty));

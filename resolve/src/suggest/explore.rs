@@ -2,11 +2,11 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
-use runner::{Error, Event, Job, search::SearchBuild};
+use runner::{Error, Event, Job, locked, search::SearchBuild};
 
 use super::prepare::Prepared;
 use crate::{
@@ -16,10 +16,6 @@ use crate::{
         explorer::Explorer,
     },
 };
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Until nothing is left to try, or until the `end`.
 pub(super) fn explore(

@@ -90,7 +90,6 @@ pub struct Difference {
     /// Those that differ. One that the mutant does not get to has no entry.
     pub views: Vec<View>,
     pub lost_slots: Vec<u32>,
-    pub has_panicked: bool,
     /// The sites that it reaches, if the order keeps its targets.
     pub reached: Vec<u32>,
 }
@@ -163,7 +162,7 @@ structures! {
     Order { inputs targets seen distances keeps_targets stops_at_difference repeats step_limit milliseconds }
     View { slot type_name text }
     Panic { file line message }
-    Difference { target views lost_slots has_panicked reached }
+    Difference { target views lost_slots reached }
     Outcome { is_valid steps panics limits new_bits nearer operands tried views differences }
 }
 

@@ -147,6 +147,5 @@ fn difference(target: u32, stable: &[View], mutated: &Run) -> Option<Difference>
     if views.is_empty() && lost_slots.is_empty() {
         return None;
     }
-    let has_panicked = !mutated.panics.is_empty();
-    Some(Difference { target, views, lost_slots, has_panicked, reached: Vec::new() })
+    Some(Difference { target, views, lost_slots, reached: Vec::new() })
 }
