@@ -200,7 +200,7 @@ impl<'a> Search<'a> {
                 mutant.placement = Placement::Rebuild;
             }
             for (_, unit) in file.units.iter_mut().enumerate().filter(|(at, _)| is_early(*at)) {
-                unit.entry = None;
+                (unit.entry, unit.value) = (None, None);
             }
         }
     }

@@ -202,6 +202,29 @@ pub struct Unit {
     pub(crate) value_type: Option<String>,
     /// The unit is a constant whose values the compiler can compare: an integer, `bool` or `char`.
     pub(crate) is_comparable: bool,
+    pub(crate) value: Option<Value>,
+}
+
+impl Unit {
+    /// Whether it is a module's constant or static, which may get its value when a program starts.
+    pub fn is_value(&self) -> bool {
+        self.value.is_some()
+    }
+}
+
+/// A module's constant or static, whose declaration can be replaced.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Value {
+    pub name: String,
+    /// From after its attributes to the end of its `;`.
+    pub span: Span,
+    pub visibility: String,
+    pub is_constant: bool,
+    /// It is a constant that another can have a copy of: one with no `cfg`, and no code that runs later.
+    pub can_be_repeated: bool,
+    pub site: usize,
+    /// The names that the units would have, if its expression's words were items of its module.
+    pub uses: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -37,6 +37,7 @@ mod session;
 mod settings;
 mod shim;
 mod snapshot;
+mod stack;
 mod toolchain;
 mod trees;
 mod verdicts;

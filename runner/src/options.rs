@@ -12,3 +12,13 @@ pub(crate) fn without(arguments: &[String], options: &[&str]) -> Vec<String> {
     }
     kept
 }
+
+/// With each `-C SETTING` and `-Z SETTING` of the compiler as one word.
+pub(crate) fn joined(words: &[String]) -> Vec<String> {
+    let (mut rest, mut all) = (words.iter().cloned(), Vec::new());
+    while let Some(word) = rest.next() {
+        let is_half = word == "-C" || word == "-Z";
+        all.push(if is_half { word + &rest.next().unwrap_or_default() } else { word });
+    }
+    all
+}

@@ -160,6 +160,18 @@ impl Toolchain {
         self.runner.is_empty() && self.triple.contains("-linux-gnu")
     }
 
+    /// Whether a constant's value can be chosen when its program starts. That takes `unsafe extern`, and
+    /// start-up functions that run in a known order.
+    pub(crate) fn can_switch_values(&self) -> bool {
+        self.minor_version >= 82 && self.triple.contains("-linux-")
+    }
+
+    /// Whether the runtime can enlarge the stack of a thread whose size the program sets.
+    pub(crate) fn scales_stacks(&self) -> bool {
+        self.triple.contains("-linux-gnu")
+            && !self.flags.iter().any(|it| it.contains("+crt-static"))
+    }
+
     /// The option that puts `program` in place of a runner which [`Self::runner_variable`] cannot
     /// replace. Cargo refuses to put a text over a list, so it has the form of that runner.
     pub(crate) fn runner_option(&self, program: &str) -> Option<String> {

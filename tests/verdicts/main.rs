@@ -41,5 +41,6 @@ mod sources;
 #[cfg(target_os = "linux")]
 mod surroundings;
 #[cfg(target_os = "linux")]
+mod values;
 mod variants;
 mod workspaces;

@@ -88,8 +88,7 @@ fn hangs_in_a_tight_loop_share_one_build() {
         sum
     }
     #[test] fn counts() { count(3); }";
-    let manifest = manifest("shop", "2021") + "[lib]\ndoctest = false\n";
-    let run = Case::with(&[("Cargo.toml", &manifest), ("src/lib.rs", source)]).meets_marks(&[]);
+    let run = with_library(source).meets_marks(&[]);
     assert_eq!(each(&run, "mutants", "engine"), ["switch", "switch"]);
 }
 
@@ -103,22 +102,39 @@ fn a_long_chain_of_calls_needs_no_rebuild() {
         #[test] fn one() {{ assert_eq!(least(1), 1) }}",
         ".min(3)".repeat(600)
     );
-    let manifest = manifest("shop", "2021") + "[lib]\ndoctest = false\n";
-    let run = Case::with(&[("Cargo.toml", &manifest), ("src/lib.rs", &source)]).meets_marks(&[]);
+    let run = with_library(&source).meets_marks(&[]);
     assert_eq!(each(&run, "mutants", "engine"), ["switch"; 3]);
 }
 
+const DEEP: &str = "pub fn depth(n: u64) -> u64 {
+        if n == 0 || n % 7 > 8 && n / 3 + n * 2 < n - 1 { // expect killed: `==` to `!=`
+            return 0; // expect killed: `return 0;` to ``
+        }
+        depth(n - 1) + 1
+    }";
+
+fn with_library(source: &str) -> Case {
+    let manifest = manifest("shop", "2021") + "[lib]\ndoctest = false\n";
+    Case::with(&[("Cargo.toml", &manifest), ("src/lib.rs", source)])
+}
+
 #[test]
-#[ignore = "slow"]
-fn endless_recursion_needs_no_rebuild_where_another_thread_has_a_size_of_its_own() {
+#[cfg(target_os = "linux")]
+fn neither_a_test_that_guards_overflow_nor_endless_recursion_in_a_small_thread_needs_a_rebuild() {
     let source = "pub struct Cart(pub u8);
     impl Cart { pub fn new() -> Cart { Cart(2) } } // expect killed: `{ Cart(2) }` to `{ Default::default() }`
     impl Default for Cart { fn default() -> Cart { Cart::new() } }
     #[test] fn a_small_thread() {
         std::thread::Builder::new().stack_size(1 << 16).spawn(Cart::new).unwrap().join().unwrap();
     }
-    #[test] fn as_usual() { Cart::new(); }";
-    let manifest = manifest("shop", "2021") + "[lib]\ndoctest = false\n";
-    let run = Case::with(&[("Cargo.toml", &manifest), ("src/lib.rs", source)]).meets_marks(&[]);
-    assert_eq!(each(&run, "mutants", "engine"), ["switch"]);
+    #[test] fn deep() { assert_eq!(depth(15_000), 15_000) }";
+    let run = with_library(&format!("{DEEP}{source}")).meets_marks(&[]);
+    assert!(run.debug_log.contains("`src/lib.rs: deep` needs Stack("));
+    assert_eq!(each(&run, "mutants", "engine"), ["switch"; 3]);
+}
+
+#[test]
+fn a_test_that_overflows_a_plain_build_too_is_a_failing_test() {
+    let case = with_library(&format!("{DEEP} #[test] fn too_deep() {{ depth(60_000); }}"));
+    case.run(case.tool(&[])).exits(4);
 }

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{
     board::{Form, MAX_COPIED_BYTES, Switchboard},
     splice::Owner,
+    values::value,
 };
 use crate::{Span, Unit, mutant::Placement, site::Shape, source::Returns};
 
@@ -55,6 +56,15 @@ impl Switchboard<'_> {
             is_added: owner.is_some(),
             macro_unit: self.unit_at(span).filter(is_changed),
         }
+    }
+
+    /// The name of the constant or static whose new declaration has this place.
+    pub fn value_at(&self, span: &Span) -> Option<&str> {
+        let place = self.layout.locate(span.start);
+        if matches!(place.owner, Some(Owner::Mutant(_) | Owner::Sameness(_))) {
+            return None;
+        }
+        value(self.file, self.unit_at(span)?).map(|it| it.name.as_str())
     }
 
     /// Withdraws what the errors of one compilation point at. True if the text has changed.
@@ -154,7 +164,7 @@ impl Switchboard<'_> {
         if is_region && (DROPPED_EARLY.contains(&code) || error.message.contains("`match` arms")) {
             return false;
         }
-        if matches!(self.forms[index], Form::Copy | Form::Probe) {
+        if matches!(self.forms[index], Form::Copy | Form::Value | Form::Probe) {
             return !DEFINED_TWICE.contains(&code) && code != OUTER_PARAMETER;
         }
         // A mismatch of the whole arm may only be one with the original's type.
@@ -219,7 +229,7 @@ impl Switchboard<'_> {
     fn unit_at(&self, span: &Span) -> Option<usize> {
         let place = self.layout.locate(span.start);
         match place.owner {
-            Some(Owner::Unit(unit) | Owner::Probe(unit)) => return Some(unit),
+            Some(Owner::Unit(unit) | Owner::Probe(unit) | Owner::Value(unit)) => return Some(unit),
             Some(Owner::Site(site)) => return Some(self.file.sites[site].unit),
             Some(Owner::Mutant(at) | Owner::Sameness(at)) => {
                 return Some(self.file.mutants[at].unit);

@@ -21,6 +21,8 @@ pub enum Form {
     /// In an edited copy of its function's body, which compiles exactly if the plain edit does. In
     /// a macro that has no function, it is a copy of the block or the statement.
     Copy,
+    /// One of the values that its constant or static can get when the program starts.
+    Value,
     /// In code that never runs. Only a rebuild can judge it, unless the compiler shows here that
     /// it is unviable or changes nothing.
     Probe,
@@ -66,6 +68,7 @@ impl<'a> Switchboard<'a> {
                 board.forms[index] = board.first_form(index, &mut copied[mutant.unit]);
             }
         }
+        board.restore_costly_values();
         board
     }
 
@@ -104,8 +107,9 @@ impl<'a> Switchboard<'a> {
     pub fn recall(&mut self, mutant: usize, form: Form) {
         match (&self.forms[mutant], form) {
             (Form::Guard, Form::Copy) => self.forms[mutant] = self.copy_or_rebuild(mutant),
+            (Form::Value, Form::Probe) => self.forms[mutant] = Form::Probe,
             (
-                Form::Guard | Form::Copy | Form::Probe,
+                Form::Guard | Form::Copy | Form::Value | Form::Probe,
                 form @ (Form::Rebuild | Form::SameValue | Form::Unviable(_)),
             ) => self.forms[mutant] = form,
             _ => {}
@@ -118,6 +122,10 @@ impl<'a> Switchboard<'a> {
             (Form::Guard, Placement::Guard { slot, .. }) => (slot, slot),
             (Form::Copy, _) => {
                 (mutant.region.or(self.file.units[mutant.unit].entry)?, mutant.anchor)
+            }
+            (Form::Value, _) => {
+                let site = self.file.units[mutant.unit].value.as_ref()?.site;
+                (site, site)
             }
             _ => return None,
         };
@@ -146,7 +154,7 @@ impl<'a> Switchboard<'a> {
     /// Leaves a unit as the user wrote it. True if it was not already.
     pub fn strip(&mut self, unit: usize) -> bool {
         for index in self.mutants_of(unit) {
-            if matches!(self.forms[index], Form::Guard | Form::Copy | Form::Probe) {
+            if matches!(self.forms[index], Form::Guard | Form::Copy | Form::Value | Form::Probe) {
                 self.forms[index] = Form::Rebuild;
             }
         }
@@ -173,8 +181,11 @@ impl<'a> Switchboard<'a> {
             Placement::Rebuild => {
                 *copied += unit.body.len();
                 let has_body = unit.function.as_ref().is_some_and(|f| f.returns == Returns::Named);
-                let can_probe = (has_body || unit.is_comparable) && self.can_copy(&unit.body);
-                if can_probe && *copied <= MAX_COPIED_BYTES { Form::Probe } else { Form::Rebuild }
+                match *copied <= MAX_COPIED_BYTES && self.can_copy(&unit.body) {
+                    true if unit.is_value() => Form::Value,
+                    true if has_body || unit.is_comparable => Form::Probe,
+                    _ => Form::Rebuild,
+                }
             }
             _ if *copied > MAX_COPIED_BYTES && mutant.family != Operator::Body => Form::Rebuild,
             _ => {
@@ -214,7 +225,7 @@ impl<'a> Switchboard<'a> {
 
     /// A copy stands on another line than the original, so it must not ask for its place. Each
     /// expansion of a macro includes the copies, so those must not call that macro again.
-    fn can_copy(&self, span: &Span) -> bool {
+    pub(super) fn can_copy(&self, span: &Span) -> bool {
         let text = &self.file.text[span.clone()];
         !self.has_recursive_call(span)
             && !["line!", "column!", "Location::caller"].iter().any(|call| text.contains(call))

@@ -10,6 +10,7 @@ mod probes;
 mod render;
 mod splice;
 mod trace;
+mod values;
 mod writer;
 
 pub use self::{

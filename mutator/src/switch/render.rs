@@ -36,6 +36,9 @@ impl Switchboard<'_> {
                     by_site.entry(site).or_default().push(index)
                 }
                 (Form::Probe, _) => probed[mutant.unit].push(index),
+                (Form::Value, _) if file.units[mutant.unit].is_comparable => {
+                    probed[mutant.unit].push(index)
+                }
                 (Form::Copy, _) => {
                     match mutant.region {
                         Some(site) => by_site.entry(site).or_default().push(index),
@@ -59,6 +62,7 @@ impl Switchboard<'_> {
                 writer.unit(unit, opening, copies);
             }
         }
+        self.switched_values().iter().for_each(|it| writer.value(it));
         anchors.into_iter().for_each(|site| writer.anchor(site));
         for site in by_site.keys().map(|site| &file.sites[*site]) {
             if matches!(site.shape, Shape::Pattern { .. }) {

@@ -15,6 +15,8 @@ pub(super) enum Owner {
     Site(usize),
     /// A copy of this unit's body without some of the code that its guards can skip.
     Probe(usize),
+    /// What takes the place of this constant's or static's declaration.
+    Value(usize),
     /// What this unit gets whatever its mutants: marks, ticks and its entry.
     Unit(usize),
 }

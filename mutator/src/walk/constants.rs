@@ -1,18 +1,21 @@
 //! Constants, and other code that the compiler evaluates.
 
-use std::rc::Rc;
+use std::{collections::BTreeSet, rc::Rc};
 
 use quote::ToTokens;
-use syn::{Expr, Type, visit::Visit};
+use syn::{Attribute, Expr, Item, StaticMutability, Type, Visibility, visit::Visit};
 
 use super::walker::Walker;
 use crate::{
-    Unit, const_use,
+    Unit, attributes, const_use,
     inference::Clues,
     locals::Locals,
     macros::rules::as_written,
     mutant::Placement,
+    site::Shape,
+    source::Value,
     syntax::{compact, expr_span, span_of},
+    tokens::words,
 };
 
 /// Types whose values the compiler can compare, and that are the same if they are equal.
@@ -21,7 +24,65 @@ const EXACT_TYPES: [&str; 14] = [
     "char",
 ];
 
+/// The attributes that mean the same on the macro call which takes a declaration's place.
+const HARMLESS: [&str; 6] = ["cfg", "doc", "allow", "expect", "deprecated", "rustfmt"];
+
 impl Walker<'_, '_> {
+    /// A `const` or a `static` that is an item of its own, and no part of an `impl` or a trait.
+    pub(super) fn value(
+        &mut self,
+        item: &Item,
+        (visibility, name): (&Visibility, &syn::Ident),
+        of_type: &Type,
+        value: &Expr,
+    ) {
+        let (unit, attributes) = (self.found.file.units.len(), attributes::of_item(item));
+        let is_of_a_module = self.scope.unit.is_none() && !self.scope.macros.is_inside;
+        let ticks = self.found.file.ticks.len();
+        self.typed_constant(name, of_type, value);
+        let keyword = match item {
+            Item::Const(it) if it.ident != "_" => span_of(&it.const_token),
+            Item::Static(it) if matches!(it.mutability, StaticMutability::None) => {
+                span_of(&it.static_token)
+            }
+            _ => return,
+        };
+        let is_harmless = |attribute: &Attribute| {
+            let (first, text) = (attribute.path().segments.first(), &self.text[span_of(attribute)]);
+            // The call would lose a doctest.
+            let may_have_example =
+                ["```", "~~~", "     ", "include_str"].iter().any(|it| text.contains(it));
+            first.is_some_and(|it| HARMLESS.iter().any(|name| it.ident == name))
+                && !may_have_example
+        };
+        if !is_of_a_module
+            || self.scope.item.is_test
+            || self.scope.unit != Some(unit)
+            || !attributes.iter().all(is_harmless)
+        {
+            return;
+        }
+        let start = match visibility {
+            Visibility::Inherited => keyword.start,
+            written => span_of(written).start,
+        };
+        let uses = BTreeSet::from_iter(words(value));
+        let uses = uses.iter().filter(|word| word.starts_with(char::is_uppercase));
+        let is_constant = matches!(item, Item::Const(_));
+        let can_be_repeated = is_constant
+            && attributes::conditions(attributes).next().is_none()
+            && (self.found.file.ticks.len(), self.found.file.units.len()) == (ticks, unit + 1);
+        self.found.file.units[unit].value = Some(Value {
+            name: name.to_string(),
+            span: start..span_of(item).end,
+            visibility: self.text[start..keyword.start].to_owned(),
+            is_constant,
+            can_be_repeated,
+            uses: uses.map(|word| format!("{}{word}", self.scope.item.path)).collect(),
+            site: self.site(expr_span(value), Shape::Entry),
+        });
+    }
+
     pub(super) fn typed_constant(&mut self, name: &syn::Ident, of_type: &Type, value: &Expr) {
         self.visit_type(of_type);
         if let Some(outer) = self.scope.unit {

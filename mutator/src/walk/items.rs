@@ -44,8 +44,8 @@ impl Walker<'_, '_> {
             Item::Macro(item) => self.item_macro(&item.mac, item.ident.as_ref(), &item.attrs),
             Item::Verbatim(tokens) => self.verbatim(tokens),
             Item::Fn(function) => self.function(&function.attrs, &function.sig, &function.block),
-            Item::Const(item) => self.typed_constant(&item.ident, &item.ty, &item.expr),
-            Item::Static(item) => self.typed_constant(&item.ident, &item.ty, &item.expr),
+            Item::Const(it) => self.value(item, (&it.vis, &it.ident), &it.ty, &it.expr),
+            Item::Static(it) => self.value(item, (&it.vis, &it.ident), &it.ty, &it.expr),
             Item::Impl(block) => self.impl_block(block),
             Item::Trait(definition) => {
                 self.scope.item.path = format!("{}{}::", self.scope.item.path, definition.ident);

@@ -13,7 +13,10 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use mutator::{Catalog, Switchboard};
 use sandbox::{Time, Tree, family::UnixStream, locked};
 
-use super::errors::{self, Located};
+use super::{
+    errors::{self, Located},
+    values,
+};
 use crate::{
     cargo::dep_info::DepInfo,
     error::Error,
@@ -39,6 +42,9 @@ pub(super) struct Converger<'t, 'a> {
     compiled_at: HashMap<String, usize>,
     /// Each wrapper that is compiling, with its crate's root file.
     compiling: HashMap<ThreadId, (String, UnixStream)>,
+    /// The constants that have got their declarations back in this run of cargo. A crate that was built
+    /// before that still has the others.
+    restored: HashSet<String>,
     pub failure: Option<Error>,
 }
 
@@ -95,6 +101,7 @@ impl<'t, 'a> Converger<'t, 'a> {
             rewritten_at: BTreeMap::new(),
             compiled_at: HashMap::new(),
             compiling: HashMap::new(),
+            restored: HashSet::new(),
             failure: None,
         }
     }
@@ -104,6 +111,11 @@ impl<'t, 'a> Converger<'t, 'a> {
     /// Rewrites are hidden from cargo, which would otherwise build each crate once more. So a crate
     /// that was built from an older text has to be pointed out to it.
     pub fn end_round(&mut self, built: Option<&[DepInfo]>) -> Result<bool, Error> {
+        if built.is_none() && self.rewritten_at.is_empty() {
+            // Nothing else explains the failure, which may be the linker's.
+            let changed = self.restore_values(|_| true);
+            self.rewrite(changed, None)?;
+        }
         let mut stale: BTreeSet<usize> = BTreeSet::new();
         match built {
             None => stale.extend(self.rewritten_at.keys()),
@@ -119,6 +131,7 @@ impl<'t, 'a> Converger<'t, 'a> {
         self.rewrites = 0;
         self.rewritten_at.clear();
         self.compiled_at.clear();
+        self.restored.clear();
         Ok(!stale.is_empty())
     }
 
@@ -154,6 +167,10 @@ impl<'t, 'a> Converger<'t, 'a> {
 
     /// Gives the files whose text has changed.
     fn blame(&mut self, errors: &[Diagnostic], began: usize) -> BTreeSet<usize> {
+        // The other errors may only follow from those.
+        if let Some(changed) = self.blame_values(errors, began) {
+            return changed;
+        }
         // A call of the runtime is no function of the user's.
         let needs_const = |error: &&Diagnostic| {
             error.code.as_ref().is_some_and(|it| it.code == NEEDS_CONST)
@@ -170,6 +187,38 @@ impl<'t, 'a> Converger<'t, 'a> {
         {
             if self.boards[file].blame(&errors) {
                 changed.insert(file);
+            }
+        }
+        changed
+    }
+
+    /// `None` if no error comes of a constant whose value is chosen when the program starts.
+    fn blame_values(&mut self, errors: &[Diagnostic], began: usize) -> Option<BTreeSet<usize>> {
+        let mut names = HashSet::new();
+        for error in errors {
+            let Some(Located { primary, .. }) = self.locate(error, began) else {
+                names.extend(&values::suspects(error, true) & &self.restored);
+                continue;
+            };
+            let is_in_a_mutant =
+                primary.iter().any(|(at, it)| self.boards[*at].holder(it).is_mutant);
+            names.extend(values::suspects(error, is_in_a_mutant));
+            if !is_in_a_mutant {
+                let within = primary.iter().filter_map(|(at, it)| self.boards[*at].value_at(it));
+                names.extend(within.map(str::to_owned));
+            }
+        }
+        let changed = self.restore_values(|name| names.contains(name));
+        if names.is_disjoint(&self.restored) { None } else { Some(changed) }
+    }
+
+    fn restore_values(&mut self, is_needed: impl Fn(&str) -> bool) -> BTreeSet<usize> {
+        let mut changed = BTreeSet::new();
+        for (at, board) in self.boards.iter_mut().enumerate() {
+            for name in board.restore_values(&is_needed) {
+                tracing::debug!("`{name}` has to stay a constant");
+                self.restored.insert(name);
+                changed.insert(at);
             }
         }
         changed

@@ -9,7 +9,7 @@ use sandbox::{Purpose, Tree};
 
 use super::{
     doctests::{self, Example},
-    suite::{Kind, Program, Suite, Test, Threads},
+    suite::{Kind, Program, Suite, Test},
 };
 use crate::{
     cargo::{artifacts::Built, command::Cargo, test_args},
@@ -30,13 +30,13 @@ pub(super) fn gather(
         let program = &mut suite.programs[at];
         let Some(names) = names else {
             program.kind = Kind::Custom;
-            suite.tests.push(whole(TestName::program(&program.label), at));
+            suite.tests.push(Test::whole(TestName::program(&program.label), at));
             continue;
         };
         program.arguments.retain(|argument| test_args::is_about_ignored(argument));
         let test = |name: String| Test {
             filters: vec![name.clone()],
-            ..whole(TestName::function(&program.label, name), at)
+            ..Test::whole(TestName::function(&program.label, name), at)
         };
         suite.tests.extend(names.into_iter().map(test));
     }
@@ -113,7 +113,7 @@ fn add_doctests(
     for Example { name, capture, should_panic } in doctests.examples {
         let program =
             program(cargo, capture, package, name.file.clone(), Kind::Doctest { should_panic });
-        suite.tests.push(whole(name, suite.programs.len()));
+        suite.tests.push(Test::whole(name, suite.programs.len()));
         suite.programs.push(program);
     }
     Ok(doctests.count)
@@ -129,10 +129,6 @@ pub(super) fn note_runtimes(suite: &mut Suite, tree: &Tree) {
             memchr::memmem::find(&bytes, MAP_VARIABLE.as_bytes()).is_some()
         });
     }
-}
-
-pub(super) fn whole(name: TestName, program: usize) -> Test {
-    Test { name, program, filters: Vec::new(), threads: Threads::One, timeout: None }
 }
 
 pub(super) fn program(

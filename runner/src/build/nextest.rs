@@ -8,7 +8,7 @@ use model::TestName;
 use sandbox::{Finished, Tree};
 
 use super::{
-    gather::{note_runtimes, program, whole},
+    gather::{note_runtimes, program},
     suite::{Kind, Suite, Test},
 };
 use crate::{
@@ -100,7 +100,7 @@ pub(super) fn gather(
         suite.tests.push(Test {
             timeout: limits.of(&transcript::binary_id(of.package, of.target), &name),
             filters: vec![name.clone()],
-            ..whole(TestName::function(&of.label, name), suite.programs.len())
+            ..Test::whole(TestName::function(&of.label, name), suite.programs.len())
         });
         suite.programs.push(program);
     }

@@ -12,7 +12,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use model::TestName;
 use sandbox::{Observed, locked};
 
-use crate::{cargo::command::prepare_test, toolchain::Toolchain};
+use crate::{cargo::command::prepare_test, stack::Stack, toolchain::Toolchain};
 
 #[derive(Default)]
 pub(crate) struct Suite {
@@ -74,6 +74,8 @@ pub(crate) struct Test {
     pub threads: Threads,
     /// After this long, nextest would end it.
     pub timeout: Option<Duration>,
+    /// What it needs among guards.
+    pub stack: Stack,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,6 +92,12 @@ impl Suite {
 }
 
 impl Test {
+    /// All that its program runs.
+    pub fn whole(name: TestName, program: usize) -> Test {
+        let (threads, stack) = (Threads::One, Stack::USUAL);
+        Test { name, program, filters: Vec::new(), threads, timeout: None, stack }
+    }
+
     pub fn is_group(&self) -> bool {
         self.filters.len() > 1
     }

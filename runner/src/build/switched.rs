@@ -8,11 +8,17 @@ use std::{
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mutator::{Catalog, MutantKey, SourceFile, Switchboard};
+use mutator::{Catalog, Form, MutantKey, SourceFile, Switchboard};
 use rayon::prelude::*;
 use sandbox::{Daemons, Tree, files::write_atomically, locked};
 
-use super::{converge::Converger, gather::gather, nextest, suite::Suite, wrappers::Wrappers};
+use super::{
+    converge::Converger,
+    gather::gather,
+    nextest,
+    suite::{Kind, Program, Suite},
+    wrappers::Wrappers,
+};
 use crate::{
     cache::{hints::Hints, inputs::Reader},
     cargo::{
@@ -67,9 +73,24 @@ impl Switched<'_> {
         fs::read_to_string(self.tree.stored_at(&self.tree.seen_as(&file.path))).unwrap_or_default()
     }
 
+    /// The argument that has cargo build a program of the suite, and few others.
+    pub fn selection_of(&self, job: &Job, program: usize) -> String {
+        let Program { package, label, kind, .. } = &self.suite.programs[program];
+        let mut all = self.built.test_programs(job.version.project, &self.tree);
+        match all.find(|it| (it.package, &it.label) == (package, label)) {
+            Some(built) if !matches!(kind, Kind::Doctest { .. }) => built.selection(),
+            _ => "--doc".into(),
+        }
+    }
+
     /// The folder in which the compiler's wrapper has noted each [`Compilation`](crate::shim::compilation::Compilation).
     pub fn compilations(&self) -> Utf8PathBuf {
         self.tree.own_output.join(COMPILATIONS)
+    }
+
+    /// Whether the mutant is chosen when a program starts. Each of that program's tests reaches its site.
+    pub fn is_value(&self, key: MutantKey) -> bool {
+        *self.boards[key.file].form(key.index) == Form::Value
     }
 
     /// The site that a test has to reach to notice a mutant. For one that is rebuilt, that is its
@@ -252,6 +273,9 @@ fn switchboards<'j>(
     let board = |(at, file): (usize, &'j SourceFile)| {
         let is_switched = wanted.contains(&at) || hints.switched.contains(&file.name);
         let mut board = Switchboard::new(file, first_sites[at], is_switched);
+        if !job.version.toolchain.can_switch_values() {
+            board.restore_values(|_| true);
+        }
         hints.apply(file, &mut board);
         board
     };

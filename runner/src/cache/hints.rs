@@ -80,7 +80,7 @@ impl Hints {
             if *form != Form::Off && !hints.switched.contains(&file.name) {
                 hints.switched.insert(file.name.clone());
             }
-            if !matches!(form, Form::Off | Form::Guard | Form::Probe) {
+            if !matches!(form, Form::Off | Form::Guard | Form::Value) {
                 hints.forms.insert(mutant.id.clone(), (item_digest(file, mutant), form.clone()));
             }
         }

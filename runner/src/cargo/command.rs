@@ -132,11 +132,15 @@ impl<'j> Cargo<'j> {
 
     /// Builds the tests, and runs none.
     pub fn build_command(&self, tree: &Tree, orders: &Orders) -> Command {
-        let targets = &self.job.settings.targets;
+        self.build_command_for(tree, orders, &self.job.settings.targets.arguments())
+    }
+
+    /// The same for the tests that these arguments choose.
+    pub fn build_command_for(&self, tree: &Tree, orders: &Orders, targets: &[String]) -> Command {
         // Cargo has no `--no-run` for doctests, so rustdoc is told to run none.
         let mut cargo =
             self.test_command(tree, &Orders { documented: Vec::new(), ..orders.clone() });
-        cargo.args(targets.arguments()).args(flags([("--no-run", !targets.doc)]));
+        cargo.args(targets).args(flags([("--no-run", !targets.iter().any(|it| it == "--doc"))]));
         cargo
     }
 

@@ -203,10 +203,12 @@ impl Maker<'_> {
         units.par_iter().enumerate().map(of).collect()
     }
 
-    /// By node, the items with a mutant that can neither be switched on nor lies in a function that reports.
+    /// By node, the items with a mutant whose uses no run reports.
     fn watched_items(&self) -> HashMap<Node, ItemKey> {
         let catalog = self.job.version.catalog;
-        let is_unreported = |key: &MutantKey| self.build.reach_of(catalog, *key).is_none();
+        let is_unreported = |key: &MutantKey| {
+            self.build.reach_of(catalog, *key).is_none() || self.build.is_value(*key)
+        };
         let items = HashSet::<ItemKey>::from_iter(
             catalog.keys().filter(is_unreported).map(|key| item_of(self.job, key)),
         );

@@ -8,16 +8,13 @@ use mutator::{MutantKey, Switch, Switchboard};
 use rayon::prelude::*;
 use sandbox::{Limits, Overrun, Permit};
 
-use super::{
-    log::VerdictLog,
-    runner::net_timeout_for,
-    switched::{Judge, Slow},
-};
+use super::{log::VerdictLog, runner::net_timeout_for, switched::Judge};
 use crate::{
     build::variant::{self, Recipe},
     error::Error,
     limits,
     policy::{judge::Basis, runs::FailureKind},
+    rebuild::{Suspect, Symptom},
     record::{
         Recording,
         recorded::Recorded,
@@ -34,8 +31,10 @@ const WHOLE_TO_NET: u32 = 4;
 pub(super) fn judge(
     recording: &Recording,
     log: &VerdictLog,
-    slow: &HashMap<MutantKey, Slow>,
+    suspects: &HashMap<MutantKey, Suspect>,
 ) -> Result<(), Error> {
+    let slow = suspects.iter().filter(|(_, it)| it.symptom == Symptom::Hang);
+    let slow = HashMap::<MutantKey, &Suspect>::from_iter(slow.map(|(key, it)| (*key, it)));
     let (Some(judge), false) = (Judge::of(recording), slow.is_empty()) else { return Ok(()) };
     let (Judge { switched, coverage, .. }, job) = (&judge, recording.job());
     let board_of = |(file, board): (usize, &Switchboard<'_>)| {
@@ -48,7 +47,7 @@ pub(super) fn judge(
     let (texts, switches): (Vec<_>, Vec<_>) =
         switched.boards.par_iter().enumerate().map(board_of).unzip();
     let switches = HashMap::<MutantKey, Switch>::from_iter(switches.into_iter().flatten());
-    let program_of = |it: &Slow| coverage.test(it.test).test.program;
+    let program_of = |it: &&Suspect| coverage.test(it.test).test.program;
     let programs = BTreeSet::from_iter(slow.values().map(program_of));
     let built = variant::build(&recording.build.cargo, switched, Recipe::Lean(&texts), &programs)?;
     let Some(built) = built else { return Ok(()) };

@@ -129,13 +129,13 @@ fn round<'j>(recording: &Recording<'j>, log: &VerdictLog<'_, 'j>) -> Result<(), 
         }
     }
     let left = queue::judge(recording, log, &plain_only, &switched)?;
-    lean::judge(recording, log, &left.slow)?;
+    lean::judge(recording, log, &left.suspects)?;
     held.extend(left.held);
     let mut held = plain_only.release(log, held)?;
     held.extend(left.doubted);
     let open = log.open();
     let keys = Vec::from_iter(open.iter().map(|(_, key)| *key));
-    rebuilt::judge(recording, &keys, &left.slow, &|nth, rebuilt, basis| {
+    rebuilt::judge(recording, &keys, &left.suspects, &|nth, rebuilt, basis| {
         // Where no test fails under either engine, the switch engine has the better reason.
         let says_more = |(at, _, verdict, _): &&Held| {
             *at == open[nth].0

@@ -16,12 +16,13 @@ use super::{
     log::VerdictLog,
     optimised,
     plain_only::{Held, PlainOnly},
-    switched::{Answer, Judge, Judged, Slow},
+    switched::{Answer, Judge, Judged},
 };
 use crate::{
     build::variant,
     error::Error,
     policy::runs::TestId,
+    rebuild::Suspect,
     record::{Recording, worker::Worker},
     session::Event,
     settings::Optimise,
@@ -40,7 +41,7 @@ pub(super) struct Left {
     pub doubted: Vec<Held>,
     /// Survivors that may need one for a test that runs only in a plain build.
     pub held: Vec<Held>,
-    pub slow: HashMap<MutantKey, Slow>,
+    pub suspects: HashMap<MutantKey, Suspect>,
 }
 
 struct Queue<'q, 'j> {
@@ -177,8 +178,8 @@ impl Queue<'_, '_> {
     ) -> Result<Vec<TestId>, Error> {
         let judged = match self.judge.verdict(worker, permit, key, switch)? {
             Answer::Judged(judged) => judged,
-            Answer::Rebuild(slow) => {
-                locked(&self.left).slow.extend(slow.map(|test| (key, test)));
+            Answer::Rebuild(suspect) => {
+                locked(&self.left).suspects.extend(suspect.map(|it| (key, it)));
                 self.log.advance();
                 return Ok(Vec::new());
             }

@@ -30,13 +30,20 @@ pub(super) fn of_survivor(
     let unchecked = |what: String| {
         (Cause::MissingAssertion, format!("{what}, and no test fails; the nearest is `{nearest}`"))
     };
+    let unit = &file.units[mutant.unit];
     let (cause, reason) = match &mutant.change {
-        _ if tests.is_empty() && coverage.is_entered(key) => (
-            Cause::BranchUnreached,
-            format!("tests run `{}`, but none gets this far", file.units[mutant.unit].name),
+        _ if unit.is_value() && tests.is_empty() => {
+            (Cause::FunctionUnreached, format!("no test uses `{}`", unit.name))
+        }
+        _ if unit.is_value() => (
+            Cause::Unmeasured,
+            format!("{} may use this, and {pass} with the edit", count(tests.len())),
         ),
+        _ if tests.is_empty() && coverage.is_entered(key) => {
+            (Cause::BranchUnreached, format!("tests run `{}`, but none gets this far", unit.name))
+        }
         _ if tests.is_empty() => {
-            (Cause::FunctionUnreached, format!("no test runs `{}`", file.units[mutant.unit].name))
+            (Cause::FunctionUnreached, format!("no test runs `{}`", unit.name))
         }
         Change::Watched(watch) if effects.iter().all(|effect| *effect == Effect::Same) => {
             (Cause::MissingInput, format!("{reach} this, {}", watch.absent))

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use model::{Digest, Status, Verdict};
 use mutator::MutantKey;
 
-use super::switched::{Judge, Slow};
+use super::switched::Judge;
 use crate::{
     cache::journal::Evidence,
     error::Error,
     policy::judge::Basis,
-    rebuild::{Rebuilt, SlowTest},
+    rebuild::{Rebuilt, Suspect},
     record::Recording,
 };
 
@@ -18,7 +18,7 @@ use crate::{
 pub(super) fn judge(
     recording: &Recording,
     mutants: &[MutantKey],
-    slow: &HashMap<MutantKey, Slow>,
+    suspects: &HashMap<MutantKey, Suspect>,
     decide: &(dyn Fn(usize, Verdict, Basis) + Sync),
 ) -> Result<(), Error> {
     let Recording { rebuilder, health, journal, withheld, .. } = recording;
@@ -30,28 +30,19 @@ pub(super) fn judge(
         }
     }
     let judge = Judge::of(recording);
-    let with_slow_test = |at: &usize| {
-        let test = slow.get(&mutants[*at]).zip(judge.as_ref());
-        let usual = |(it, judge): (&Slow, &Judge)| SlowTest {
-            test: it.test,
-            usual: judge.coverage.test(it.test).elapsed,
-        };
-        (mutants[*at], test.map(usual))
-    };
-    let orders = Vec::from_iter(waiting.iter().map(with_slow_test));
+    let orders =
+        Vec::from_iter(waiting.iter().map(|at| (mutants[*at], suspects.get(&mutants[*at]))));
     let judged = rebuilder.judge(
         (health, withheld),
         &orders,
-        &|nth, Rebuilt { verdict, basis, is_alone }| {
-            let key = orders[nth].0;
+        &|nth, Rebuilt { verdict, basis, is_alone, is_as_suspected }| {
+            let (key, suspect) = orders[nth];
             journal.heed(health)?;
-            match (slow.get(&key).zip(judge.as_ref()), &basis) {
+            match suspect.zip(judge.as_ref()) {
                 _ if matches!(verdict.status, Status::Flaky | Status::Pending) => {}
                 // The run among guards has shown which functions the test goes through.
-                (Some((slow, judge)), Basis::Killer(test))
-                    if *test == slow.test && verdict.status == Status::Timeout =>
-                {
-                    judge.keep_kill(key, &verdict, *test, slow.detours.clone())?
+                Some((suspect, judge)) if is_as_suspected => {
+                    judge.keep_kill(key, &verdict, suspect.test, suspect.detours.clone())?
                 }
                 _ => {
                     let basis = basis_of(recording, key, &verdict, is_alone);

@@ -16,12 +16,14 @@ use crate::{
     job::Job,
     limits,
     policy::runs::{Failure, FailureKind, Run, Subject, TestId, TestRunner, Traits},
+    rebuild::Symptom,
     record::{
         coverage::Coverage,
         recorded::Recorded,
         worker::{Ended, Order, Worker},
     },
-    runtime::map::Setup,
+    runtime::{layout::STACK_CAPPED, map::Setup},
+    stack::Stack,
 };
 
 /// The least step limit. A run that exceeds it has to wait for the mutant's other tests.
@@ -40,9 +42,6 @@ const TIMEOUT_FACTOR: u32 = 8;
 /// For a run that has exceeded its step limit and is let run on. The time of its guards does not count,
 /// so a run that a plain build ends within a second is inside it.
 const NET_TIMEOUT_FLOOR: Duration = Duration::from_millis(1100);
-/// For the main thread, and a quarter of it for each other. That is 32 times what they usually get,
-/// which makes up for the guards' larger frames.
-const LARGE_STACK: u64 = 256 << 20;
 
 pub(crate) struct SwitchRunner<'r, 'w> {
     job: &'r Job<'r>,
@@ -66,8 +65,8 @@ pub(crate) struct SwitchRunner<'r, 'w> {
     pub(super) refused: BTreeSet<Need>,
     /// It has had a test leave files otherwise than the original, where another test looks.
     pub(super) has_left_files: bool,
-    /// It has exceeded its timeout, perhaps through the guards alone.
-    pub(super) slow: Option<TestId>,
+    /// A test that has gone wrong with it, perhaps through the guards alone.
+    pub(super) suspect: Option<(TestId, Symptom)>,
 }
 
 impl TestRunner for SwitchRunner<'_, '_> {
@@ -77,7 +76,7 @@ impl TestRunner for SwitchRunner<'_, '_> {
             (Subject::Mutant, _) if let Some(passed) = self.passes_optimised(tests, seed)? => {
                 passed
             }
-            _ => self.start(tests, subject, seed, None)?,
+            _ => self.start(tests, subject, seed, Stack::USUAL)?,
         };
         if !ended.finished.needs.is_empty() {
             self.refused.append(&mut ended.finished.needs);
@@ -98,6 +97,9 @@ impl TestRunner for SwitchRunner<'_, '_> {
                     self.failed.push(*test)
                 }
                 FailureKind::Overran(_) => self.overran.push(*test),
+                FailureKind::DependsOnStack => {
+                    _ = self.suspect.get_or_insert((*test, Symptom::Overflow))
+                }
                 _ => {}
             }
         }
@@ -157,7 +159,7 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
             detours,
             refused,
             has_left_files,
-            slow: None,
+            suspect: None,
         }
     }
 
@@ -180,20 +182,22 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
     /// Guards make frames larger, so a failure may be a stack overflow that a plain build does not
     /// have. The policy repeats each failure anyway, and that run gets a large stack.
     fn repeat(&mut self, test: TestId, seed: u32) -> Result<Ended, Error> {
-        let mut with_large_stack = self.start(&[test], Subject::Mutant, seed, Some(LARGE_STACK))?;
-        // A thread whose size the code sets has no more room than before.
+        let mut with_large_stack = self.start(&[test], Subject::Mutant, seed, Stack::LARGE)?;
+        // On other systems, a thread whose size the code sets has no more room than before.
         let sets_sizes =
             || self.job.version.catalog.files.iter().any(|it| it.text.contains("stack_size"));
         let own = self.coverage.test(test).test.filters.iter().map(String::as_str);
         let had_room = overflowed_thread(&with_large_stack.finished.output)
-            .is_some_and(|name| own.chain(["main"]).any(|it| it == name));
+            .is_some_and(|name| own.chain(["main"]).any(|it| it == name))
+            || (self.job.version.toolchain.scales_stacks()
+                && !self.worker.map.happened(STACK_CAPPED));
         match with_large_stack.failure {
             Some(FailureKind::Crashed(_)) if !had_room && sets_sizes() => {
                 with_large_stack.failure = Some(FailureKind::DependsOnStack)
             }
             Some(FailureKind::Failed | FailureKind::Crashed(_) | FailureKind::CannotVouch) => {}
             passed_or_ran_long => {
-                let mut as_usual = self.start(&[test], Subject::Mutant, seed, None)?;
+                let mut as_usual = self.start(&[test], Subject::Mutant, seed, Stack::USUAL)?;
                 // A flaky test does so too, but hardly ever twice more in a row.
                 let is_the_stack =
                     |ended: &Ended| passed_or_ran_long.is_none() && ended.failure.is_some();
@@ -207,9 +211,9 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
     }
 
     fn depends_on_stack(&mut self, test: TestId, seed: u32) -> Result<bool, Error> {
-        for stack in [Some(LARGE_STACK), None, Some(LARGE_STACK), None] {
+        for stack in [Stack::LARGE, Stack::USUAL, Stack::LARGE, Stack::USUAL] {
             if self.start(&[test], Subject::Mutant, seed, stack)?.failure.is_some()
-                != stack.is_none()
+                != (stack == Stack::USUAL)
             {
                 return Ok(false);
             }
@@ -222,12 +226,12 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
         tests: &[TestId],
         subject: Subject,
         seed: u32,
-        stack: Option<u64>,
+        stack: Stack,
     ) -> Result<Ended, Error> {
         let recorded: Vec<&Recorded> = tests.iter().map(|test| self.coverage.test(*test)).collect();
         let allowance = STEP_FACTOR * recorded.iter().map(|it| it.steps).sum::<u64>();
-        let mut setup = Setup { seed, ..Setup::PLAIN };
-        let mut limits = Limits { stack, ..limits_for(&recorded, self.job.settings.timeout) };
+        let mut setup = Setup { seed, stack, ..Setup::PLAIN };
+        let mut limits = limits_for(&recorded, self.job.settings.timeout);
         if subject == Subject::Mutant {
             setup.mutant = Some((self.switch.site, self.switch.choice));
         }
@@ -273,7 +277,7 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
             tracing::debug!("it has taken {steps} steps, and at most {overhead:?} for guards");
             ended.failure = Some(after_timeout(exceeded, limits.net_timeout, steps, allowance));
             if ended.failure == Some(FailureKind::CannotVouch) {
-                self.slow = Some(tests[0]);
+                self.suspect = Some((tests[0], Symptom::Hang));
             }
         }
         if subject == Subject::Mutant {

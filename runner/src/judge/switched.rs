@@ -20,6 +20,7 @@ use crate::{
         judge::{Basis, Judgement, judge},
         runs::{Failure, Subject, TestId, TestRunner},
     },
+    rebuild::Suspect,
     record::{
         Recording,
         coverage::{Coverage, Effect},
@@ -42,13 +43,7 @@ pub(crate) struct Judge<'r, 'j> {
 pub(super) enum Answer {
     Judged(Box<Judged>),
     /// Only a rebuild can tell.
-    Rebuild(Option<Slow>),
-}
-
-/// A test that has exceeded its timeout, perhaps through the guards alone.
-pub(super) struct Slow {
-    pub test: TestId,
-    pub detours: Vec<Digest>,
+    Rebuild(Option<Suspect>),
 }
 
 pub(super) struct Judged {
@@ -151,8 +146,14 @@ impl<'r, 'j> Judge<'r, 'j> {
         let (judgement, detours) = (judgement?, Vec::from_iter(runner.detours.iter().copied()));
         let mut verdict = match &judgement {
             Judgement::CannotVouch => {
-                let slow = runner.slow.map(|test| Slow { test, detours });
-                return Ok(Answer::Rebuild(slow));
+                let suspect = |(test, symptom)| Suspect {
+                    test,
+                    symptom,
+                    usual: coverage.test(test).elapsed,
+                    selection: self.switched.selection_of(job, coverage.test(test).test.program),
+                    detours,
+                };
+                return Ok(Answer::Rebuild(runner.suspect.map(suspect)));
             }
             Judgement::Detected(failure) if coverage.uses_leftovers(failure.test) => {
                 return Ok(Answer::Rebuild(None));

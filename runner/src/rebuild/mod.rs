@@ -5,6 +5,7 @@ pub(crate) mod pins;
 mod runner;
 mod selection;
 mod slot;
+mod suspect;
 pub(crate) mod terms;
 pub(crate) mod trace;
 mod unmutated;
@@ -15,18 +16,22 @@ use model::{Cause, Engine, Stage, Status, TestName, Verdict};
 use mutator::{MutantKey, Switchboard};
 use sandbox::{Capacity, Permit, Pool};
 
-pub(crate) use self::runner::SlowTest;
 use self::{
     runner::{RebuildRunner, Tests},
     slot::{Compiled, Slot},
     terms::UnmutatedRun,
     trace::Trace,
 };
+pub(crate) use self::{
+    suspect::{Suspect, Symptom},
+    unmutated::Single,
+};
 use crate::{
     cargo::command::Cargo,
     error::Error,
     policy::{
         judge::{Basis, Judgement, judge},
+        runs::Failure,
         stability::Health,
     },
     withheld::{self, Withheld},
@@ -44,6 +49,14 @@ pub(crate) struct Rebuilt {
     pub basis: Basis,
     /// Its killer also fails with no other test beside it.
     pub is_alone: bool,
+    /// Its [`Suspect`] has shown the same symptom here.
+    pub is_as_suspected: bool,
+}
+
+impl From<Verdict> for Rebuilt {
+    fn from(verdict: Verdict) -> Rebuilt {
+        Rebuilt { verdict, basis: Basis::None, is_alone: false, is_as_suspected: false }
+    }
 }
 
 impl<'j> Rebuilder<'j> {
@@ -79,6 +92,12 @@ impl<'j> Rebuilder<'j> {
         Ok(())
     }
 
+    /// Whether these tests pass in a plain build, each on its own.
+    pub fn pass_alone(&self, tests: &[Single]) -> Result<bool, Error> {
+        self.cargo.job.session.begin(Stage::PlainBuild, None);
+        self.slots.once(|slot, permit| unmutated::pass_alone(slot, permit, tests))
+    }
+
     /// What `tests` reach in a plain build. `None` if that cannot be told.
     pub fn trace(
         &self,
@@ -98,7 +117,7 @@ impl<'j> Rebuilder<'j> {
     pub fn judge(
         &self,
         (health, withheld): (&Health, &[Withheld]),
-        mutants: &[(MutantKey, Option<SlowTest>)],
+        mutants: &[(MutantKey, Option<&Suspect>)],
         decide: &(dyn Fn(usize, Rebuilt) -> Result<(), Error> + Sync),
     ) -> Result<(), Error> {
         if !mutants.is_empty() {
@@ -119,20 +138,23 @@ fn judge_one(
     tests: &Tests,
     slot: &mut Slot,
     permit: &Permit,
-    (key, slow): (MutantKey, Option<SlowTest>),
+    (key, suspect): (MutantKey, Option<&Suspect>),
 ) -> Result<Rebuilt, Error> {
     slot.prepare(&tests.unmutated, permit)?;
-    let built = match slot.build_mutant(key, permit)? {
+    if let Some(suspect) = suspect
+        && let Compiled::Yes(built) = slot.build_mutant(key, Some(&suspect.selection), permit)?
+        && let Some(Failure { test, kind, output }) =
+            RebuildRunner::new(health, tests, slot, permit, key, &built).failure_of(suspect)?
+    {
+        let verdict = wording::detected(Engine::Rebuild, health.name(test), kind, &output);
+        return Ok(Rebuilt { basis: Basis::Killer(test), is_as_suspected: true, ..verdict.into() });
+    }
+    let built = match slot.build_mutant(key, None, permit)? {
         Compiled::Yes(built) => built,
-        Compiled::No(verdict) => {
-            return Ok(Rebuilt { verdict, basis: Basis::None, is_alone: false });
-        }
+        Compiled::No(verdict) => return Ok(verdict.into()),
     };
     let mut runner = RebuildRunner::new(health, tests, slot, permit, key, &built);
-    let judgement = match slow.map(|test| runner.hang_of(test)).transpose()?.flatten() {
-        Some(hang) => Judgement::Detected(hang),
-        None => judge(&mut runner, health, &[tests.all], &[])?,
-    };
+    let judgement = judge(&mut runner, health, &[tests.all], &[])?;
     let basis = Basis::of(&judgement, &[], health);
     let verdict = match judgement {
         Judgement::Detected(failure) => wording::detected(
@@ -154,5 +176,5 @@ fn judge_one(
         },
     };
     let is_alone = matches!(basis, Basis::Killer(test) if runner.failed_alone.contains(&test));
-    Ok(Rebuilt { verdict, basis, is_alone })
+    Ok(Rebuilt { basis, is_alone, ..verdict.into() })
 }

@@ -8,16 +8,17 @@ use std::{
 
 use model::{TestName, TestPart};
 use mutator::MutantKey;
-use sandbox::{End, Limits, Need, Overrun, Permit, locked};
+use sandbox::{End, Finished, Limits, Need, Overrun, Permit, locked};
 
 use super::{
     failures::{Program, all_tests},
     selection,
     slot::{Compiled, Slot, TestOrder, TestRun},
+    suspect::{Suspect, Symptom},
     terms::UnmutatedRun,
 };
 use crate::{
-    cargo::artifacts::Built,
+    cargo::{artifacts::Built, transcript::overflowed_thread},
     error::Error,
     limits,
     policy::{
@@ -32,14 +33,6 @@ const TIMEOUT_FACTOR: u32 = 4;
 const SLOW_TEST_FLOOR: Duration = Duration::from_secs(2);
 /// What it is taken to cost to run one test through cargo, until that has been measured.
 const ONE_TEST: Duration = Duration::from_millis(100);
-
-/// A test that ran far too long with a mutant among guards, and that may end without them.
-#[derive(Clone, Copy)]
-pub(crate) struct SlowTest {
-    pub test: TestId,
-    /// With no mutant.
-    pub usual: Duration,
-}
 
 /// What all slots know of the tests.
 pub(super) struct Tests {
@@ -111,11 +104,9 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
     }
 
     /// Runs that test alone, and briefly. The switch engine has shown that the mutant is to blame, so
-    /// one run is enough. `None` if it ends, or cannot be asked for.
-    pub fn hang_of(
-        &mut self,
-        SlowTest { test, usual }: SlowTest,
-    ) -> Result<Option<Failure>, Error> {
+    /// one run is enough. `None` if it does not show its symptom, or cannot be asked for.
+    pub fn failure_of(&mut self, suspect: &Suspect) -> Result<Option<Failure>, Error> {
+        let Suspect { test, symptom, usual, .. } = *suspect;
         let (name, settings) = (self.health.name(test), &self.slot.cargo.job.settings);
         let is_single = matches!(name.part, TestPart::Function(_) | TestPart::Doctest { .. });
         let is_plain = is_single && self.health.is_stable(test);
@@ -126,9 +117,18 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         };
         let timeout = SLOW_TEST_FLOOR + 2 * TIMEOUT_FACTOR * usual;
         let (run, was_refused) = self.cargo_test(&for_cargo, &for_harness, Some(timeout))?;
-        let has_hung = run.finished.end == End::Overran(Overrun::Timeout(timeout)) && !was_refused;
-        let kind = FailureKind::RanOn(timeout);
-        Ok(if has_hung { Some(Failure { test, kind, output: run.finished.output }) } else { None })
+        let Finished { end, output, .. } = run.finished;
+        let kind = match (symptom, end) {
+            _ if was_refused => return Ok(None),
+            (Symptom::Hang, End::Overran(Overrun::Timeout(limit))) if limit == timeout => {
+                FailureKind::RanOn(timeout)
+            }
+            (Symptom::Overflow, End::Exited(1..)) if overflowed_thread(&output).is_some() => {
+                FailureKind::Failed
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Failure { test, kind, output }))
     }
 
     fn build(&mut self, subject: Subject) -> Result<(), Error> {
@@ -138,7 +138,7 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
             self.slot.leave(self.mutant)?;
             return self.slot.build_unmutated().map(drop);
         }
-        match self.slot.build_mutant(self.mutant, self.permit)? {
+        match self.slot.build_mutant(self.mutant, None, self.permit)? {
             Compiled::Yes(_) => Ok(()),
             Compiled::No(verdict) => {
                 let why = verdict.output.or(verdict.reason).unwrap_or_default();

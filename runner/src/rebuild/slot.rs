@@ -94,15 +94,20 @@ impl<'j> Slot<'j> {
         plain::build(&self.cargo, &self.tree)
     }
 
-    /// Leaves the edit in place, until [`Self::leave`].
-    pub fn build_mutant(&mut self, key: MutantKey, permit: &Permit) -> Result<Compiled, Error> {
+    /// Leaves the edit in place, until [`Self::leave`]. With a `selection`, only that is built.
+    pub fn build_mutant(
+        &mut self,
+        key: MutantKey,
+        selection: Option<&str>,
+        permit: &Permit,
+    ) -> Result<Compiled, Error> {
         let (file, mutant) = self.cargo.job.version.catalog.get(key);
         let limits = self.limits_for_build(file)?;
         for nth in 1.. {
             // Such a build runs none of the mutated code.
             let is_trusted = self.builds_in_sandbox == Some(false) && !file.compile_time;
             self.write(file, mutant.edit.apply(&file.text))?;
-            let built = self.build(is_trusted, limits, permit)?;
+            let built = self.build(selection, is_trusted, limits, permit)?;
             let (needs, is_proven) = (&built.finished.needs, self.builds_in_sandbox.is_some());
             let is_the_edits =
                 built.blames_the_code() && (is_proven || built.has_only_coded_errors());
@@ -127,7 +132,7 @@ impl<'j> Slot<'j> {
             }
             // The sandbox or the machine may be at fault, and not the edit.
             self.leave(key)?;
-            let unmutated = self.build(false, Limits::default(), permit)?;
+            let unmutated = self.build(selection, false, Limits::default(), permit)?;
             let is_good = unmutated.compiled && unmutated.finished.needs.is_empty();
             if !is_good {
                 self.build_unmutated()?;
@@ -148,8 +153,14 @@ impl<'j> Slot<'j> {
         Ok(crate::limits::only(SLOW_TEST + 10 * self.build_times[&*file.package]))
     }
 
-    fn build(&mut self, is_trusted: bool, limits: Limits, permit: &Permit) -> Result<Built, Error> {
-        let command = self.cargo.build_command(&self.tree, &self.orders);
+    fn build(
+        &mut self,
+        selection: Option<&str>,
+        is_trusted: bool,
+        limits: Limits,
+        permit: &Permit,
+    ) -> Result<Built, Error> {
+        let command = self.build_command(selection);
         let built = self.cargo.build(&self.tree, command, &[], |command, stdout| {
             set_temporary(command, &self.sandbox_slot.temporary);
             let request = self.build_request(command, stdout, &self.build_access, permit);
@@ -162,6 +173,13 @@ impl<'j> Slot<'j> {
         })?;
         self.build_access = built.finished.access.clone();
         Ok(built)
+    }
+
+    pub fn build_command(&self, selection: Option<&str>) -> Command {
+        match selection {
+            Some(it) => self.cargo.build_command_for(&self.tree, &self.orders, &[it.into()]),
+            None => self.cargo.build_command(&self.tree, &self.orders),
+        }
     }
 
     fn build_request<'r>(

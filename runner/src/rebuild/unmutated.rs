@@ -7,7 +7,7 @@ use sandbox::{Access, End, Fit, Level, Limits, Observed, Overrun, Permit, Tree};
 
 use super::{
     failures::all_tests,
-    pins,
+    pins, selection,
     slot::{ONE_THREAD, Slot, TestOrder, TestRun},
     terms::UnmutatedRun,
 };
@@ -137,6 +137,32 @@ pub(super) fn prove(
         peak_memory: usual.finished.peak_memory,
         ..terms
     })
+}
+
+/// One test, to be run with no other.
+pub(crate) struct Single<'t> {
+    pub name: &'t TestName,
+    pub access: &'t Access,
+    /// The argument that has cargo build its program.
+    pub selection: String,
+}
+
+pub(super) fn pass_alone(slot: &Slot, permit: &Permit, tests: &[Single]) -> Result<bool, Error> {
+    let Slot { cargo, tree, .. } = slot;
+    for Single { name, access, selection } in tests {
+        let built = cargo.build_unmutated(tree, slot.build_command(Some(selection)), &[])?;
+        let programs = &slot.programs(&built);
+        let Some((for_cargo, for_harness)) = selection::of(name, programs, &cargo.job.settings)
+        else {
+            return Ok(false);
+        };
+        let (arguments, limits) = ((&for_cargo[..], &for_harness[..]), limits::only(MAX_WAIT));
+        let order = TestOrder { programs, arguments, access, limits, is_unmutated: true, permit };
+        if !slot.test(order)?.finished.succeeded() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn has_hung(run: &TestRun) -> bool {

@@ -27,7 +27,7 @@ pub(super) fn of(tests: &[Recorded], file_users: &FileUsers) -> Vec<Option<usize
         {
             return None;
         }
-        let kind = (it.test.program, it.access.clone());
+        let kind = (it.test.program, it.access.clone(), it.test.stack);
         kinds.iter().position(|other| *other == kind).or_else(|| {
             kinds.push(kind);
             Some(kinds.len() - 1)

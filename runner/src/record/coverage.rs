@@ -114,6 +114,12 @@ impl<'a> Coverage<'a> {
                 Subject { name, package, program: *program, recorded: None, entered: &[] }
             }));
         let fingerprints = Fingerprints::of(job, build, &Vec::from_iter(subjects));
+        for key in job.version.catalog.keys().filter(|key| build.is_value(*key)) {
+            let users = fingerprints.users_of(job, key);
+            if let Some(site) = build.reach_of(job.version.catalog, key) {
+                reached_by[site].retain(|test| users.binary_search(&(*test as usize)).is_ok());
+            }
+        }
         let functions = fingerprints.functions.iter().flatten().copied();
         let digests = functions.chain(fingerprints.tests.iter().map(|it| it.ran)).collect();
         Coverage {

@@ -9,12 +9,13 @@ use sandbox::Access;
 use super::recorded::Recorded;
 use crate::{
     build::{
-        suite::{Kind, Test, Threads},
+        suite::{Kind, Test},
         switched::Switched,
     },
     job::Job,
     policy::stability::Stability,
     settings::TestTool,
+    stack::Stack,
 };
 
 /// Calls that change the whole process, and so every later test in it.
@@ -63,7 +64,8 @@ pub(super) fn of(
         let filters: Vec<String> = tests.flat_map(|test| test.filters.clone()).collect();
         if filters.len() > 1 {
             let name = TestName { file: program.label.clone(), part: TestPart::Together };
-            let group = Test { name, program: at, filters, threads: Threads::One, timeout: None };
+            let stack = members.iter().map(|it| it.test.stack).max().unwrap_or(Stack::USUAL);
+            let group = Test { filters, stack, ..Test::whole(name, at) };
             let accesses = members.iter().filter_map(|member| member.access.as_ref());
             groups.push((group, accesses.fold(Access::LEAST, Access::joined)));
         }

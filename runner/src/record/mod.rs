@@ -18,7 +18,7 @@ use model::{Engine, Stage, TestName};
 use mutator::MutantKey;
 use sandbox::{Access, Level};
 
-use self::{coverage::Coverage, recorder::Record};
+use self::{coverage::Coverage, recorded::Recorded, recorder::Record};
 use crate::{
     behaviour::Behaviour,
     build::{
@@ -35,7 +35,8 @@ use crate::{
         runs::TestId,
         stability::{Health, Stability},
     },
-    rebuild::{Rebuilder, pins, terms::UnmutatedRun},
+    rebuild::{Rebuilder, Single, pins, terms::UnmutatedRun},
+    stack::Stack,
     withheld::{self, Withheld},
     wording::excerpt,
 };
@@ -167,6 +168,8 @@ fn learn_of_plain_run(
             ));
         }
         rebuilder.rely_on(rebuilder.prove(health, withheld)?, health);
+    } else if !job.version.is_base && !fit_the_usual_stack(job, (switched, record), rebuilder)? {
+        rebuilder.rely_on(rebuilder.prove(health, withheld)?, health);
     } else if all_pass
         && !runs_cargo
         && job.settings.engine == Engine::Switch
@@ -191,6 +194,22 @@ fn learn_of_plain_run(
         rebuilder.rely_on(run, health);
     }
     Ok(())
+}
+
+/// Whether the tests that need more stack among guards do without it in a plain build.
+fn fit_the_usual_stack(
+    job: &Job,
+    (switched, record): (&Switched, &Record),
+    rebuilder: &Rebuilder,
+) -> Result<bool, Error> {
+    let deep =
+        record.tests.iter().filter(|it| it.test.stack != Stack::USUAL && !it.test.is_group());
+    let deep = Vec::from_iter(deep.map(|Recorded { test, access, .. }| Single {
+        name: &test.name,
+        access: access.as_ref().unwrap_or(const { &Access::LEAST }),
+        selection: switched.selection_of(job, test.program),
+    }));
+    Ok(deep.is_empty() || rebuilder.pass_alone(&deep)?)
 }
 
 impl<'j> Recording<'j> {

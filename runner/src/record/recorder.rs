@@ -21,7 +21,11 @@ use crate::{
         suite::{Kind, Test, Threads},
         switched::Switched,
     },
-    cargo::{command::Cargo, test_args, transcript::announced_counts},
+    cargo::{
+        command::Cargo,
+        test_args,
+        transcript::{announced_counts, overflowed_thread},
+    },
     error::Error,
     job::Job,
     limits::{self, MAX_WAIT, SLOW_TEST},
@@ -34,6 +38,7 @@ use crate::{
     },
     session::Event,
     settings::TestTool,
+    stack::Stack,
     withheld::{Why, Withheld},
 };
 
@@ -199,14 +204,19 @@ impl Recorder<'_> {
     }
 
     fn alone(&self, worker: &mut Worker, permit: &Permit, test: &Test) -> Result<Outcome, Error> {
-        let outcome = match self.read_only(worker, permit, test)? {
-            Some(outcome) => outcome,
-            None if self.is_quickly_found_running_cargo(worker, permit, test)? => {
-                Outcome::RunsCargo
+        let mut outcome = self.with_its_stack(worker, permit, test)?;
+        if matches!(&outcome, Outcome::Failed(output) if overflowed_thread(output).is_some()) {
+            let passes = |stack| {
+                let test = Test { stack, ..test.clone() };
+                Ok::<_, Error>(worker.run(self.order(&[&test], 0, permit), None)?.failure.is_none())
+            };
+            if let Some(stack) = Stack::just_enough(passes)? {
+                tracing::debug!("`{}` needs {stack:?} among guards", test.name);
+                outcome = self.with_its_stack(worker, permit, &Test { stack, ..test.clone() })?;
             }
-            None => self.in_sandbox(worker, permit, test)?,
-        };
+        }
         let Outcome::Passed(recorded) = &outcome else { return Ok(outcome) };
+        let test = &recorded.test;
         let Some(there) = self.sites_at_real_path(worker, permit, test)? else {
             return Ok(outcome);
         };
@@ -219,6 +229,21 @@ impl Recorder<'_> {
             return Ok(Outcome::Withheld(Why::DiffersInCopy, Some(there)));
         }
         Ok(outcome)
+    }
+
+    fn with_its_stack(
+        &self,
+        worker: &mut Worker,
+        permit: &Permit,
+        test: &Test,
+    ) -> Result<Outcome, Error> {
+        Ok(match self.read_only(worker, permit, test)? {
+            Some(outcome) => outcome,
+            None if self.is_quickly_found_running_cargo(worker, permit, test)? => {
+                Outcome::RunsCargo
+            }
+            None => self.in_sandbox(worker, permit, test)?,
+        })
     }
 
     /// `None` if it is not read-only, or never passes so.

@@ -28,6 +28,7 @@ use crate::{
         map::{Setup, SharedMap},
     },
     shim::role::Role,
+    stack::Stack,
 };
 
 /// Shared among the workers that are made first, which do most of the work.
@@ -66,6 +67,14 @@ pub(crate) struct Order<'o> {
     pub doubts_failure: bool,
     /// They are to run in the worker's [`Variant`].
     pub is_of_variant: bool,
+}
+
+impl Order<'_> {
+    /// With the stack that its tests need anyway. A variant has no guards, or smaller frames.
+    fn whole_setup(&self) -> Setup {
+        let own = if self.is_of_variant { Stack::USUAL } else { self.tests[0].stack };
+        Setup { stack: self.setup.stack * own, ..self.setup }
+    }
 }
 
 /// Where a test finds the workspace.
@@ -116,9 +125,13 @@ impl<'w> Worker<'w> {
 
     /// In a process that can change nothing outside itself. `None` if the tests need more.
     pub fn run_forked(&mut self, order: Order) -> Result<Option<Ended>, Error> {
-        let Order { tests, setup, limits, permit, is_of_variant, .. } = order;
+        let (Order { tests, limits, permit, is_of_variant, .. }, setup) =
+            (order, order.whole_setup());
         let (at, program) = (tests[0].program, self.program(tests[0].program));
-        if tests[0].is_group() || limits.stack.is_some() {
+        // The main thread of a server has its stack already. The harness runs no test on it.
+        let gets_its_stack = setup.stack == Stack::USUAL
+            || (program.kind == Kind::Harness && self.job.version.toolchain.scales_stacks());
+        if tests[0].is_group() || !gets_its_stack {
             return Ok(None);
         }
         let running = self
@@ -171,18 +184,21 @@ impl<'w> Worker<'w> {
         access: &Access,
         place: Place,
     ) -> Result<Ended, Error> {
-        let Order { tests, setup, limits, permit, doubts_failure, is_of_variant } = order;
+        let Order { tests, mut limits, permit, doubts_failure, is_of_variant, .. } = order;
         let (program, tree) = self.as_built(tests[0].program, is_of_variant);
         let finder = self.job.session.finder();
         let mut command = self.command(program, place);
         command.args(self.arguments(tests));
-        if let Some(size) = limits.stack {
-            command.env("RUST_MIN_STACK", (size / 4).to_string());
+        // It may be waiting for something outside its own memory.
+        let setup = Setup { cycle_limit: None, ..order.whole_setup() };
+        if let Some((of_main, of_others)) = setup.stack.sizes() {
+            limits.stack = Some(of_main);
+            if !self.job.version.toolchain.scales_stacks() {
+                command.env("RUST_MIN_STACK", of_others.to_string());
+            }
         }
         let map = SharedFile { path: &self.map.path, descriptor: Some(MAP_DESCRIPTOR) };
         let finders = finder.map(|it| SharedFile { path: &it.path, descriptor: None });
-        // It may be waiting for something outside its own memory.
-        let setup = Setup { cycle_limit: None, ..setup };
         let hooks = RunHooks {
             map: &self.map,
             finder,

@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU32, AtomicU64, AtomicU8};
 pub const MAP_VARIABLE: &str = "CARGO_MUTATE_MAP\0";
 /// Where a child whose environment was cleared finds the same file open.
 pub const MAP_DESCRIPTOR: i32 = 217;
-pub const MAGIC: u64 = 0x6d75_7461_7465_0005;
+pub const MAGIC: u64 = 0x6d75_7461_7465_0006;
 pub const ARGUMENT_BYTES: usize = 32 * 1024;
 pub const FILTER_WORDS: usize = 1024;
 
@@ -38,6 +38,8 @@ pub struct Header {
     /// Nonzero to note every site and what its operands show. Other runs note only functions.
     pub observing: AtomicU32,
     pub events: AtomicU32,
+    /// Of the stack that each new thread asks for.
+    pub stack_percent: AtomicU32,
     /// Nonzero asks the next process to make itself read-only with two filters of that many instructions,
     /// and to serve.
     pub filter_lengths: [AtomicU32; 2],
@@ -64,6 +66,8 @@ pub const DREW_ON_OTHER_THREAD: u32 = 128;
 pub const MET_CANARY: u32 = 256;
 /// It is over the lower limit, since it came back to the same state.
 pub const CAME_BACK: u32 = 512;
+/// A thread has less than its share of stack, since that would have been too much.
+pub const STACK_CAPPED: u32 = 1024;
 
 /// The choice of a mutant that ends any process which enters its function. The tool must see that.
 pub const CANARY: u32 = u32::MAX;

@@ -15,7 +15,10 @@ use super::guard_time;
 use super::layout::{
     ARGUMENT_BYTES, Header, MAGIC, MAILBOX_START, MAP_VARIABLE, TEST_PROCESS_TAKEN,
 };
-use crate::error::{At, Error};
+use crate::{
+    error::{At, Error},
+    stack::Stack,
+};
 
 pub(crate) struct SharedMap {
     map: MmapRaw,
@@ -35,6 +38,7 @@ pub(crate) struct Setup {
     pub counts_guards: bool,
     /// Decides the random bytes that a read-only run gets.
     pub seed: u32,
+    pub stack: Stack,
 }
 
 impl Setup {
@@ -46,6 +50,7 @@ impl Setup {
         observing: false,
         counts_guards: false,
         seed: 0,
+        stack: Stack::USUAL,
     };
 }
 
@@ -77,6 +82,7 @@ impl SharedMap {
         header.states.iter().chain([&header.looks]).for_each(|it| it.store(0, Relaxed));
         header.observing.store(setup.observing.into(), Relaxed);
         header.random.store(u64::from(setup.seed) << 32, Relaxed);
+        header.stack_percent.store(setup.stack.0, Relaxed);
         header.steps.store(0, Relaxed);
         header.guards.store(setup.counts_guards.into(), Relaxed);
         header.events.store(if has_runtime { 0 } else { TEST_PROCESS_TAKEN }, Relaxed);

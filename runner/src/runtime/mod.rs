@@ -16,12 +16,13 @@ use mutator::RUNTIME_CRATE;
 
 use crate::{
     error::{At, Error},
+    options,
     toolchain::Toolchain,
 };
 
 const EDITION: &str = "--edition=2018";
 /// The crate's root, and then its modules.
-const FILES: [(&str, &str); 12] = [
+const FILES: [(&str, &str); 14] = [
     ("root.rs", include_str!("root.rs")),
     ("attach.rs", include_str!("attach.rs")),
     ("cycle.rs", include_str!("cycle.rs")),
@@ -31,8 +32,10 @@ const FILES: [(&str, &str); 12] = [
     ("operands.rs", include_str!("operands.rs")),
     ("server.rs", include_str!("server.rs")),
     ("steering.rs", include_str!("steering.rs")),
+    ("threads.rs", include_str!("threads.rs")),
     ("trap.rs", include_str!("trap.rs")),
     ("unix.rs", include_str!("unix.rs")),
+    ("values.rs", include_str!("values.rs")),
     ("windows.rs", include_str!("windows.rs")),
 ];
 
@@ -102,12 +105,9 @@ fn compiler(
         &format!("-Cmetadata={}", digest(toolchain, state)),
     ]);
     // A sanitizer or a processor's features must be the same in every crate.
-    rustc.args(
-        toolchain
-            .flags
-            .iter()
-            .filter(|flag| flag.starts_with("-Zsanitizer") || flag.starts_with("-Ctarget-")),
-    );
+    let is_shared =
+        |flag: &String| flag.starts_with("-Zsanitizer") || flag.starts_with("-Ctarget-");
+    rustc.args(options::joined(&toolchain.flags).into_iter().filter(is_shared));
     rustc
 }
 

@@ -16,7 +16,10 @@ pub mod steering;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
+#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
+mod threads;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod trap;
+mod values;
 
-pub use {guards::*, operands::*};
+pub use {guards::*, operands::*, values::*};

@@ -16,12 +16,7 @@ pub use self::library_source::SEARCH_CRATE;
 use self::messages::{Message, Order, Outcome, Target};
 use crate::{
     additions::{self, Addition, Compiled},
-    build::{
-        Build,
-        recompile::Recompiler,
-        suite::{Test, Threads},
-        switched::Switched,
-    },
+    build::{Build, recompile::Recompiler, suite::Test, switched::Switched},
     error::Error,
     limits,
     record::{
@@ -85,6 +80,10 @@ impl<'j> SearchBuild<'j> {
 
     /// `None` for a mutant that only a build of its own can switch on.
     pub fn target(&self, key: MutantKey) -> Option<Target> {
+        // The search switches within one process.
+        if self.switched.is_value(key) {
+            return None;
+        }
         let switch = self.switched.boards[key.file].switch(key.index)?;
         let (watched, sign) = match &self.build.job().version.catalog.get(key).1.change {
             Change::Watched(Watch { site, sign, conclusive: true, .. }) => {
@@ -194,13 +193,7 @@ impl Searcher<'_, '_> {
         is_read_only: bool,
     ) -> Result<Reply, Error> {
         let name = TestName::function(&self.build.switched.suite.programs[program].label, path);
-        let test = Test {
-            name,
-            program,
-            filters: vec![path.to_owned()],
-            threads: Threads::One,
-            timeout: None,
-        };
+        let test = Test { filters: vec![path.to_owned()], ..Test::whole(name, program) };
         let mut bytes = Vec::new();
         order.put(&mut bytes);
         self.worker.map.post(&bytes);

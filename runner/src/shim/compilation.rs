@@ -8,6 +8,8 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
+use crate::options;
+
 /// Guards nest far deeper than the code that they stand in. Only the pages in use cost memory.
 pub(crate) const COMPILER_STACK: &str = "268435456";
 /// The starts of those that cargo sets. Others may be secrets, and are inherited anyway.
@@ -53,14 +55,11 @@ impl Compilation {
 
     /// Drops each `-C NAME=VALUE` with one of these names, be it one word or two.
     pub fn drop_settings(&mut self, names: &[&str]) {
-        let mut words = std::mem::take(&mut self.words).into_iter();
-        while let Some(word) = words.next() {
-            let word = if word == "-C" { word + &words.next().unwrap_or_default() } else { word };
+        self.words = options::joined(&self.words);
+        self.words.retain(|word| {
             let name = word.strip_prefix("-C").and_then(|it| it.split('=').next());
-            if !name.is_some_and(|it| names.contains(&it)) {
-                self.words.push(word);
-            }
-        }
+            !name.is_some_and(|it| names.contains(&it))
+        });
     }
 }
 

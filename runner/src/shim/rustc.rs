@@ -166,6 +166,10 @@ fn add_runtime(words: &mut Vec<OsString>, runtime: &Path) -> io::Result<()> {
     if let Some(folder) = value_of(words, "--out-dir") {
         offer_to_dependents(runtime, Path::new(folder))?;
     }
+    if value_of(words, "--crate-type").is_some_and(|it| it != "bin") {
+        // See the runtime's `symbol!`.
+        words.push("--cfg=__mutate_library".into());
+    }
     words.extend(extern_runtime(runtime));
     Ok(())
 }
