@@ -130,6 +130,9 @@ impl Phase {
             Stage::OptimisedBuild => ("Optimising", "", "a second build, to run tests sooner"),
             Stage::LeanBuild => ("Building", "", "the mutants that may hang, with no others"),
             Stage::Record => ("Recording", "test", "tests"),
+            Stage::Expand => {
+                ("Expanding", "crate or doctest", "crates and doctests, for their macros")
+            }
             Stage::Judge => ("Judging", "mutant", "mutants"),
             Stage::Rebuild => ("Rebuilding", "mutant", "mutants, one build each"),
             Stage::Prove => ("Proving", "", "survivors equivalent, where that can be done"),

@@ -24,6 +24,8 @@ pub enum Stage {
     LeanBuild,
     /// Running the tests with no mutant, to learn what each reaches.
     Record,
+    /// Expanding the macros of each crate and doctest with no mutant, to learn what each reaches.
+    Expand,
     /// Running the tests with each mutant switched on.
     Judge,
     /// Compiling and testing one plain edit at a time.

@@ -69,7 +69,7 @@ fn measure(directory: &Utf8Path, text: &str) -> io::Result<()> {
         path: directory.join("lib.rs"),
         kind: RootKind::Library,
         edition_2015: false,
-        compile_time: false,
+        compile_time: cargo_mutate_mutator::CompileTime::Never,
     }];
     std::fs::write(&roots[0].path, text)?;
     let (catalog, discovery) =

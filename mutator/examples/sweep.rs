@@ -94,7 +94,7 @@ fn root(path: Utf8PathBuf) -> CrateRoot {
         path,
         kind: RootKind::Library,
         edition_2015: !manifest.is_empty() && edition.is_none_or(|line| line.contains("2015")),
-        compile_time: false,
+        compile_time: cargo_mutate_mutator::CompileTime::Never,
     }
 }
 

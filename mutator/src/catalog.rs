@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 
 use crate::{
-    CrateRoot, Mutant, Options, Problem, RootKind, SourceFile, Span,
+    CompileTime, CrateRoot, Mutant, Options, Problem, RootKind, SourceFile, Span,
     attributes::DefaultSource,
     const_use,
     identity::digest,
@@ -176,14 +176,15 @@ impl<'a> Search<'a> {
     }
 
     fn mark_compile_time_files(&mut self, roots: &[CrateRoot]) {
-        let mut waiting: Vec<Utf8PathBuf> =
-            roots.iter().filter(|root| root.compile_time).map(|root| root.path.clone()).collect();
-        let mut unmarked: HashMap<Utf8PathBuf, &mut Findings> =
+        let mut waiting = Vec::from_iter(roots.iter().map(|it| (it.path.clone(), it.compile_time)));
+        let mut files: HashMap<Utf8PathBuf, &mut Findings> =
             self.found.iter_mut().map(|found| (found.file.path.clone(), found)).collect();
-        while let Some(path) = waiting.pop() {
-            if let Some(found) = unmarked.remove(&self.lookups.file(&path).unwrap_or(path)) {
-                found.file.compile_time = true;
-                waiting.extend(found.modules.iter().map(|module| module.file.clone()));
+        while let Some((path, when)) = waiting.pop() {
+            if let Some(found) = files.get_mut(&self.lookups.file(&path).unwrap_or(path))
+                && found.file.compile_time < when
+            {
+                found.file.compile_time = when;
+                waiting.extend(found.modules.iter().map(|module| (module.file.clone(), when)));
             }
         }
     }
@@ -194,13 +195,17 @@ impl<'a> Search<'a> {
             self.found.iter_mut().map(|f| std::mem::take(&mut f.const_use)).collect();
         let early = const_use::evaluated_early(&uses);
         for (at, Findings { file, .. }) in self.found.iter_mut().enumerate() {
-            let is_early = |unit: usize| file.compile_time || early.contains(&(at, unit));
+            if file.runs_in_builds() {
+                file.units.iter_mut().for_each(|unit| unit.value = None);
+            }
+            let is_in_scripts = file.compile_time == CompileTime::InBuildScripts;
+            let is_early = |unit: usize| is_in_scripts || early.contains(&(at, unit));
             file.ticks.retain(|tick| !is_early(tick.unit));
             for mutant in file.mutants.iter_mut().filter(|mutant| is_early(mutant.unit)) {
                 mutant.placement = Placement::Rebuild;
             }
             for (_, unit) in file.units.iter_mut().enumerate().filter(|(at, _)| is_early(*at)) {
-                (unit.entry, unit.value) = (None, None);
+                unit.entry = None;
             }
         }
     }

@@ -42,7 +42,7 @@ pub use features::Features;
 pub use inventory::{Checks, TestItem, TestKind};
 pub use model::Operator as Family;
 pub use mutant::{Change, Edit, Mutant, Sign, Skip, Watch};
-pub use options::{CrateRoot, Filters, Options, RootKind};
+pub use options::{CompileTime, CrateRoot, Filters, Options, RootKind};
 pub use outline::{Body, Code, Effect, Item, Name, example_at, examples_in, examples_of_source};
 pub use parse::on_large_stack;
 pub use paths::{real_path, with_slashes};

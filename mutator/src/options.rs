@@ -3,6 +3,7 @@
 use camino::Utf8PathBuf;
 use model::Operator;
 use regex::RegexSet;
+use serde::{Deserialize, Serialize};
 
 use crate::Skip;
 
@@ -14,8 +15,18 @@ pub struct CrateRoot {
     pub path: Utf8PathBuf,
     pub kind: RootKind,
     pub edition_2015: bool,
-    /// The compiler runs it: a proc-macro, a build script, or a dependency of one.
-    pub compile_time: bool,
+    pub compile_time: CompileTime,
+}
+
+/// Whether code runs during a build. Of several ways, the last counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum CompileTime {
+    #[default]
+    Never,
+    /// It is part of a proc-macro, or of a dependency of one.
+    InMacros,
+    /// The same for a build script.
+    InBuildScripts,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,7 +7,7 @@ use model::Operator;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Features, Item, Mutant, Skip, Span, TestItem,
+    CompileTime, Features, Item, Mutant, Skip, Span, TestItem,
     site::{Presence, Site, Tick},
 };
 
@@ -29,8 +29,7 @@ pub struct SourceFile {
     pub name: String,
     pub package: String,
     pub text: String,
-    /// The compiler runs this code: it is part of a proc-macro, a build script or their dependency.
-    pub compile_time: bool,
+    pub compile_time: CompileTime,
     pub mutants: Vec<Mutant>,
     pub units: Vec<Unit>,
     pub markers: Vec<Marker>,
@@ -114,6 +113,15 @@ impl SourceFile {
         crate::parse::file(&crate::parse::tokenize(&self.text, self.edition_2015).ok()?).ok()
     }
 
+    pub fn runs_in_builds(&self) -> bool {
+        self.compile_time != CompileTime::Never
+    }
+
+    /// The site that tells whether a test depends on a unit. `None` if a build may run the unit too.
+    pub fn entry_of(&self, unit: usize) -> Option<usize> {
+        if self.runs_in_builds() { None } else { self.units[unit].entry }
+    }
+
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)
     }
@@ -188,7 +196,7 @@ pub struct Unit {
     /// The function's block with its braces, or the constant's expression.
     pub body: Span,
     /// The site that reports a call. Constants, and functions that the compiler calls, have none.
-    pub entry: Option<usize>,
+    pub(crate) entry: Option<usize>,
     /// A macro decides where it is compiled, and how often.
     pub is_macro: bool,
     /// Other crates can expand that macro.
@@ -234,6 +242,8 @@ pub(crate) struct Function {
     /// Its body is no `$block` of a macro.
     pub has_braces: bool,
     pub is_async: bool,
+    /// The compiler calls it to expand a proc-macro.
+    pub is_proc_macro: bool,
     pub const_keyword: Option<Span>,
     /// The `(always)` of its `#[inline(always)]`.
     pub always_inlined: Option<Span>,

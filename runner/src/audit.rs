@@ -250,9 +250,8 @@ fn has_own_panic(catalog: &Catalog, output: &str) -> bool {
         let text = file.text_of_line(line).unwrap_or_default();
         let is_misplaced = message.starts_with("assertion") && !text.contains("assert");
         is_misplaced
-            || !file
-                .units
-                .iter()
-                .any(|unit| (unit.entry.is_some() || unit.is_macro) && holds_line(unit))
+            || !file.units.iter().enumerate().any(|(at, unit)| {
+                (file.entry_of(at).is_some() || unit.is_macro) && holds_line(unit)
+            })
     })
 }

@@ -18,6 +18,7 @@ mod cargo;
 mod codegen;
 pub mod confirmation;
 mod error;
+mod expansion;
 mod fingerprint;
 mod job;
 mod judge;

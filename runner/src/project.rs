@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{Dependency, DependencyKind, Edition, MetadataCommand, Package, Target};
-use mutator::{CrateRoot, RootKind, real_path, with_slashes};
+use mutator::{CompileTime, CrateRoot, RootKind, real_path, with_slashes};
 
 use crate::error::{At, Error};
 
@@ -157,7 +157,10 @@ impl Project {
     }
 
     pub fn crate_roots(&self) -> Vec<CrateRoot> {
-        let compile_time = self.run_by_the_compiler();
+        let of_scripts = self.members.iter().flat_map(|it| self.used_by(it, DependencyKind::Build));
+        let in_scripts = self.with_dependencies(of_scripts.collect());
+        let macros = self.members.iter().filter(|it| it.targets.iter().any(Target::is_proc_macro));
+        let in_macros = self.with_dependencies(macros.map(|it| it.name.as_str()).collect());
         let mut roots = Vec::new();
         for package in &self.members {
             for target in &package.targets {
@@ -178,9 +181,16 @@ impl Project {
                     package_dir: folder(package).to_owned(),
                     path: target.src_path.clone(),
                     edition_2015: target.edition == Edition::E2015,
-                    compile_time: kind == RootKind::BuildScript
-                        || (kind == RootKind::Library
-                            && compile_time.contains(package.name.as_str())),
+                    compile_time: match (&kind, package.name.as_str()) {
+                        (RootKind::BuildScript, _) => CompileTime::InBuildScripts,
+                        (RootKind::Library, name) if in_scripts.contains(name) => {
+                            CompileTime::InBuildScripts
+                        }
+                        (RootKind::Library, name) if in_macros.contains(name) => {
+                            CompileTime::InMacros
+                        }
+                        _ => CompileTime::Never,
+                    },
                     kind,
                 });
             }
@@ -235,26 +245,20 @@ impl Project {
         found
     }
 
-    /// Proc-macros, build dependencies, and the members that those depend on.
-    fn run_by_the_compiler(&self) -> BTreeSet<&str> {
-        let dependencies = |package: &'_ Package, kind| -> Vec<&str> {
-            // By name alone, since `[patch]` can put a member in place of any source.
-            let named = package.dependencies.iter().filter(|d| d.kind == kind);
-            named.filter_map(|d| self.member(&d.name)).map(|member| member.name.as_str()).collect()
-        };
-        let mut waiting = Vec::new();
-        for package in &self.members {
-            waiting.extend(dependencies(package, DependencyKind::Build));
-            if package.targets.iter().any(Target::is_proc_macro) {
-                waiting.push(package.name.as_str());
-            }
-        }
+    /// By name alone, since `[patch]` can put a member in place of any source.
+    fn used_by(&self, package: &Package, kind: DependencyKind) -> Vec<&str> {
+        let named = package.dependencies.iter().filter(|d| d.kind == kind);
+        named.filter_map(|d| self.member(&d.name)).map(|member| member.name.as_str()).collect()
+    }
+
+    /// These members, and those that their own code depends on.
+    fn with_dependencies<'p>(&'p self, mut waiting: Vec<&'p str>) -> BTreeSet<&'p str> {
         let mut found = BTreeSet::new();
         while let Some(name) = waiting.pop() {
             if let Some(package) = self.member(name)
                 && found.insert(name)
             {
-                waiting.extend(dependencies(package, DependencyKind::Normal));
+                waiting.extend(self.used_by(package, DependencyKind::Normal));
             }
         }
         found

@@ -100,7 +100,9 @@ fn without_mutants(inputs: &Inputs, judged: &Judged, edits: &Edits) -> Vec<Unjud
     let seen = HashSet::<(usize, usize)>::from_iter(with_mutants.chain(entered));
     let mut all = Vec::new();
     for (at, file) in allowed.files.iter().map(|at| (*at, &catalog.files[*at])) {
-        for (nth, unit) in file.units.iter().enumerate().filter(|(_, it)| it.entry.is_some()) {
+        for (nth, unit) in
+            file.units.iter().enumerate().filter(|(nth, _)| file.entry_of(*nth).is_some())
+        {
             let is_empty = file.text[unit.body.clone()].trim_matches(['{', '}']).trim().is_empty();
             if !is_empty
                 && !seen.contains(&(at, nth))

@@ -10,6 +10,8 @@ mod builds;
 mod cache;
 mod case;
 mod choices;
+#[cfg(target_os = "linux")]
+mod compile_time;
 mod departures;
 #[cfg(target_os = "linux")]
 mod faults;
@@ -41,6 +43,5 @@ mod sources;
 #[cfg(target_os = "linux")]
 mod surroundings;
 #[cfg(target_os = "linux")]
-mod values;
 mod variants;
 mod workspaces;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use model::Operator;
 
 use super::{splice::Layout, writer::choice};
-use crate::{SourceFile, Span, mutant::Placement, site::Shape, source::Returns};
+use crate::{CompileTime, SourceFile, Span, mutant::Placement, site::Shape, source::Returns};
 
 /// How much copied text one function can take, beside what its body mutants add.
 pub(super) const MAX_COPIED_BYTES: usize = 400_000;
@@ -116,7 +116,17 @@ impl<'a> Switchboard<'a> {
         }
     }
 
+    /// `None` unless it is enough to turn the mutant on while the tests run.
     pub fn switch(&self, index: usize) -> Option<Switch> {
+        if self.file.runs_in_builds() { None } else { self.any_switch(index) }
+    }
+
+    /// For a mutant that also has to be on while the compiler expands macros.
+    pub fn switch_in_macros(&self, index: usize) -> Option<Switch> {
+        if self.file.compile_time == CompileTime::InMacros { self.any_switch(index) } else { None }
+    }
+
+    fn any_switch(&self, index: usize) -> Option<Switch> {
         let mutant = &self.file.mutants[index];
         let (site, reach) = match (&self.forms[index], mutant.placement) {
             (Form::Guard, Placement::Guard { slot, .. }) => (slot, slot),

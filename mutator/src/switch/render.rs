@@ -135,6 +135,12 @@ impl Writer<'_> {
                     self.out.insert(unit.body.start, Layer::Unit, vec![own("{")]);
                     self.out.wrap(&unit.body, Layer::Unit, Vec::new(), vec![own("}")]);
                 }
+                if function.is_proc_macro && function.has_braces && entry.is_some() {
+                    let opening =
+                        format!("{}::expansion(|| -> ::proc_macro::TokenStream {{", self.runtime);
+                    self.out.insert(function.inside.start, Layer::Unit, vec![own(&opening)]);
+                    self.out.insert(function.inside.end, Layer::Unit, vec![own("})")]);
+                }
                 self.out.insert(function.inside.start, Layer::Unit, marks);
                 if let Some((site, copies)) = entry {
                     self.entry(at, function, site, copies);

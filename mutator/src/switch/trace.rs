@@ -22,7 +22,9 @@ impl Switchboard<'_> {
     pub fn traced(&self, start: &str) -> String {
         let mut out = Splices::default();
         for (at, unit) in self.file.units.iter().enumerate().filter(|(at, _)| self.is_marked(*at)) {
-            let (Some(function), Some(_)) = (&unit.function, unit.entry) else { continue };
+            let (Some(function), Some(_)) = (&unit.function, self.file.entry_of(at)) else {
+                continue;
+            };
             if let Some(keyword) = &function.const_keyword {
                 out.replace(keyword.clone(), Vec::new());
             }
@@ -45,7 +47,7 @@ impl Switchboard<'_> {
 
     pub fn visibility(&self, unit: usize) -> Visibility {
         let it = &self.file.units[unit];
-        let is_traced = it.entry.is_some() && self.is_marked(unit);
+        let is_traced = self.file.entry_of(unit).is_some() && self.is_marked(unit);
         let is_compiled_by_callers = it.is_exported || it.has_inline_const;
         match &it.function {
             None => Visibility::Anywhere,

@@ -67,6 +67,9 @@ impl Walker<'_, '_> {
             inside: if has_braces { opening..body.end - 1 } else { body.clone() },
             has_braces,
             is_async: signature.asyncness.is_some(),
+            is_proc_macro: ["proc_macro", "proc_macro_attribute", "proc_macro_derive"]
+                .iter()
+                .any(|name| attributes::has(attrs, name)),
             const_keyword: signature.constness.as_ref().map(span_of),
             always_inlined: attributes::inline_argument(attrs)
                 .filter(|span| self.text.get(span.clone()) == Some("(always)")),

@@ -32,7 +32,10 @@ fn a_const_fn_is_kept_where_the_compiler_may_call_it() {
             ("lib.rs", FUNCTIONS.replace("const fn c", "mod user; const fn c").as_str()),
             ("user.rs", user),
         ]);
-        let kept = found.files[0].units.iter().filter(|unit| unit.entry.is_none());
+        let file = &found.files[0];
+        let kept = (0..file.units.len())
+            .filter(|at| file.entry_of(*at).is_none())
+            .map(|at| &file.units[at]);
         assert_eq!(Vec::from_iter(kept.map(|unit| unit.name.as_str())), *expected, "{user}");
     }
 }
@@ -43,7 +46,7 @@ fn a_kept_function_gains_no_call_to_the_runtime() {
         file_of(Operator::Comparison, "const X: u8 = f(); const fn f() { loop { a == b; } }");
     let mut board = Switchboard::new(&file, 0, true);
     assert_eq!(forms(&file, &board), [Form::Probe]);
-    assert!(file.units[1].entry.is_none());
+    assert!(file.entry_of(1).is_none());
     let text = board.render();
     assert!(text.contains("const fn f") && !text.contains("__mutate"), "{text}");
 }
@@ -65,15 +68,21 @@ fn any_other_loses_its_keyword_until_it_is_restored() {
 }
 
 #[test]
-fn all_of_a_compile_time_crate_is_rebuilt() {
+fn all_that_a_build_script_uses_is_rebuilt() {
     let code = "fn f() { a }";
     let project = Project::new(&[("lib.rs", "mod a;"), ("a.rs", code), ("other.rs", code)]);
     let other = CrateRoot { path: project.dir.join("other.rs"), ..project.library() };
-    let found = project.discover(&[CrateRoot { compile_time: true, ..project.library() }, other]);
+    let found = project.discover(&[
+        CrateRoot {
+            compile_time: cargo_mutate_mutator::CompileTime::InBuildScripts,
+            ..project.library()
+        },
+        other,
+    ]);
     let facts = found
         .files
         .iter()
-        .map(|file| (file.compile_time, forms(file, &Switchboard::new(file, 0, true))));
+        .map(|file| (file.runs_in_builds(), forms(file, &Switchboard::new(file, 0, true))));
     assert_eq!(
         Vec::from_iter(facts),
         [(true, vec![Form::Probe]), (true, vec![]), (false, vec![Form::Copy])]

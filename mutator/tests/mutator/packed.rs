@@ -83,7 +83,13 @@ fn other_crates_or_options_void_it() {
     assert!(holds(project.library(), &Options::default()));
     assert!(!holds(project.library(), &one_family));
     assert!(!holds(project.root("lib.rs", RootKind::Test), &Options::default()));
-    assert!(!holds(CrateRoot { compile_time: true, ..project.library() }, &Options::default()));
+    assert!(!holds(
+        CrateRoot {
+            compile_time: cargo_mutate_mutator::CompileTime::InMacros,
+            ..project.library()
+        },
+        &Options::default()
+    ));
 }
 
 #[test]

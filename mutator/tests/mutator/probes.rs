@@ -78,7 +78,7 @@ fn the_step_that_ends_a_constants_loop_gets_no_mutant() {
 fn a_constant_in_a_doc_example_keeps_what_it_calls_const() {
     let is_kept = |example: &str| {
         let file = file(&format!("/// ```\n{example}\n/// ```\nconst fn f() {{}}"));
-        file.units[0].entry.is_none()
+        file.entry_of(0).is_none()
     };
     assert!(is_kept("/// const A: u8 = f();"));
     assert!(is_kept("/// # pub static A: u8 =\n///     f();"));

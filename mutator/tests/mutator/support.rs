@@ -33,7 +33,7 @@ impl Project {
             path: self.dir.join(name),
             kind,
             edition_2015: false,
-            compile_time: false,
+            compile_time: cargo_mutate_mutator::CompileTime::Never,
         }
     }
 

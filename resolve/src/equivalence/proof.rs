@@ -44,7 +44,7 @@ impl Candidates {
         );
         let files = BTreeSet::from_iter(mutants.iter().map(|key| key.file));
         let files = files.into_iter().filter(|at| {
-            !catalog.files[*at].compile_time && !two_faced.contains(&catalog.files[*at].root)
+            !catalog.files[*at].runs_in_builds() && !two_faced.contains(&catalog.files[*at].root)
         });
         let subjects = |file: usize| {
             originals(&catalog.files[file]).into_iter().map(move |original| {

@@ -10,7 +10,7 @@ use camino::Utf8Path;
 use model::TestName;
 
 use crate::{
-    cargo::transcript::{announced_counts, doc_test_name},
+    cargo::transcript::{announced_counts, doc_test_name, failures_with_output},
     error::{At, Error},
     shim::capture::{self, Capture},
 };
@@ -40,9 +40,7 @@ pub(super) fn read(package: &str, folder: &Utf8Path) -> Result<Option<Doctests>,
     let captures = capture::read_all(folder.as_ref()).at(folder)?;
     let tokens: HashSet<&str> = captures.iter().map(|capture| capture.token.as_str()).collect();
     let (mut names, mut broken) = (HashMap::new(), Vec::new());
-    for (name, said) in
-        transcript.split("\n---- ").filter_map(|part| part.split_once(" stdout ----\n"))
-    {
+    for (name, said) in failures_with_output(&transcript) {
         match said.lines().find(|line| tokens.contains(line)) {
             Some(token) => names.extend([(token, name)]),
             None => broken.push(doc_test_name(name)),

@@ -87,7 +87,7 @@ impl<'r, 'j> Recompiler<'r, 'j> {
         compilation.words = without(&compilation.words, &["--emit", "--out-dir"]);
         compilation.words.extend([format!("-Cincremental={kept}"), "-o".into(), path.to_string()]);
         compilation.words.extend_from_slice(options);
-        Ok(self.run(info, compilation)?.map(|()| path))
+        Ok(self.run(compilation)?.map(|()| path))
     }
 
     /// Gives the errors that compiling it would. That takes a fraction of the time.
@@ -96,13 +96,13 @@ impl<'r, 'j> Recompiler<'r, 'j> {
         root: &Utf8Path,
         options: &[String],
     ) -> Result<Vec<Diagnostic>, Error> {
-        let (info, mut compilation) = self.compilation(root, true)?;
+        let (_, mut compilation) = self.compilation(root, true)?;
         let folder = self.cargo.sandbox.temporary().new_folder()?;
         compilation.drop_settings(&["incremental"]);
         compilation.words = without(&compilation.words, &["--emit", "--out-dir"]);
         compilation.words.extend(["--emit=metadata".into(), format!("--out-dir={folder}")]);
         compilation.words.extend_from_slice(options);
-        Ok(self.run(info, compilation)?.err().unwrap_or_default())
+        Ok(self.run(compilation)?.err().unwrap_or_default())
     }
 
     /// LLVM's code for the functions that the crate exports by name, and for all that they use.
@@ -148,7 +148,7 @@ impl<'r, 'j> Recompiler<'r, 'j> {
         let words =
             ["--crate-type=cdylib", "--emit=llvm-ir", "-Ccodegen-units=1", "-o", path.as_str()];
         compilation.words.extend(words.into_iter().chain(level).map(Into::into));
-        let code = match self.run(info, compilation)? {
+        let code = match self.run(compilation)? {
             Ok(()) => Ok(String::from_utf8_lossy(&fs::read(&path).at(&path)?).into_owned()),
             Err(errors) => Err(errors),
         };
@@ -170,9 +170,7 @@ impl<'r, 'j> Recompiler<'r, 'j> {
         };
         let info =
             compiled.iter().filter(is_of_it).min_by_key(|it| it.artifact.profile.test != is_test);
-        let found = info.and_then(|info| {
-            Some((info, Compilation::read(self.switched.compilations().as_ref(), &info.name)?))
-        });
+        let found = info.and_then(|info| Some((info, self.switched.compilation_of(info)?)));
         found.ok_or_else(|| {
             Error::SelfCheck(format!(
                 "it was not noted how {root} is compiled. Try `cargo mutate clean`"
@@ -182,7 +180,6 @@ impl<'r, 'j> Recompiler<'r, 'j> {
 
     fn run(
         &self,
-        info: &DepInfo,
         Compilation { words, variables, directory }: Compilation,
     ) -> Result<Result<(), Vec<Diagnostic>>, Error> {
         let (sandbox, tree) = (self.cargo.sandbox, &self.switched.tree);
@@ -190,15 +187,7 @@ impl<'r, 'j> Recompiler<'r, 'j> {
         let arguments = folder.join("arguments");
         fs::write(&arguments, without(&words, &["--json"]).join("\n")).at(&arguments)?;
         let mut rustc = Command::new(&self.cargo.job.version.toolchain.rustc);
-        let read = info.variables.iter().filter_map(|it| it.split_once('='));
-        let of_scripts =
-            self.switched.built.scripts_of(&info.artifact.package_id).flat_map(|it| it.env.clone());
-        rustc
-            .current_dir(directory)
-            .arg(format!("@{arguments}"))
-            .envs(read)
-            .envs(of_scripts)
-            .envs(variables);
+        rustc.current_dir(directory).arg(format!("@{arguments}")).envs(variables);
         set_temporary(&mut rustc, &folder).env("RUST_MIN_STACK", COMPILER_STACK);
         let said = folder.join("said");
         let request = Request { stderr: Some(&said), ..Request::new(&rustc, tree, Purpose::Build) };

@@ -84,6 +84,11 @@ pub(crate) enum Threads {
     AsCargoHasIt,
 }
 
+/// The one name for them all, since they are known only by their number.
+pub(crate) fn compile_fail_doctests(package: &str) -> TestName {
+    TestName::program(format!("the `compile_fail` doctests of {package}"))
+}
+
 impl Suite {
     /// The position of the program with this label, if it has the standard harness.
     pub fn harness_at(&self, label: &str) -> Option<usize> {

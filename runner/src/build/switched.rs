@@ -7,8 +7,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use camino::{Utf8Path, Utf8PathBuf};
-use mutator::{Catalog, Form, MutantKey, SourceFile, Switchboard};
+use camino::Utf8Path;
+use mutator::{Catalog, CompileTime, Form, MutantKey, SourceFile, Switchboard};
 use rayon::prelude::*;
 use sandbox::{Daemons, Tree, files::write_atomically, locked};
 
@@ -34,6 +34,7 @@ use crate::{
     settings::TestTool,
     shim::{
         capture::{ERRORS, TRANSCRIPT},
+        compilation::Compilation,
         orders::{Orders, SwitchOrders},
         role::Role,
     },
@@ -83,9 +84,15 @@ impl Switched<'_> {
         }
     }
 
-    /// The folder in which the compiler's wrapper has noted each [`Compilation`](crate::shim::compilation::Compilation).
-    pub fn compilations(&self) -> Utf8PathBuf {
-        self.tree.own_output.join(COMPILATIONS)
+    /// As the compiler's wrapper has noted it, with the variables that the crate is known to read.
+    pub fn compilation_of(&self, info: &DepInfo) -> Option<Compilation> {
+        let noted =
+            Compilation::read(self.tree.own_output.join(COMPILATIONS).as_ref(), &info.name)?;
+        let read = info.variables.iter().filter_map(|it| it.split_once('='));
+        let of_scripts =
+            self.built.scripts_of(&info.artifact.package_id).flat_map(|it| it.env.clone());
+        let variables = read.map(|(name, value)| (name.into(), value.into())).chain(of_scripts);
+        Some(Compilation { variables: variables.chain(noted.variables).collect(), ..noted })
     }
 
     /// Whether the mutant is chosen when a program starts. Each of that program's tests reaches its site.
@@ -97,7 +104,7 @@ impl Switched<'_> {
     /// function's entry. `None` if no site tells.
     pub fn reach_of(&self, catalog: &Catalog, key: MutantKey) -> Option<usize> {
         let ((file, mutant), board) = (catalog.get(key), &self.boards[key.file]);
-        let entry = if board.is_marked(mutant.unit) { file.units[mutant.unit].entry } else { None };
+        let entry = if board.is_marked(mutant.unit) { file.entry_of(mutant.unit) } else { None };
         let entry = entry.map(|entry| self.first_sites[key.file] + entry);
         board.switch(key.index).map(|switch| switch.reach).or(entry)
     }
@@ -270,14 +277,22 @@ fn switchboards<'j>(
     } else {
         Hints::recall(&job.cache, job.version.catalog, &job.snapshot)
     };
+    let files = &job.version.catalog.files;
+    let is_switched = |at: usize| wanted.contains(&at) || hints.switched.contains(&files[at].name);
+    let is_in_macros = |at: usize| files[at].compile_time == CompileTime::InMacros;
+    // The runtime is compiled for the tests' machine, and macros run on this one.
+    let switches_macros = !job.version.toolchain.is_cross
+        && (0..files.len()).any(|at| is_in_macros(at) && is_switched(at));
     let board = |(at, file): (usize, &'j SourceFile)| {
-        let is_switched = wanted.contains(&at) || hints.switched.contains(&file.name);
-        let mut board = Switchboard::new(file, first_sites[at], is_switched);
+        if is_in_macros(at) && !switches_macros {
+            return Switchboard::survey(file);
+        }
+        let mut board = Switchboard::new(file, first_sites[at], is_switched(at));
         if !job.version.toolchain.can_switch_values() {
             board.restore_values(|_| true);
         }
         hints.apply(file, &mut board);
         board
     };
-    job.version.catalog.files.iter().enumerate().map(board).collect()
+    files.iter().enumerate().map(board).collect()
 }

@@ -21,6 +21,7 @@ use crate::{
 
 /// An eighth of what a thread usually gets, since optimised frames are smaller.
 const SMALL_STACK: (&str, &str) = ("RUST_MIN_STACK", "262144");
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 /// What it takes one processor to optimise a dependency, roughly.
 const ONE_DEPENDENCY: Duration = Duration::from_millis(1500);
 
@@ -98,6 +99,11 @@ pub(crate) fn build(
         settings.extend(["opt-level=1", "lto='off'"]);
         variables.push((SMALL_STACK.0.to_owned(), SMALL_STACK.1.to_owned()));
         orders.drops_debug_information = false;
+        if job.version.toolchain.triple.contains("-linux-gnu") {
+            orders.has_fixed_addresses = true;
+            // Cargo's own folders are searched in vain at each start. A test that needs them fails here.
+            variables.push((LIBRARY_PATH.into(), std::env::var(LIBRARY_PATH).unwrap_or_default()));
+        }
     }
     let mut command = cargo.test_command(&tree, &orders);
     for setting in settings {

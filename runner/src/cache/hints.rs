@@ -99,8 +99,8 @@ fn declarations(cache: &Cache, catalog: &Catalog, snapshot: &Snapshot) -> Digest
     let macros = HashSet::<Name>::from_iter(macros.map(Name::word));
     let of_file = |file: &SourceFile| {
         // The compiler may run a function that has no entry.
-        let called = file.units.iter().filter(|it| it.entry.is_none());
-        let evaluated = HashSet::<usize>::from_iter(called.map(|it| it.body.start));
+        let called = (0..file.units.len()).filter(|at| file.entry_of(*at).is_none());
+        let evaluated = HashSet::<usize>::from_iter(called.map(|at| file.units[at].body.start));
         let of_item = |item: &mutator::Item| match &item.body {
             Some(body) if macros.iter().any(|name| body.code.has(*name)) => item.whole_digest(),
             Some(body) if body.is_self_contained && item.is_test() => 0,

@@ -107,9 +107,11 @@ impl<'j> Cargo<'j> {
             ends_long_evaluation: !files.iter().any(|it| it.text.contains(LONG_EVALUATION)),
             drops_debug_information: !self.wants_debug_information() && seed::is_of_the_user(tree),
             runtime: None,
+            has_fixed_addresses: false,
             only_tests: None,
             only_packages: None,
             warnings: Vec::new(),
+            doctest_notes: None,
             switch: None,
         }
     }

@@ -12,6 +12,11 @@ pub(crate) fn last_started(output: &str) -> Option<&str> {
     output.lines().rev().find_map(|line| name_in(line.split_once(" ... ")?.0))
 }
 
+/// The name of each test that has failed, with what it printed.
+pub(crate) fn failures_with_output(output: &str) -> impl Iterator<Item = (&str, &str)> {
+    output.split("\n---- ").filter_map(|part| part.split_once(" stdout ----\n"))
+}
+
 /// From the standard library's `thread 'NAME' (7) has overflowed its stack`.
 pub(crate) fn overflowed_thread(output: &str) -> Option<&str> {
     let line = output.lines().find(|line| line.ends_with(" has overflowed its stack"))?;

@@ -165,7 +165,9 @@ fn item_of(job: &Job, key: MutantKey) -> ItemKey {
 fn observed_items(job: &Job, build: &Switched) -> HashSet<ItemKey> {
     let mut observed = HashSet::new();
     for (at, file) in job.version.catalog.files.iter().enumerate() {
-        for (nth, unit) in file.units.iter().enumerate().filter(|(_, it)| it.entry.is_some()) {
+        for (nth, unit) in
+            file.units.iter().enumerate().filter(|(at, _)| file.entry_of(*at).is_some())
+        {
             let item = file.item_at(unit.body.start);
             let body = file.outline[item].body.as_ref();
             if build.boards[at].is_marked(nth)
@@ -192,15 +194,15 @@ impl Maker<'_> {
     }
 
     fn functions(&self, file: usize) -> Vec<Digest> {
-        let (graph, units) = (&self.sources.graph, &self.job.version.catalog.files[file].units);
+        let (graph, source) = (&self.sources.graph, &self.job.version.catalog.files[file]);
         let of = |(at, unit): (usize, &mutator::Unit)| {
-            if unit.entry.is_none() {
+            if source.entry_of(at).is_none() {
                 return 0;
             }
             let reached = graph.reached(&self.nodes_of((file, at), |_| true), Bodies::OnlyGiven);
             digest(&[&unit.name, &graph.digest_of(&reached).to_string()])
         };
-        units.par_iter().enumerate().map(of).collect()
+        source.units.par_iter().enumerate().map(of).collect()
     }
 
     /// By node, the items with a mutant whose uses no run reports.

@@ -115,7 +115,7 @@ impl Reader<'_> {
             _ if target.is_custom_build() => Role::BuildScript,
             _ if target.is_bin() => Role::Program,
             _ if target.is_example() => Role::Example,
-            _ if root.is_some_and(|at| catalog.files[at].compile_time) => Role::Macros,
+            _ if root.is_some_and(|at| catalog.files[at].runs_in_builds()) => Role::Macros,
             _ => Role::Library,
         };
         let files = info.files.iter().filter_map(|it| self.places.get(&**it).copied());

@@ -18,7 +18,7 @@ use crate::{
     record::{
         Recording,
         recorded::Recorded,
-        worker::{Order, Worker},
+        worker::{Binary, Order, Worker},
     },
     runtime::map::Setup,
     wording,
@@ -86,8 +86,8 @@ fn failure(
         Limits { net_timeout: Some(net), ..limits::for_test(WHOLE_TO_NET * net, test.peak_memory) };
     let mut run = |mutant| {
         let setup = Setup { mutant, counts_guards: true, ..Setup::PLAIN };
-        let (tests, doubts_failure, is_of_variant) = (&[&test.test], false, true);
-        let order = Order { tests, setup, limits, permit, doubts_failure, is_of_variant };
+        let (tests, doubts_failure, binary) = (&[&test.test], false, Binary::Variant);
+        let order = Order { tests, setup, limits, permit, doubts_failure, binary };
         worker.run(order, test.access.as_ref())
     };
     if run(None)?.failure.is_some() {

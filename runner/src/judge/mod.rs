@@ -2,6 +2,7 @@
 //! with every mutant in it cannot vouch for gets a build of its own.
 
 mod evidence;
+mod expanded;
 mod forecast;
 mod lean;
 mod log;

@@ -21,7 +21,7 @@ use crate::{
     record::{
         Recording,
         recorded::Recorded,
-        worker::{Ended, Order, Worker},
+        worker::{Binary, Ended, Order, Worker},
     },
     runtime::map::Setup,
     session::Event,
@@ -82,7 +82,7 @@ pub(super) fn pass(
         limits: limits::for_test(timeout, tests.iter().map(|it| it.peak_memory).max().unwrap_or(0)),
         permit,
         doubts_failure: false,
-        is_of_variant: true,
+        binary: Binary::Variant,
     };
     let ended = worker.run(order, tests[0].access.as_ref())?;
     // What a run leaves in another copy cannot be compared with the record.

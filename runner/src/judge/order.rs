@@ -10,6 +10,9 @@ use sandbox::locked;
 
 use crate::policy::runs::TestId;
 
+/// A mutant that passes so many tests mostly passes them all.
+const LIKELY_KILLERS: usize = 5;
+
 /// A file of the catalog, and a unit in it.
 pub(super) type Function = (usize, usize);
 
@@ -83,23 +86,46 @@ impl KillRates {
     }
 
     /// `last_killer` comes first. Tests of about the same worth stay with those that they can
-    /// share a process with.
+    /// share a process with, and after the first few, all do.
     pub fn order(
         &self,
         function: Function,
         last_killer: Option<TestId>,
-        mut tests: Vec<Candidate>,
+        tests: Vec<Candidate>,
     ) -> Vec<TestId> {
         let rates = locked(&self.0);
-        tests.sort_by_cached_key(|&Candidate { test, cost, batch, is_group, promise }| {
+        let with_rank = |Candidate { test, cost, batch, is_group, promise }| {
             let rate = |place| rates.get(&(test, place)).copied().unwrap_or_default();
             let anywhere = rate(None).chance(0.3).clamp(0.1, 0.5);
             let chance = promise * rate(Some(function)).chance(anywhere);
             let worth = (cost.as_secs_f64() / chance).log2() as i32;
-            (Some(test) != last_killer, is_group, worth, batch)
-        });
-        tests.into_iter().map(|candidate| candidate.test).collect()
+            ((Some(test) != last_killer, is_group, worth), batch, test)
+        };
+        let mut tests = Vec::from_iter(tests.into_iter().map(with_rank));
+        drop(rates);
+        tests.sort_by_key(|&(rank, batch, _)| (rank, batch));
+        if let Some(rest) = tests.get_mut(LIKELY_KILLERS..) {
+            let mut of_batches = HashMap::new();
+            for (rank, batch, _) in rest.iter_mut().filter(|(_, batch, _)| batch.is_some()) {
+                *rank = *of_batches.entry(*batch).or_insert(*rank);
+            }
+            rest.sort_by_key(|&(rank, batch, _)| (rank, batch));
+        }
+        tests.into_iter().map(|(.., test)| test).collect()
     }
+}
+
+#[test]
+fn the_unlikely_killers_share_as_few_processes_as_they_can() {
+    let candidate = |test: usize| Candidate {
+        test: TestId(test),
+        cost: Duration::from_secs(1 << test),
+        batch: Some(test % 2),
+        is_group: false,
+        promise: 1.0,
+    };
+    let order = KillRates::default().order((0, 0), None, (0..10).map(candidate).collect());
+    assert_eq!(order, [0, 1, 2, 3, 4, 5, 7, 9, 6, 8].map(TestId));
 }
 
 #[test]

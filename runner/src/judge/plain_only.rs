@@ -44,6 +44,13 @@ impl<'r, 'j> PlainOnly<'r, 'j> {
         PlainOnly { recording, failing }
     }
 
+    /// Apart from the doctests that must not compile.
+    pub fn is_empty(&self) -> bool {
+        let uses_leftovers =
+            self.recording.coverage.iter().any(|it| !it.using_leftovers.is_empty());
+        self.failing.is_empty() && !uses_leftovers
+    }
+
     /// Whether the verdict has to wait for these tests.
     pub fn may_notice(&self, key: MutantKey, verdict: &Verdict) -> bool {
         let is_open =

@@ -1,11 +1,15 @@
-//! The verdicts that need a rebuild: from the journal if one still holds, or else from a new build.
+//! The verdicts that need the compiler: from the journal if one still holds, or else from a new build.
 
-use std::collections::HashMap;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Mutex,
+};
 
 use model::{Digest, Status, Verdict};
 use mutator::MutantKey;
+use sandbox::locked;
 
-use super::switched::Judge;
+use super::{expanded, switched::Judge};
 use crate::{
     cache::journal::Evidence,
     error::Error,
@@ -30,30 +34,34 @@ pub(super) fn judge(
         }
     }
     let judge = Judge::of(recording);
-    let orders =
-        Vec::from_iter(waiting.iter().map(|at| (mutants[*at], suspects.get(&mutants[*at]))));
-    let judged = rebuilder.judge(
-        (health, withheld),
-        &orders,
-        &|nth, Rebuilt { verdict, basis, is_alone, is_as_suspected }| {
-            let (key, suspect) = orders[nth];
-            journal.heed(health)?;
-            match suspect.zip(judge.as_ref()) {
-                _ if matches!(verdict.status, Status::Flaky | Status::Pending) => {}
-                // The run among guards has shown which functions the test goes through.
-                Some((suspect, judge)) if is_as_suspected => {
-                    judge.keep_kill(key, &verdict, suspect.test, suspect.detours.clone())?
-                }
-                _ => {
-                    let basis = basis_of(recording, key, &verdict, is_alone);
-                    journal
-                        .add(key, Evidence::Rebuilt { verdict: verdict.clone(), is_alone, basis })?
-                }
+    let decided = Mutex::new(HashSet::new());
+    let keep = |at: usize, Rebuilt { verdict, basis, is_alone, is_as_suspected }| {
+        let key = mutants[at];
+        journal.heed(health)?;
+        match suspects.get(&key).zip(judge.as_ref()) {
+            _ if matches!(verdict.status, Status::Flaky | Status::Pending) => {}
+            // The run among guards has shown which functions the test goes through.
+            Some((suspect, judge)) if is_as_suspected => {
+                judge.keep_kill(key, &verdict, suspect.test, suspect.detours.clone())?
             }
-            decide(waiting[nth], verdict, basis);
-            Ok(())
-        },
-    );
+            _ => {
+                let basis = basis_of(recording, key, &verdict, is_alone);
+                journal.add(key, Evidence::Rebuilt { verdict: verdict.clone(), is_alone, basis })?
+            }
+        }
+        locked(&decided).insert(at);
+        decide(at, verdict, basis);
+        Ok(())
+    };
+    let keys = Vec::from_iter(waiting.iter().map(|at| mutants[*at]));
+    let judged =
+        expanded::judge(recording, &keys, &|nth, it| keep(waiting[nth], it)).and_then(|()| {
+            waiting.retain(|at| !locked(&decided).contains(at));
+            let orders = Vec::from_iter(
+                waiting.iter().map(|at| (mutants[*at], suspects.get(&mutants[*at]))),
+            );
+            rebuilder.judge((health, withheld), &orders, &|nth, it| keep(waiting[nth], it))
+        });
     // Also if the run is ending, a test that has been set aside loses its kills.
     journal.heed(health).and(judged)
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashSet},
+    path::Path,
     time::Duration,
 };
 
@@ -20,7 +21,7 @@ use crate::{
     record::{
         coverage::Coverage,
         recorded::Recorded,
-        worker::{Ended, Order, Worker},
+        worker::{Binary, Ended, Order, Worker},
     },
     runtime::{layout::STACK_CAPPED, map::Setup},
     stack::Stack,
@@ -53,6 +54,8 @@ pub(crate) struct SwitchRunner<'r, 'w> {
     pub(super) has_hung: bool,
     /// The tests whose passes with this mutant count in the optimised build.
     pub(super) optimised: Option<&'r HashSet<TestId>>,
+    /// Where the tests' program lies, if the mutant has changed what its macros expand to.
+    pub(super) recompiled: Option<&'r Path>,
     /// The tests that have failed or crashed with the mutant.
     failed: Vec<TestId>,
     /// And those that have exceeded a limit with it.
@@ -153,6 +156,7 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
             has_step_limit,
             has_hung: false,
             optimised: None,
+            recompiled: None,
             failed,
             overran,
             passed,
@@ -266,7 +270,10 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
             limits,
             permit: self.permit,
             doubts_failure: subject == Subject::Unmutated || tests.iter().any(is_new),
-            is_of_variant: false,
+            binary: match (subject, self.recompiled) {
+                (Subject::Mutant, Some(path)) => Binary::Recompiled(path),
+                _ => Binary::Usual,
+            },
         };
         let mut ended = self.worker.run(order, recorded[0].access.as_ref())?;
         if let Some(FailureKind::Overran(Overrun::Timeout(exceeded))) = ended.failure

@@ -260,7 +260,7 @@ impl<'r, 'j> Judge<'r, 'j> {
         tests.iter().zip(promise_of_names(&code, &names)).map(describe).collect()
     }
 
-    fn detected(&self, Failure { test, kind, output }: &Failure) -> Verdict {
+    pub(super) fn detected(&self, Failure { test, kind, output }: &Failure) -> Verdict {
         let test = &self.coverage.test(*test).test;
         let killer = match failed_tests(output).next() {
             Some(name) if test.is_group() => TestName::function(&test.name.file, name),

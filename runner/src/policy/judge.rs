@@ -12,7 +12,7 @@ use super::{
 use crate::error::Error;
 
 /// The most tests that are asked for in one run.
-pub(crate) const LARGEST_BATCH: usize = 32;
+pub(crate) const LARGEST_BATCH: usize = 64;
 /// A test that is set aside has to fail this often in a row to be worth a mention.
 const UNSTABLE_TRIES: u32 = 12;
 /// The same for failures that take a whole timeout, and for runs that such a test cuts short.

@@ -105,7 +105,7 @@ impl<'j> Slot<'j> {
         let limits = self.limits_for_build(file)?;
         for nth in 1.. {
             // Such a build runs none of the mutated code.
-            let is_trusted = self.builds_in_sandbox == Some(false) && !file.compile_time;
+            let is_trusted = self.builds_in_sandbox == Some(false) && !file.runs_in_builds();
             self.write(file, mutant.edit.apply(&file.text))?;
             let built = self.build(selection, is_trusted, limits, permit)?;
             let (needs, is_proven) = (&built.finished.needs, self.builds_in_sandbox.is_some());
@@ -144,7 +144,7 @@ impl<'j> Slot<'j> {
 
     /// An edit can hang the build only where the compiler runs the code with no limit of its own.
     fn limits_for_build(&mut self, file: &'j SourceFile) -> Result<Limits, Error> {
-        if !file.compile_time && self.orders.ends_long_evaluation {
+        if !file.runs_in_builds() && self.orders.ends_long_evaluation {
             return Ok(Limits::default());
         } else if !self.build_times.contains_key(&*file.package) {
             self.tree.touch(&file.path)?;
@@ -201,7 +201,7 @@ impl<'j> Slot<'j> {
     pub fn leave(&mut self, key: MutantKey) -> Result<(), Error> {
         let file = self.cargo.job.version.catalog.get(key).0;
         // What a build writes in the tree stays there, and this one may have run the mutant.
-        if file.compile_time {
+        if file.runs_in_builds() {
             self.reset()?;
         } else {
             self.tree.check_whole()?;

@@ -6,8 +6,8 @@ use super::{leftovers::FileUsers, recorded::Recorded};
 
 /// A process costs about as much as this many steps, so slower tests gain nothing by sharing one.
 const BATCH_STEPS: u64 = 50_000;
-/// A sandbox costs about a tenth of this.
-const BATCH_TIME: Duration = Duration::from_millis(80);
+/// A sandbox costs about a twentieth of this.
+const BATCH_TIME: Duration = Duration::from_millis(200);
 
 /// For each test, a number that it has in common with those that it can share with.
 pub(super) fn of(tests: &[Recorded], file_users: &FileUsers) -> Vec<Option<usize>> {
@@ -16,7 +16,7 @@ pub(super) fn of(tests: &[Recorded], file_users: &FileUsers) -> Vec<Option<usize
         let is_cheap = if it.access.is_none() {
             it.steps < BATCH_STEPS
         } else {
-            it.processor_time < BATCH_TIME && it.elapsed < 3 * BATCH_TIME
+            it.processor_time < BATCH_TIME && it.elapsed < 2 * BATCH_TIME
         };
         // After another test, a seeded one would get other bytes than it was recorded with. One that
         // numbers its files would leave others, which would pass for the mutant's doing.

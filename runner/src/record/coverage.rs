@@ -12,7 +12,10 @@ use super::{
     recorder::Record,
 };
 use crate::{
-    build::{suite::Test, switched::Switched},
+    build::{
+        suite::{Test, compile_fail_doctests},
+        switched::Switched,
+    },
     cache::digest::sum,
     fingerprint::{Fingerprints, Subject},
     job::Job,
@@ -92,9 +95,11 @@ impl<'a> Coverage<'a> {
             let reached = (0..source.site_count())
                 .filter(|at| !reached_by[first_sites[file] + at].is_empty());
             entered.extend(reached.filter_map(|site| Some((file, source.unit_of_site(site)?))));
-            let of_file = source.units.iter().enumerate();
+            let of_file = 0..source.units.len();
             entries.extend(
-                of_file.filter_map(|(unit, u)| Some((first_sites[file] + u.entry?, file, unit))),
+                of_file.filter_map(|unit| {
+                    Some((first_sites[file] + source.entry_of(unit)?, file, unit))
+                }),
             );
         }
         let mut entered_by = vec![Vec::new(); tests.len()];
@@ -291,9 +296,7 @@ fn unrecorded(build: &Switched, failing: &[Test], withheld: &[Withheld]) -> Vec<
         package: suite.programs[test.program].package.clone(),
         program: Some(test.program),
     });
-    let must_not_compile = |package: &String| {
-        (TestName::program(format!("the `compile_fail` doctests of {package}")), package.clone())
-    };
+    let must_not_compile = |package: &String| (compile_fail_doctests(package), package.clone());
     let compiled =
         suite.broken.iter().cloned().chain(suite.with_compile_fail.iter().map(must_not_compile));
     run.chain(compiled.map(|(name, package)| Unrecorded { name, package, program: None })).collect()

@@ -14,7 +14,7 @@ use super::{
     leftovers::{FileUsers, User},
     own_builds, real_path,
     recorded::{Files, Recorded},
-    worker::{Ended, Order, Place, Worker},
+    worker::{Binary, Ended, Order, Place, Worker},
 };
 use crate::{
     build::{
@@ -399,7 +399,7 @@ impl Recorder<'_> {
             limits,
             permit,
             doubts_failure: true,
-            is_of_variant: false,
+            binary: Binary::Usual,
         }
     }
 

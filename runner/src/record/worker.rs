@@ -42,7 +42,9 @@ pub(crate) struct Worker<'w> {
     switched: &'w Switched<'w>,
     variant: Option<&'w Variant>,
     pub map: SharedMap,
-    slot: Slot,
+    pub slot: Slot,
+    /// No other worker of its pool has it.
+    pub number: usize,
     /// The last used comes first.
     servers: VecDeque<Served<'w>>,
     most_servers: usize,
@@ -65,14 +67,23 @@ pub(crate) struct Order<'o> {
     pub permit: &'o Permit<'o>,
     /// Whether to make sure that no other run has caused a failure.
     pub doubts_failure: bool,
-    /// They are to run in the worker's [`Variant`].
-    pub is_of_variant: bool,
+    pub binary: Binary<'o>,
+}
+
+/// Which build of their program the tests run in.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Binary<'b> {
+    Usual,
+    /// That of the worker's [`Variant`].
+    Variant,
+    /// One that was compiled from the same text, with a macro's mutant on.
+    Recompiled(&'b Path),
 }
 
 impl Order<'_> {
     /// With the stack that its tests need anyway. A variant has no guards, or smaller frames.
     fn whole_setup(&self) -> Setup {
-        let own = if self.is_of_variant { Stack::USUAL } else { self.tests[0].stack };
+        let own = if self.binary == Binary::Variant { Stack::USUAL } else { self.tests[0].stack };
         Setup { stack: self.setup.stack * own, ..self.setup }
     }
 }
@@ -117,6 +128,7 @@ impl<'w> Worker<'w> {
                 variant,
                 map,
                 slot,
+                number,
                 servers: VecDeque::new(),
                 most_servers,
             })
@@ -125,15 +137,15 @@ impl<'w> Worker<'w> {
 
     /// In a process that can change nothing outside itself. `None` if the tests need more.
     pub fn run_forked(&mut self, order: Order) -> Result<Option<Ended>, Error> {
-        let (Order { tests, limits, permit, is_of_variant, .. }, setup) =
-            (order, order.whole_setup());
+        let (Order { tests, limits, permit, binary, .. }, setup) = (order, order.whole_setup());
         let (at, program) = (tests[0].program, self.program(tests[0].program));
         // The main thread of a server has its stack already. The harness runs no test on it.
         let gets_its_stack = setup.stack == Stack::USUAL
             || (program.kind == Kind::Harness && self.job.version.toolchain.scales_stacks());
-        if tests[0].is_group() || !gets_its_stack {
+        if tests[0].is_group() || !gets_its_stack || matches!(binary, Binary::Recompiled(_)) {
             return Ok(None);
         }
+        let is_of_variant = binary == Binary::Variant;
         let running = self
             .servers
             .iter()
@@ -184,10 +196,10 @@ impl<'w> Worker<'w> {
         access: &Access,
         place: Place,
     ) -> Result<Ended, Error> {
-        let Order { tests, mut limits, permit, doubts_failure, is_of_variant, .. } = order;
-        let (program, tree) = self.as_built(tests[0].program, is_of_variant);
+        let Order { tests, mut limits, permit, doubts_failure, binary, .. } = order;
+        let (program, tree) = self.as_built(tests[0].program, binary == Binary::Variant);
         let finder = self.job.session.finder();
-        let mut command = self.command(program, place);
+        let mut command = self.command(program, binary, place);
         command.args(self.arguments(tests));
         // It may be waiting for something outside its own memory.
         let setup = Setup { cycle_limit: None, ..order.whole_setup() };
@@ -263,11 +275,14 @@ impl<'w> Worker<'w> {
         }
     }
 
-    fn command(&self, program: &Program, place: Place) -> Command {
+    fn command(&self, program: &Program, binary: Binary, place: Place) -> Command {
         let (version, tree) = (self.job.version, &self.switched.tree);
         let shim =
             if program.is_retried { Some(self.job.session.shim(Role::Attempts)) } else { None };
-        let path = if let Place::RealPath(other) = place { other } else { &program.path };
+        let path = match (binary, place) {
+            (Binary::Recompiled(other), _) | (_, Place::RealPath(other)) => other,
+            _ => &program.path,
+        };
         let mut command =
             program.command_behind(shim.as_deref(), path, version.toolchain, &self.slot.temporary);
         if matches!(place, Place::RealPath(_)) {

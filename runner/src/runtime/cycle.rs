@@ -83,11 +83,6 @@ fn goes_on_looking(header: &Header, registers: &[u64; 64]) -> bool {
     free.map(|place| place.store(state, Relaxed)).is_some()
 }
 
-fn mix(sum: u64, word: u64) -> u64 {
-    let product = (sum ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    product ^ product >> 29
-}
-
 /// `None` if there is too much of it, or the system does not show it.
 #[inline(never)]
 fn digest_of_memory(header: &Header, stack: usize) -> Option<u64> {

@@ -31,6 +31,9 @@ pub struct Header {
     /// The guards that have run, if it was not 0 at the start. To count them always would slow
     /// threads down.
     pub guards: AtomicU64,
+    /// A digest of what the proc-macros have expanded to, and the steps that they took for that.
+    pub expanded: AtomicU64,
+    pub expansion_steps: AtomicU64,
     pub sites: AtomicU32,
     pub mailbox: AtomicU32,
     pub active_site: AtomicU32,
@@ -96,4 +99,10 @@ pub fn operator_sign(operator: u8) -> u8 {
         b'/' => 8,
         _ => 16,
     }
+}
+
+/// One step of a digest.
+pub fn mix(sum: u64, word: u64) -> u64 {
+    let product = (sum ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 29
 }

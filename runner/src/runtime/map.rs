@@ -79,7 +79,8 @@ impl SharedMap {
         header.choice.store(choice, Relaxed);
         header.step_limit.store(setup.cycle_limit.unwrap_or(setup.step_limit), Relaxed);
         header.full_step_limit.store(setup.step_limit, Relaxed);
-        header.states.iter().chain([&header.looks]).for_each(|it| it.store(0, Relaxed));
+        let counts = [&header.looks, &header.expanded, &header.expansion_steps];
+        header.states.iter().chain(counts).for_each(|it| it.store(0, Relaxed));
         header.observing.store(setup.observing.into(), Relaxed);
         header.random.store(u64::from(setup.seed) << 32, Relaxed);
         header.stack_percent.store(setup.stack.0, Relaxed);
@@ -100,6 +101,16 @@ impl SharedMap {
         // A loop's turn is a call too.
         let overhead = if guards == 0 { Duration::ZERO } else { guard_time::of(guards + steps) };
         Progress { steps, overhead }
+    }
+
+    /// A digest of what the proc-macros have expanded to. `None` if some of their code ran otherwise.
+    pub fn expanded(&self) -> Option<u64> {
+        let Header { expanded, expansion_steps, .. } = self.header();
+        if expansion_steps.load(Relaxed) == self.steps() {
+            Some(expanded.load(Relaxed))
+        } else {
+            None
+        }
     }
 
     pub fn happened(&self, event: u32) -> bool {

@@ -22,10 +22,11 @@ use crate::{
 
 const EDITION: &str = "--edition=2018";
 /// The crate's root, and then its modules.
-const FILES: [(&str, &str); 14] = [
+const FILES: [(&str, &str); 15] = [
     ("root.rs", include_str!("root.rs")),
     ("attach.rs", include_str!("attach.rs")),
     ("cycle.rs", include_str!("cycle.rs")),
+    ("expansion.rs", include_str!("expansion.rs")),
     ("guards.rs", include_str!("guards.rs")),
     ("layout.rs", include_str!("layout.rs")),
     ("linux.rs", include_str!("linux.rs")),

@@ -4,6 +4,7 @@
 mod attach;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod cycle;
+mod expansion;
 mod guards;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod layout;
@@ -22,4 +23,4 @@ mod threads;
 mod trap;
 mod values;
 
-pub use {guards::*, operands::*, values::*};
+pub use {expansion::*, guards::*, operands::*, values::*};

@@ -203,7 +203,7 @@ impl Searcher<'_, '_> {
             limits: limits::for_test(TIMEOUT + Duration::from_millis(order.milliseconds), 0),
             permit: self.permit,
             doubts_failure: false,
-            is_of_variant: false,
+            binary: worker::Binary::Usual,
         };
         let ended = match is_read_only {
             true => self.worker.run_forked(run)?,

@@ -81,7 +81,7 @@ pub(super) fn instead_of_running(
 }
 
 /// Process ids can come round again within one crate's doctests.
-fn unique(folder: &Path, start: &str) -> io::Result<String> {
+pub(super) fn unique(folder: &Path, start: &str) -> io::Result<String> {
     let path = tempfile::Builder::new().prefix(start).tempfile_in(folder)?.keep()?.1;
     Ok(path.file_name().unwrap_or_default().to_string_lossy().into_owned())
 }

@@ -12,17 +12,20 @@ use crate::options;
 
 /// Guards nest far deeper than the code that they stand in. Only the pages in use cost memory.
 pub(crate) const COMPILER_STACK: &str = "268435456";
+/// How the name of a doctest's note starts. Its source lies beside it, with the extension `rs`.
+pub(crate) const DOCTEST_NOTE: &str = "mutate-doctest-";
 /// The starts of those that cargo sets. Others may be secrets, and are inherited anyway.
-const VARIABLES: [&str; 6] = [
+const VARIABLES: [&str; 7] = [
     "CARGO_PKG_",
     "CARGO_MANIFEST_",
     "CARGO_CRATE_",
     "CARGO_BIN_",
     "CARGO_TARGET_TMPDIR",
     "OUT_DIR",
+    "UNSTABLE_RUSTDOC_TEST_",
 ];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Compilation {
     pub words: Vec<String>,
     pub variables: Vec<(String, String)>,

@@ -38,7 +38,7 @@ fn act_as(role: Role, orders: &Orders, arguments: Vec<OsString>) -> io::Result<E
         }
         Role::Wrapper => become_(orders.wrapper.iter().map(Into::into).chain(arguments)),
         Role::Rustdoc => rustdoc::wrap(orders, arguments),
-        Role::Examples => rustdoc::compile_examples(arguments),
+        Role::Examples => rustdoc::compile_examples(orders, arguments),
         Role::Runner => capture::instead_of_running(orders, arguments),
         Role::Attempts => attempts::run(&arguments),
     }

@@ -19,6 +19,8 @@ pub(crate) struct Orders {
     pub drops_debug_information: bool,
     /// For a switchable text that is known to compile, and so needs no `switch`.
     pub runtime: Option<PathBuf>,
+    /// Programs get fixed addresses, which spares each start its relocations.
+    pub has_fixed_addresses: bool,
     /// The root files of the only test programs to compile. Cargo cannot choose one library's tests
     /// without a change of features.
     pub only_tests: Option<Vec<PathBuf>>,
@@ -26,6 +28,8 @@ pub(crate) struct Orders {
     pub only_packages: Option<Vec<PathBuf>>,
     /// The lints that are to warn, though all are capped.
     pub warnings: Vec<String>,
+    /// Where each doctest is to be noted, in place of being compiled. It needs the `runtime`.
+    pub doctest_notes: Option<PathBuf>,
     pub switch: Option<SwitchOrders>,
 }
 

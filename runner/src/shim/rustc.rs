@@ -89,6 +89,9 @@ pub(super) fn wrap(orders: &Orders, given: Vec<OsString>) -> io::Result<ExitCode
             words.push(STRIP.into());
         }
     }
+    if orders.has_fixed_addresses && is_program(&arguments) && !has("relocation-model=") {
+        words.push("-Crelocation-model=static".into());
+    }
     let events = channel();
     let Some(switch) = &orders.switch else {
         if let Some(runtime) = &orders.runtime {
@@ -155,6 +158,11 @@ fn is_asked_for(events: &Receiver<Event>) -> bool {
     events.iter().find_map(answer).unwrap_or(false)
 }
 
+/// A program of tests has no type.
+fn is_program(words: &[OsString]) -> bool {
+    value_of(words, "--crate-type").is_none_or(|it| it == "bin")
+}
+
 /// Of those that cargo gives as two words, the first of which is `-C`.
 fn drop_option(words: &mut Vec<OsString>, start: &str) {
     if let Some(at) = words.windows(2).position(|it| it[0] == "-C" && has_flag(&it[1..], start)) {
@@ -166,7 +174,7 @@ fn add_runtime(words: &mut Vec<OsString>, runtime: &Path) -> io::Result<()> {
     if let Some(folder) = value_of(words, "--out-dir") {
         offer_to_dependents(runtime, Path::new(folder))?;
     }
-    if value_of(words, "--crate-type").is_some_and(|it| it != "bin") {
+    if !is_program(words) {
         // See the runtime's `symbol!`.
         words.push("--cfg=__mutate_library".into());
     }

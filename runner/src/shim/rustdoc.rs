@@ -13,6 +13,7 @@ use sandbox::set_temporary;
 
 use super::{
     capture,
+    compilation::{Compilation, DOCTEST_NOTE},
     orders::{Orders, SwitchOrders},
     role::Role,
     rustc::{STRIP, extern_runtime},
@@ -31,28 +32,34 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
     if runs_tests && orders.drops_debug_information {
         words.push(STRIP.into());
     }
-    let switch = match &orders.switch {
+    let of_switch = orders.switch.as_ref().map(|it| (&it.captures, &it.runtime));
+    let (folder, runtime) = match of_switch
+        .or(orders.doctest_notes.as_ref().zip(orders.runtime.as_ref()))
+    {
         _ if runs_tests && !orders.documented.contains(&package) => return Ok(ExitCode::SUCCESS),
-        Some(switch) if runs_tests => switch,
+        Some(both) if runs_tests => both,
         _ => return become_(words),
     };
     // Its programs are kept by a link, which needs them on the same disk.
-    let folder = switch.captures.join(&package);
+    let folder = folder.join(&package);
     fs::create_dir_all(&folder)?;
     let transcript = File::create(folder.join(capture::TRANSCRIPT))?;
     let mut rustdoc = command(words);
-    set_temporary(&mut rustdoc, &folder).args(extern_runtime(&switch.runtime));
+    set_temporary(&mut rustdoc, &folder).args(extern_runtime(runtime));
     rustdoc.env(capture::DOCTEST_FOLDER, &folder).env_remove("RUST_TEST_NOCAPTURE");
     if !has_flag(&arguments, "--cap-lints") {
         rustdoc.arg("--cap-lints=allow");
     }
-    add_unstable_options(&mut rustdoc, &arguments, switch);
+    if let Some(switch) = &orders.switch {
+        add_capturing_options(&mut rustdoc, &arguments, switch);
+    }
+    add_compiler_wrapper(&mut rustdoc, &arguments);
     // It fails by design: see `capture`.
     rustdoc.stdout(transcript.try_clone()?).stderr(transcript).status()?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn add_unstable_options(rustdoc: &mut Command, arguments: &[OsString], switch: &SwitchOrders) {
+fn add_capturing_options(rustdoc: &mut Command, arguments: &[OsString], switch: &SwitchOrders) {
     // Before Rust 1.89, cargo gives rustdoc no runner.
     let lacks_runner = !has_flag(arguments, "--test-runtool") && !has_flag(arguments, "--runtool");
     if lacks_runner {
@@ -62,6 +69,9 @@ fn add_unstable_options(rustdoc: &mut Command, arguments: &[OsString], switch: &
     if switch.merges_doctests {
         rustdoc.arg("--merge-doctests=auto");
     }
+}
+
+fn add_compiler_wrapper(rustdoc: &mut Command, arguments: &[OsString]) {
     let own_name = PathBuf::from(env::args_os().next().unwrap_or_default());
     rustdoc.args([UNSTABLE_OPTIONS, "--test-builder-wrapper"]);
     rustdoc.arg(own_name.with_file_name(Role::Examples.file_name()));
@@ -71,7 +81,7 @@ fn add_unstable_options(rustdoc: &mut Command, arguments: &[OsString], switch: &
 }
 
 /// Compiles a doctest as it would be without the unstable options that rustdoc was given.
-pub(super) fn compile_examples(arguments: Vec<OsString>) -> io::Result<ExitCode> {
+pub(super) fn compile_examples(orders: &Orders, arguments: Vec<OsString>) -> io::Result<ExitCode> {
     let file_named = |start: &str| {
         let is_it =
             |path: &&Path| path.file_name().is_some_and(|name| has_flag(&[name.into()], start));
@@ -81,6 +91,10 @@ pub(super) fn compile_examples(arguments: Vec<OsString>) -> io::Result<ExitCode>
             .filter(|path| path.extension() == Some("rs".as_ref()))
             .find(is_it)
     };
+    // Rustdoc then comes with each of them on its own.
+    if orders.doctest_notes.is_some() && file_named("doctest_").is_some() {
+        return Ok(ExitCode::FAILURE);
+    }
     // Merged doctests are modules. In edition 2015 their paths need the crate declared at the root.
     if let (Some(bundle), Ok(name)) =
         (file_named("doctest_bundle_2015"), env::var(DOCUMENTED_CRATE))
@@ -104,13 +118,22 @@ pub(super) fn compile_examples(arguments: Vec<OsString>) -> io::Result<ExitCode>
     if arguments.iter().any(|argument| argument == "-") {
         io::stdin().read_to_end(&mut source)?;
     }
+    let folder = env::var_os(capture::DOCTEST_FOLDER).map(PathBuf::from);
+    if let (Some(folder), Some(_)) = (&folder, &orders.doctest_notes) {
+        // Rustdoc prints the token under the doctest's name.
+        let token = capture::unique(folder, DOCTEST_NOTE)?;
+        Compilation::note(folder, &token, &arguments[1..])?;
+        fs::write(folder.join(&token).with_extension("rs"), source)?;
+        eprintln!("{token}");
+        return Ok(ExitCode::FAILURE);
+    }
     let status = compile(&arguments, &source, Stdio::inherit())?.status;
-    if let Some(folder) = env::var_os(capture::DOCTEST_FOLDER)
+    if let Some(folder) = folder
         && !status.success()
     {
         // In its words for people, an error in a macro of another crate has only the call's place.
         let errors = compile(&for_json(arguments), &source, Stdio::piped())?.stderr;
-        let list = Path::new(&folder).join(capture::ERRORS);
+        let list = folder.join(capture::ERRORS);
         File::options().create(true).append(true).open(list)?.write_all(&errors)?;
     }
     Ok(exit_like(status))

@@ -1,0 +1,39 @@
+//! Constants, statics and proc-macros, whose mutants mostly need no build of their own.
+
+use crate::{
+    case::{Case, each, needs_no_fallback},
+    machine::Machine,
+    support::Run,
+};
+
+#[test]
+fn a_value_is_chosen_at_the_start_unless_the_compiler_needs_it() {
+    let run = Case::fixture("values").meets_marks(&[]);
+    needs_no_fallback(&run);
+    assert_eq!(rebuilt(&run), ["LENGTH", "MARK", "SPAN", "COUNTER", "FOR_OTHERS"]);
+}
+
+fn proc_macros(machine: Machine) {
+    let mut case = Case::fixture("proc_macros");
+    case.machine = machine;
+    let run = case.meets_marks(&[]);
+    needs_no_fallback(&run);
+    assert_eq!(rebuilt(&run), ["limit", "unless_slow"]);
+}
+
+#[test]
+fn a_macro_is_rebuilt_only_if_it_changes_a_library_or_adds_a_test() {
+    proc_macros(Machine::AsItIs);
+}
+
+#[test]
+#[ignore = "slow"]
+fn so_it_is_in_a_copy() {
+    proc_macros(Machine::WithoutNamespaces);
+}
+
+/// The functions and constants whose mutants had a build of their own.
+fn rebuilt(run: &Run) -> Vec<&str> {
+    let all = each(run, "mutants", "function").into_iter().zip(each(run, "mutants", "engine"));
+    all.filter(|(_, engine)| *engine == "rebuild").map(|(name, _)| name).collect()
+}
