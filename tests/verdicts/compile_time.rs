@@ -37,3 +37,23 @@ fn rebuilt(run: &Run) -> Vec<&str> {
     let all = each(run, "mutants", "function").into_iter().zip(each(run, "mutants", "engine"));
     all.filter(|(_, engine)| *engine == "rebuild").map(|(name, _)| name).collect()
 }
+
+#[test]
+fn a_doctest_that_must_not_compile_rebuilds_only_what_it_leads_to() {
+    let source = r#"
+/// ```compile_fail
+/// fn sends(_: impl Send) {}
+/// sends(shop::renamed());
+/// ```
+pub async fn outer() { inner().await }
+pub use outer as renamed;
+async fn inner() {
+    keep(std::rc::Rc::new(1)).await; // expect killed: `keep(` to ``
+    keep(2).await; // expect unreached: `keep(` to ``
+}
+async fn keep<T>(_: T) {}
+pub async fn other(n: u8) -> u8 { n + 1 } // expect unreached: `+` to `-`
+"#;
+    let run = Case::with(&[("src/lib.rs", source)]).meets_marks(&[]);
+    assert_eq!(rebuilt(&run), ["inner", "inner"]);
+}

@@ -12,7 +12,9 @@ pub enum Visibility {
     WhenEntered,
     /// Also by what it returns, which has such traits as `Send` by its body.
     InItsType,
-    /// Compiling the test can expand or evaluate it, or it is not traced.
+    /// Also where the test expands the macro that it is in.
+    WhenExpanded,
+    /// Compiling the test can evaluate it, or it is not traced.
     Anywhere,
 }
 
@@ -48,12 +50,12 @@ impl Switchboard<'_> {
     pub fn visibility(&self, unit: usize) -> Visibility {
         let it = &self.file.units[unit];
         let is_traced = self.file.entry_of(unit).is_some() && self.is_marked(unit);
-        let is_compiled_by_callers = it.is_exported || it.has_inline_const;
         match &it.function {
             None => Visibility::Anywhere,
-            Some(function) if !function.has_braces || !is_traced || is_compiled_by_callers => {
+            Some(function) if !function.has_braces || !is_traced || it.has_inline_const => {
                 Visibility::Anywhere
             }
+            Some(_) if it.is_exported => Visibility::WhenExpanded,
             Some(function) if function.is_async || function.returns != Returns::Named => {
                 Visibility::InItsType
             }

@@ -28,7 +28,7 @@ pub(super) struct Doctests {
     pub broken: Vec<TestName>,
     /// With those that are only compiled, or ignored.
     pub count: usize,
-    pub has_compile_fail: bool,
+    pub compile_fail: Vec<TestName>,
 }
 
 /// `None` if rustdoc was not run on the package.
@@ -80,8 +80,12 @@ pub(super) fn read(package: &str, folder: &Utf8Path) -> Result<Option<Doctests>,
         examples,
         broken,
         count: announced_counts(&transcript).sum(),
-        has_compile_fail: transcript.contains(" - compile fail ... "),
+        compile_fail: transcript.lines().filter_map(must_not_compile).map(doc_test_name).collect(),
     }))
+}
+
+fn must_not_compile(line: &str) -> Option<&str> {
+    Some(line.strip_prefix("test ")?.split_once(" - compile fail ... ")?.0)
 }
 
 /// Rustdoc names a doctest's function after its file and line, unless it has a `main` of its own.

@@ -107,8 +107,8 @@ fn add_doctests(
         return Ok(0);
     };
     suite.broken.extend(doctests.broken.into_iter().map(|name| (name, package.to_owned())));
-    if doctests.has_compile_fail {
-        suite.with_compile_fail.push(package.to_owned());
+    if !doctests.compile_fail.is_empty() {
+        suite.compile_fail.insert(package.to_owned(), doctests.compile_fail);
     }
     for Example { name, capture, should_panic } in doctests.examples {
         let program =

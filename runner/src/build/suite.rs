@@ -1,7 +1,7 @@
 //! The tests that `cargo test` would run, each in a form that can be run on its own.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     process::Command,
     sync::{Mutex, OnceLock},
@@ -20,8 +20,8 @@ pub(crate) struct Suite {
     pub tests: Vec<Test>,
     /// Doctests that do not compile against the switchable text, each with its package.
     pub broken: Vec<(TestName, String)>,
-    /// The packages with a doctest that must not compile.
-    pub with_compile_fail: Vec<String>,
+    /// The doctests that must not compile, for each package that has any.
+    pub compile_fail: BTreeMap<String, Vec<TestName>>,
 }
 
 pub(crate) struct Program {
@@ -84,7 +84,7 @@ pub(crate) enum Threads {
     AsCargoHasIt,
 }
 
-/// The one name for them all, since they are known only by their number.
+/// The one name for them all, since no run with a mutant tells them apart.
 pub(crate) fn compile_fail_doctests(package: &str) -> TestName {
     TestName::program(format!("the `compile_fail` doctests of {package}"))
 }

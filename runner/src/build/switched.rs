@@ -173,10 +173,9 @@ fn build_with<'j>(
         runner: job.session.shim(Role::Runner).into(),
         lister: if is_nextest { Some(toolchain.runner.clone()) } else { None },
         minor_version: toolchain.minor_version,
-        merges_doctests,
         is_incremental: earlier_time.is_some(),
     };
-    let orders = &Orders { switch: Some(switch.clone()), ..cargo.orders(&tree) };
+    let orders = &Orders { switch: Some(switch.clone()), merges_doctests, ..cargo.orders(&tree) };
     let converger = Mutex::new(Converger::new(&tree, boards, job));
     let wrappers =
         Wrappers { cargo, tree: &tree, converger: &converger, switch: &switch, has_runtime };

@@ -103,6 +103,7 @@ impl<'j> Cargo<'j> {
             workspace_wrapper: toolchain.workspace_wrapper.clone(),
             rustdoc: toolchain.rustdoc.clone(),
             documented,
+            merges_doctests: false,
             // A project that names the lint has a constant that is meant to take long.
             ends_long_evaluation: !files.iter().any(|it| it.text.contains(LONG_EVALUATION)),
             drops_debug_information: !self.wants_debug_information() && seed::is_of_the_user(tree),

@@ -1,6 +1,7 @@
 //! The third stage: for each mutant, only the tests that could notice it. A mutant that the build
 //! with every mutant in it cannot vouch for gets a build of its own.
 
+mod compile_fail;
 mod evidence;
 mod expanded;
 mod forecast;
@@ -22,6 +23,7 @@ use sandbox::Level;
 use self::{
     log::VerdictLog,
     plain_only::{Held, PlainOnly},
+    rebuilt::Leads,
 };
 use crate::{
     build,
@@ -133,10 +135,14 @@ fn round<'j>(recording: &Recording<'j>, log: &VerdictLog<'_, 'j>) -> Result<(), 
     lean::judge(recording, log, &left.suspects)?;
     held.extend(left.held);
     let mut held = plain_only.release(log, held)?;
+    let mut leads = Leads { suspects: left.suspects, ..Leads::default() };
+    if plain_only.is_empty() {
+        leads.for_compile_fail.extend(held.iter().map(|(_, key, ..)| *key));
+    }
     held.extend(left.doubted);
     let open = log.open();
     let keys = Vec::from_iter(open.iter().map(|(_, key)| *key));
-    rebuilt::judge(recording, &keys, &left.suspects, &|nth, rebuilt, basis| {
+    rebuilt::judge(recording, &keys, &leads, &|nth, rebuilt, basis| {
         // Where no test fails under either engine, the switch engine has the better reason.
         let says_more = |(at, _, verdict, _): &&Held| {
             *at == open[nth].0

@@ -3,12 +3,12 @@
 //! They are those that pass only in a plain build, as one that runs the compiler does; doctests that
 //! must not compile; and those that use a file which another test program leaves.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::OnceLock};
 
 use model::{Cause, Status, TestName, Verdict};
-use mutator::{MutantKey, Visibility};
+use mutator::MutantKey;
 
-use super::log::VerdictLog;
+use super::{compile_fail::Words, log::VerdictLog};
 use crate::{
     error::Error,
     policy::{judge::Basis, stability::Stability},
@@ -23,6 +23,7 @@ pub(super) struct PlainOnly<'r, 'j> {
     recording: &'r Recording<'j>,
     /// With the doctests that do not even compile against the switchable text.
     failing: Vec<&'r TestName>,
+    words: OnceLock<Words>,
 }
 
 impl<'r, 'j> PlainOnly<'r, 'j> {
@@ -41,7 +42,7 @@ impl<'r, 'j> PlainOnly<'r, 'j> {
         failing.retain(|name| {
             !matches!(health.stability(health.named(name)), Stability::PinsText | Stability::Broken)
         });
-        PlainOnly { recording, failing }
+        PlainOnly { recording, failing, words: OnceLock::new() }
     }
 
     /// Apart from the doctests that must not compile.
@@ -64,11 +65,14 @@ impl<'r, 'j> PlainOnly<'r, 'j> {
     fn surely_needs_rebuild(&self, key: MutantKey) -> bool {
         let Some((switched, coverage)) = self.recording.switched() else { return false };
         let (suite, version) = (&switched.suite, self.recording.job().version);
-        let (file, mutant) = version.catalog.get(key);
+        let file = version.catalog.get(key).0;
         let mut packages: BTreeSet<&String> =
             coverage.using_leftovers.iter().map(|it| &suite.programs[it.program].package).collect();
-        if switched.boards[key.file].visibility(mutant.unit) != Visibility::WhenEntered {
-            packages.extend(&suite.with_compile_fail);
+        let words = || self.words.get_or_init(|| Words::of(version.catalog, &switched.boards));
+        if !suite.compile_fail.is_empty()
+            && words().may_notice(version.catalog, &switched.boards, key)
+        {
+            packages.extend(suite.compile_fail.keys());
         }
         !packages.is_empty()
             && version

@@ -5,7 +5,7 @@ use std::{
     sync::Mutex,
 };
 
-use model::{Digest, Status, Verdict};
+use model::{Digest, Engine, Status, Verdict};
 use mutator::MutantKey;
 use sandbox::locked;
 
@@ -14,15 +14,23 @@ use crate::{
     cache::journal::Evidence,
     error::Error,
     policy::judge::Basis,
-    rebuild::{Rebuilt, Suspect},
+    rebuild::{Order, Rebuilt, Suspect},
     record::Recording,
 };
+
+/// What the build with every mutant has shown of some, so that their rebuilds can do less.
+#[derive(Default)]
+pub(super) struct Leads {
+    pub suspects: HashMap<MutantKey, Suspect>,
+    /// Survivors that only a doctest which must not compile could still detect.
+    pub for_compile_fail: HashSet<MutantKey>,
+}
 
 /// `decide` gets each mutant's position in `mutants`, with its verdict.
 pub(super) fn judge(
     recording: &Recording,
     mutants: &[MutantKey],
-    suspects: &HashMap<MutantKey, Suspect>,
+    leads: &Leads,
     decide: &(dyn Fn(usize, Verdict, Basis) + Sync),
 ) -> Result<(), Error> {
     let Recording { rebuilder, health, journal, withheld, .. } = recording;
@@ -38,7 +46,7 @@ pub(super) fn judge(
     let keep = |at: usize, Rebuilt { verdict, basis, is_alone, is_as_suspected }| {
         let key = mutants[at];
         journal.heed(health)?;
-        match suspects.get(&key).zip(judge.as_ref()) {
+        match leads.suspects.get(&key).zip(judge.as_ref()) {
             _ if matches!(verdict.status, Status::Flaky | Status::Pending) => {}
             // The run among guards has shown which functions the test goes through.
             Some((suspect, judge)) if is_as_suspected => {
@@ -57,13 +65,27 @@ pub(super) fn judge(
     let judged =
         expanded::judge(recording, &keys, &|nth, it| keep(waiting[nth], it)).and_then(|()| {
             waiting.retain(|at| !locked(&decided).contains(at));
-            let orders = Vec::from_iter(
-                waiting.iter().map(|at| (mutants[*at], suspects.get(&mutants[*at]))),
-            );
+            let orders =
+                Vec::from_iter(waiting.iter().map(|at| order(recording, leads, mutants[*at])));
             rebuilder.judge((health, withheld), &orders, &|nth, it| keep(waiting[nth], it))
         });
     // Also if the run is ending, a test that has been set aside loses its kills.
     journal.heed(health).and(judged)
+}
+
+fn order<'o>(recording: &'o Recording, leads: &'o Leads, key: MutantKey) -> Order<'o> {
+    let (job, mut order) =
+        (recording.job(), Order { suspect: leads.suspects.get(&key), ..Order::plain(key) });
+    // The rebuild engine is the definition, and takes no short cut.
+    if let (Some((switched, _)), Engine::Switch) = (recording.switched(), job.settings.engine) {
+        let testing = job.version.project.testing([job.version.catalog.get(key).0.package.clone()]);
+        if leads.for_compile_fail.contains(&key) {
+            let of_packages = testing.iter().filter_map(|it| switched.suite.compile_fail.get(it));
+            order.only_doctests = of_packages.flatten().collect();
+        }
+        (order.merges_doctests, order.documented) = (switched.merges_doctests, Some(testing));
+    }
+    order
 }
 
 fn standing(recording: &Recording, key: MutantKey) -> Option<(Verdict, Basis)> {

@@ -29,6 +29,9 @@ use crate::{
 
 /// The least step limit. A run that exceeds it has to wait for the mutant's other tests.
 const STEP_FLOOR: u64 = 10_000_000;
+/// Once a test has exceeded that, the others are only asked for a quick kill. If there is none, they run
+/// again with no step limit.
+const STEP_FLOOR_AFTER_THE_FIRST: u64 = 200_000;
 /// A loop of system calls takes few steps, and would wait out its timeout with a processor busy. So
 /// this floor holds for a run that has also spent too long in the kernel.
 const STEP_FLOOR_IN_KERNEL: u64 = 10_000;
@@ -51,6 +54,7 @@ pub(crate) struct SwitchRunner<'r, 'w> {
     permit: &'r Permit<'r>,
     switch: Switch,
     has_step_limit: bool,
+    step_floor: u64,
     pub(super) has_hung: bool,
     /// The tests whose passes with this mutant count in the optimised build.
     pub(super) optimised: Option<&'r HashSet<TestId>>,
@@ -100,6 +104,7 @@ impl TestRunner for SwitchRunner<'_, '_> {
                     self.failed.push(*test)
                 }
                 FailureKind::Overran(_) => self.overran.push(*test),
+                FailureKind::OverStepLimit => self.step_floor = STEP_FLOOR_AFTER_THE_FIRST,
                 FailureKind::DependsOnStack => {
                     _ = self.suspect.get_or_insert((*test, Symptom::Overflow))
                 }
@@ -154,6 +159,7 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
             permit,
             switch,
             has_step_limit,
+            step_floor: STEP_FLOOR,
             has_hung: false,
             optimised: None,
             recompiled: None,
@@ -240,7 +246,7 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
             setup.mutant = Some((self.switch.site, self.switch.choice));
         }
         if self.has_step_limit {
-            setup.step_limit = STEP_FLOOR + allowance;
+            setup.step_limit = self.step_floor + allowance;
             let busy: Duration = recorded.iter().map(|test| test.processor_time).sum();
             let (time, steps) =
                 (KERNEL_FLOOR + TIMEOUT_FACTOR * busy, STEP_FLOOR_IN_KERNEL + allowance);

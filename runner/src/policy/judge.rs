@@ -17,8 +17,8 @@ pub(crate) const LARGEST_BATCH: usize = 64;
 const UNSTABLE_TRIES: u32 = 12;
 /// The same for failures that take a whole timeout, and for runs that such a test cuts short.
 const SLOW_TRIES: u32 = 3;
-/// Once runs that exceed their step limit have taken this long, the first is let run on.
-const STEP_LIMIT_TIME: Duration = Duration::from_millis(500);
+/// The first run that exceeds its step limit is let run on, once the others that do have taken this long.
+const STEP_LIMIT_TIME: Duration = Duration::from_millis(100);
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Judgement {
@@ -89,7 +89,7 @@ pub(crate) fn judge(
         (batch, rest) = rest.split_at(runner.batch_length(rest, most));
         most = (4 * most).min(LARGEST_BATCH);
         let mut judgement = try_batch(runner, health, batch, &mut later)?;
-        let spent: Duration = later.over_step_limit.iter().map(|it| it.elapsed).sum();
+        let spent: Duration = later.over_step_limit.iter().skip(1).map(|it| it.elapsed).sum();
         if judgement.is_none() && (rest.is_empty() || spent > STEP_LIMIT_TIME || runner.has_hung())
         {
             judgement = let_run_on(runner, health, &mut later)?;

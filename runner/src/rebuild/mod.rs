@@ -10,7 +10,7 @@ pub(crate) mod terms;
 pub(crate) mod trace;
 mod unmutated;
 
-use std::sync::OnceLock;
+use std::{collections::BTreeSet, sync::OnceLock};
 
 use model::{Cause, Engine, Stage, Status, TestName, Verdict};
 use mutator::{MutantKey, Switchboard};
@@ -42,6 +42,30 @@ pub(crate) struct Rebuilder<'j> {
     cargo: Cargo<'j>,
     slots: Pool<'j, Slot<'j>, Error>,
     tests: OnceLock<Tests>,
+}
+
+/// One mutant to rebuild, and the short cuts that are known to be safe for it.
+pub(crate) struct Order<'o> {
+    pub key: MutantKey,
+    pub suspect: Option<&'o Suspect>,
+    /// If there are any, it survives unless one of them fails.
+    pub only_doctests: Vec<&'o TestName>,
+    /// The doctests are known to pass in one program, which rustdoc builds far sooner than many.
+    pub merges_doctests: bool,
+    /// The only packages whose doctests could notice it.
+    pub documented: Option<BTreeSet<String>>,
+}
+
+impl Order<'_> {
+    pub fn plain(key: MutantKey) -> Self {
+        Order {
+            key,
+            suspect: None,
+            only_doctests: Vec::new(),
+            merges_doctests: false,
+            documented: None,
+        }
+    }
 }
 
 pub(crate) struct Rebuilt {
@@ -117,7 +141,7 @@ impl<'j> Rebuilder<'j> {
     pub fn judge(
         &self,
         (health, withheld): (&Health, &[Withheld]),
-        mutants: &[(MutantKey, Option<&Suspect>)],
+        mutants: &[Order],
         decide: &(dyn Fn(usize, Rebuilt) -> Result<(), Error> + Sync),
     ) -> Result<(), Error> {
         if !mutants.is_empty() {
@@ -126,8 +150,9 @@ impl<'j> Rebuilder<'j> {
         let (Some(tests), false) = (self.tests.get(), mutants.is_empty()) else { return Ok(()) };
         self.cargo.job.session.begin(Stage::Rebuild, Some(mutants.len()));
         let judged = self.slots.map(&Vec::from_iter(0..mutants.len()), |slot, permit, &at| {
-            let judged = judge_one(health, tests, slot, permit, mutants[at]);
-            decide(at, slot.leave(mutants[at].0).and(judged)?)
+            let judged = judge_one(health, tests, slot, permit, &mutants[at]);
+            slot.choose_doctests(None, false);
+            decide(at, slot.leave(mutants[at].key).and(judged)?)
         });
         judged.map(drop)
     }
@@ -138,10 +163,18 @@ fn judge_one(
     tests: &Tests,
     slot: &mut Slot,
     permit: &Permit,
-    (key, suspect): (MutantKey, Option<&Suspect>),
+    order: &Order,
 ) -> Result<Rebuilt, Error> {
+    let key = order.key;
     slot.prepare(&tests.unmutated, permit)?;
-    if let Some(suspect) = suspect
+    slot.choose_doctests(order.documented.as_ref(), order.merges_doctests);
+    if !order.only_doctests.is_empty()
+        && let Compiled::Yes(built) = slot.build_mutant(key, Some("--doc"), permit)?
+        && RebuildRunner::new(health, tests, slot, permit, key, &built)
+            .doctests_pass(&order.only_doctests)?
+    {
+        return Ok(survived().into());
+    } else if let Some(suspect) = order.suspect
         && let Compiled::Yes(built) = slot.build_mutant(key, Some(&suspect.selection), permit)?
         && let Some(Failure { test, kind, output }) =
             RebuildRunner::new(health, tests, slot, permit, key, &built).failure_of(suspect)?
@@ -170,11 +203,13 @@ fn judge_one(
         Judgement::Survived | Judgement::CannotVouch if !tests.unmutated.refused.is_empty() => {
             tests.unmutated.as_withheld().verdict()
         }
-        Judgement::Survived | Judgement::CannotVouch => Verdict {
-            cause: Some(Cause::Unmeasured),
-            ..verdict(Status::Survived, Engine::Rebuild, "every test passes with the edit")
-        },
+        Judgement::Survived | Judgement::CannotVouch => survived(),
     };
     let is_alone = matches!(basis, Basis::Killer(test) if runner.failed_alone.contains(&test));
     Ok(Rebuilt { basis, is_alone, ..verdict.into() })
+}
+
+fn survived() -> Verdict {
+    let verdict = verdict(Status::Survived, Engine::Rebuild, "every test passes with the edit");
+    Verdict { cause: Some(Cause::Unmeasured), ..verdict }
 }

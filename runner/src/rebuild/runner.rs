@@ -131,6 +131,17 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         Ok(Some(Failure { test, kind, output }))
     }
 
+    /// Others of the same items run too.
+    pub fn doctests_pass(&mut self, names: &[&TestName]) -> Result<bool, Error> {
+        let settings = &self.slot.cargo.job.settings;
+        let (for_cargo, for_harness): (BTreeSet<_>, BTreeSet<_>) =
+            names.iter().filter_map(|name| selection::of(name, &[], settings)).unzip();
+        let Some(for_cargo) = for_cargo.first() else { return Ok(false) };
+        let for_harness = Vec::from_iter(BTreeSet::from_iter(for_harness.into_iter().flatten()));
+        let (run, was_refused) = self.cargo_test(for_cargo, &for_harness, None)?;
+        Ok(run.finished.succeeded() && !was_refused)
+    }
+
     fn build(&mut self, subject: Subject) -> Result<(), Error> {
         if std::mem::replace(&mut self.built, subject) == subject {
             return Ok(());

@@ -1,6 +1,10 @@
 //! One worker's own tree and build folder, where plain `cargo test` runs on one edit at a time.
 
-use std::{collections::HashMap, process::Command, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    process::Command,
+    time::Duration,
+};
 
 use camino::Utf8Path;
 use model::{Engine, Status, TestName, Verdict};
@@ -83,6 +87,12 @@ impl<'j> Slot<'j> {
             build_access: Access::LEAST,
             is_prepared: false,
         })
+    }
+
+    /// For the runs from now on. `None` stands for all packages.
+    pub fn choose_doctests(&mut self, packages: Option<&BTreeSet<String>>, merges_doctests: bool) {
+        self.orders = Orders { merges_doctests, ..self.cargo.orders(&self.tree) };
+        self.orders.documented.retain(|it| packages.is_none_or(|chosen| chosen.contains(it)));
     }
 
     pub fn write(&self, file: &SourceFile, text: String) -> Result<(), Error> {

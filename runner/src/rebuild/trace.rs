@@ -110,7 +110,7 @@ impl Trace {
             || match boards[key.file].visibility(mutant.unit) {
                 Visibility::WhenEntered => false,
                 Visibility::InItsType => self.named.contains(name),
-                Visibility::Anywhere => true,
+                Visibility::WhenExpanded | Visibility::Anywhere => true,
             }
     }
 }

@@ -298,7 +298,7 @@ fn unrecorded(build: &Switched, failing: &[Test], withheld: &[Withheld]) -> Vec<
     });
     let must_not_compile = |package: &String| (compile_fail_doctests(package), package.clone());
     let compiled =
-        suite.broken.iter().cloned().chain(suite.with_compile_fail.iter().map(must_not_compile));
+        suite.broken.iter().cloned().chain(suite.compile_fail.keys().map(must_not_compile));
     run.chain(compiled.map(|(name, package)| Unrecorded { name, package, program: None })).collect()
 }
 

@@ -13,6 +13,8 @@ pub(crate) struct Orders {
     pub rustdoc: PathBuf,
     /// The packages whose doctests are wanted.
     pub documented: Vec<String>,
+    /// Asks rustdoc for one program for all of a crate's doctests, in any edition.
+    pub merges_doctests: bool,
     /// With lints capped, the compiler would evaluate an endless loop in a constant for ever.
     pub ends_long_evaluation: bool,
     /// Cargo asks for it, so that the dependencies stay as the user has built them.
@@ -50,8 +52,6 @@ pub(crate) struct SwitchOrders {
     pub lister: Option<Vec<OsString>>,
     /// Of the toolchain, such as 95 for Rust 1.95.
     pub minor_version: u32,
-    /// Asks rustdoc for one program for all of a crate's doctests, in any edition.
-    pub merges_doctests: bool,
     /// A first build is often the only one, and is quicker if it keeps nothing for a second.
     pub is_incremental: bool,
 }

@@ -9,7 +9,7 @@ use std::{
     process::{Command, ExitCode, Output, Stdio},
 };
 
-use sandbox::set_temporary;
+use sandbox::{family::hand_over, set_temporary};
 
 use super::{
     capture,
@@ -38,7 +38,13 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
     {
         _ if runs_tests && !orders.documented.contains(&package) => return Ok(ExitCode::SUCCESS),
         Some(both) if runs_tests => both,
-        _ => return become_(words),
+        _ => {
+            let mut rustdoc = command(words);
+            if runs_tests && orders.merges_doctests {
+                add_unstable_options(&mut rustdoc, &arguments, orders);
+            }
+            return hand_over(&mut rustdoc).map(exit_like);
+        }
     };
     // Its programs are kept by a link, which needs them on the same disk.
     let folder = folder.join(&package);
@@ -53,7 +59,7 @@ pub(super) fn wrap(orders: &Orders, arguments: Vec<OsString>) -> io::Result<Exit
     if let Some(switch) = &orders.switch {
         add_capturing_options(&mut rustdoc, &arguments, switch);
     }
-    add_compiler_wrapper(&mut rustdoc, &arguments);
+    add_unstable_options(&mut rustdoc, &arguments, orders);
     // It fails by design: see `capture`.
     rustdoc.stdout(transcript.try_clone()?).stderr(transcript).status()?;
     Ok(ExitCode::SUCCESS)
@@ -66,12 +72,12 @@ fn add_capturing_options(rustdoc: &mut Command, arguments: &[OsString], switch: 
         let flag = if switch.minor_version < 88 { "--runtool" } else { "--test-runtool" };
         rustdoc.arg(flag).arg(&switch.runner);
     }
-    if switch.merges_doctests {
-        rustdoc.arg("--merge-doctests=auto");
-    }
 }
 
-fn add_compiler_wrapper(rustdoc: &mut Command, arguments: &[OsString]) {
+fn add_unstable_options(rustdoc: &mut Command, arguments: &[OsString], orders: &Orders) {
+    if orders.merges_doctests {
+        rustdoc.arg("--merge-doctests=auto");
+    }
     let own_name = PathBuf::from(env::args_os().next().unwrap_or_default());
     rustdoc.args([UNSTABLE_OPTIONS, "--test-builder-wrapper"]);
     rustdoc.arg(own_name.with_file_name(Role::Examples.file_name()));

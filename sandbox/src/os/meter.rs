@@ -78,11 +78,11 @@ impl Meter {
         }
     }
 
-    /// By its pace over a third of the net timeout.
+    /// By its pace over an eighth of the net timeout.
     fn has_too_much_overhead(&self, whole: Duration) -> bool {
         let own = self.charged.saturating_sub(self.last.progress.overhead);
         self.limits.net_timeout.is_some_and(|net| {
-            3 * self.charged > net
+            8 * self.charged > net
                 && own.div_duration_f64(self.charged) < net.div_duration_f64(whole)
                 && net < whole
         })
@@ -207,7 +207,7 @@ mod tests {
         };
         assert_eq!(end(0), (Overrun::Timeout(10 * STEP), 11));
         assert_eq!(end(5), (Overrun::Timeout(10 * STEP), 21));
-        assert_eq!(end(9), (Overrun::Timeout(TIMEOUT), 4));
+        assert_eq!(end(9), (Overrun::Timeout(TIMEOUT), 2));
     }
 
     #[test]
