@@ -179,6 +179,42 @@ fn is_of_cargo_mutants(attribute: &Meta, name: &str) -> bool {
     attribute.path().segments.iter().map(|segment| &segment.ident).eq(["mutants", name].iter())
 }
 
+/// False if the documentation is plain text, in which any block of code is in another language.
+pub(crate) fn may_have_doctest(attributes: &[Attribute]) -> bool {
+    const OF_RUST: [&str; 7] = [
+        "rust",
+        "ignore",
+        "should_panic",
+        "no_run",
+        "compile_fail",
+        "test_harness",
+        "standalone_crate",
+    ];
+    let mut text = String::new();
+    for attribute in attributes.iter().filter(|it| it.path().is_ident("doc")) {
+        match &attribute.meta {
+            Meta::NameValue(syn::MetaNameValue {
+                value: Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(line), .. }),
+                ..
+            }) => text.extend([&line.value(), "\n"]),
+            Meta::NameValue(_) => return true,
+            Meta::List(_) | Meta::Path(_) => {}
+        }
+    }
+    let mut is_in_block = false;
+    text.lines().any(|line| match line.trim().strip_prefix("```") {
+        Some("") if is_in_block => !std::mem::take(&mut is_in_block),
+        _ if is_in_block => false,
+        Some(language) => {
+            is_in_block = true;
+            language.is_empty()
+                || OF_RUST.contains(&language)
+                || !language.chars().all(|it| it.is_ascii_lowercase())
+        }
+        None => ["```", "~~~", "    ", "\t"].iter().any(|start| line.contains(start)),
+    })
+}
+
 pub(crate) fn has(attributes: &[Attribute], name: &str) -> bool {
     unfolded(attributes).iter().any(|(meta, _)| meta.path().is_ident(name))
 }

@@ -12,7 +12,7 @@ use crate::{
     identity::digest,
     limits::STACK_BYTES,
     lookups::Lookups,
-    macros::definitions,
+    macros::{definitions, templates},
     mutant::Placement,
     outline,
     shape::Index,
@@ -219,6 +219,12 @@ impl<'a> Search<'a> {
             found.file.recursive_calls = calls;
             let quoted = found.calls.iter().filter(|(name, _)| quoting.contains(&**name));
             keep_as_written(&mut found.file, &Vec::from_iter(quoted.map(|(_, span)| span)));
+            let templates =
+                found.calls.iter().filter(|(name, _)| templates::NAMES.contains(&&**name));
+            templates::leave_as_written(
+                &mut found.file,
+                &Vec::from_iter(templates.map(|(_, span)| span)),
+            );
         }
     }
 

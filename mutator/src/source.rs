@@ -203,6 +203,8 @@ pub struct Unit {
     pub(crate) is_exported: bool,
     /// It has a `const { .. }`, which the compiler evaluates for each caller's generic arguments.
     pub(crate) has_inline_const: bool,
+    /// It lies in the input of `quote!` or its like, where nothing may be added.
+    pub(crate) is_template: bool,
     pub(crate) function: Option<Function>,
     /// For code that is no function: where a first statement can go, if one can.
     pub(crate) opening: Option<usize>,

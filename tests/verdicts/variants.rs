@@ -128,9 +128,12 @@ fn neither_a_test_that_guards_overflow_nor_endless_recursion_in_a_small_thread_n
         std::thread::Builder::new().stack_size(1 << 16).spawn(Cart::new).unwrap().join().unwrap();
     }
     #[test] fn deep() { assert_eq!(depth(15_000), 15_000) }";
-    let run = with_library(&format!("{DEEP}{source}")).meets_marks(&[]);
+    let case = with_library(&format!("{DEEP}{source}"));
+    let run = case.meets_marks(&[]);
     assert!(run.debug_log.contains("`src/lib.rs: deep` needs Stack("));
     assert_eq!(each(&run, "mutants", "engine"), ["switch"; 3]);
+    let again = case.meets_marks(&[]);
+    assert!(!again.debug_log.contains("the stage Build"), "{}", again.stderr);
 }
 
 #[test]

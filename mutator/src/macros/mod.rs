@@ -8,3 +8,4 @@ pub(crate) mod logic;
 pub(crate) mod repair;
 pub(crate) mod repetitions;
 pub(crate) mod rules;
+pub(crate) mod templates;

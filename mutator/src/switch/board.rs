@@ -145,7 +145,7 @@ impl<'a> Switchboard<'a> {
 
     /// Whether the text shows if a build compiles this unit, and reports calls to it.
     pub fn is_marked(&self, unit: usize) -> bool {
-        !self.bare.contains(&unit)
+        !self.bare.contains(&unit) && !self.file.units[unit].is_template
     }
 
     /// Gives `const` back to the functions that `is_needed` names. True if there was one.
@@ -188,6 +188,7 @@ impl<'a> Switchboard<'a> {
             {
                 Form::Guard
             }
+            Placement::Rebuild if unit.is_template => Form::Rebuild,
             Placement::Rebuild => {
                 *copied += unit.body.len();
                 let has_body = unit.function.as_ref().is_some_and(|f| f.returns == Returns::Named);

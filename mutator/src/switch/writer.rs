@@ -31,7 +31,8 @@ pub(super) struct Writer<'a> {
 impl Writer<'_> {
     /// The whole body of the mutant's function, with its edit.
     pub(super) fn edited_body(&self, function: &Function, mutant: &Mutant) -> String {
-        if mutant.family == Operator::Body {
+        if mutant.family == Operator::Body && mutant.edit.span == self.file.units[mutant.unit].body
+        {
             return mutant.edit.replacement.clone();
         }
         format!("{{{}}}", self.edited(&function.inside, &mutant.edit))

@@ -48,17 +48,15 @@ impl Walker<'_, '_> {
             _ => return,
         };
         let is_harmless = |attribute: &Attribute| {
-            let (first, text) = (attribute.path().segments.first(), &self.text[span_of(attribute)]);
-            // The call would lose a doctest.
-            let may_have_example =
-                ["```", "~~~", "     ", "include_str"].iter().any(|it| text.contains(it));
+            let first = attribute.path().segments.first();
             first.is_some_and(|it| HARMLESS.iter().any(|name| it.ident == name))
-                && !may_have_example
         };
         if !is_of_a_module
             || self.scope.item.is_test
             || self.scope.unit != Some(unit)
             || !attributes.iter().all(is_harmless)
+            // The call would lose it.
+            || attributes::may_have_doctest(attributes)
         {
             return;
         }

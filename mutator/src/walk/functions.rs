@@ -103,7 +103,7 @@ fn returns(signature: &Signature, block: &Block) -> Returns {
     let ReturnType::Type(_, returned) = &signature.output else { return Returns::Named };
     if !mentions(returned, &["impl"]) {
         Returns::Named
-    } else if mentions(block, &["return"]) {
+    } else if has_return(block) {
         Returns::Opaque
     } else if is_impl_iterator(returned) {
         Returns::Iterator
@@ -112,6 +112,24 @@ fn returns(signature: &Signature, block: &Block) -> Returns {
     } else {
         Returns::Opaque
     }
+}
+
+/// Of the function itself, and not of a closure in it.
+fn has_return(block: &Block) -> bool {
+    struct Returns(bool);
+    impl Visit<'_> for Returns {
+        fn visit_expr_return(&mut self, _: &syn::ExprReturn) {
+            self.0 = true;
+        }
+        fn visit_macro(&mut self, call: &syn::Macro) {
+            self.0 |= mentions(&call.tokens, &["return"]);
+        }
+        fn visit_expr_closure(&mut self, _: &syn::ExprClosure) {}
+        fn visit_item(&mut self, _: &syn::Item) {}
+    }
+    let mut found = Returns(false);
+    found.visit_block(block);
+    found.0
 }
 
 /// Whether a type is `Option<impl Iterator>` or `Result<impl Iterator, E>`.

@@ -3,7 +3,7 @@
 use cargo_mutate_mutator::{CrateRoot, Form, Switchboard};
 use model::Operator;
 
-use crate::support::{Project, catalog, file_of, forms};
+use crate::support::{Project, catalog, file, file_of, forms};
 
 const FUNCTIONS: &str = "const fn a() { b(); } const fn b() {} const fn c() {}
     impl S { const fn new() { Self::d() } const fn d() {} } impl T { const fn new() {} }";
@@ -100,4 +100,31 @@ fn forced_inlining_goes_where_there_are_guards_and_a_lean_text_has_only_its_muta
     let lean = board.lean(&[0]).render();
     assert!(lean.starts_with("#[inline(always)]") && !lean.contains("const"), "{lean}");
     assert_eq!((lean.matches("__mutate").count(), lean.matches("a != b").count()), (1, 1));
+}
+
+#[test]
+fn a_template_gets_nothing_added_and_its_mutants_are_copies_of_the_function_around_it() {
+    let template = "quote! { fn made(n: u8) -> bool { loop { if n > 1 { return true; } } } }";
+    let file = file(&format!("fn maker() -> Tokens {{ {template} }}"));
+    let mut board = Switchboard::new(&file, 0, true);
+    assert!(forms(&file, &board).iter().all(|form| *form == Form::Copy));
+    assert!(file.mutants.iter().all(|mutant| file.units[mutant.unit].name == "maker"));
+    let text = board.render();
+    for template in [
+        template,
+        &template.replace('>', ">=").replace("->=", "->"),
+        "quote! { fn made(n: u8) -> bool { true } }",
+    ] {
+        assert!(text.contains(template), "{text}");
+    }
+}
+
+#[test]
+fn a_return_in_a_closure_leaves_room_for_a_second_body() {
+    let form = |code: &str| {
+        let file =
+            file_of(Operator::Body, &format!("fn f() -> impl Iterator<Item = u8> {{ {code} }}"));
+        forms(&file, &Switchboard::new(&file, 0, true))[0].clone()
+    };
+    assert_eq!([form("a.map(|b| return b)"), form("return a")], [Form::Copy, Form::Rebuild]);
 }

@@ -59,10 +59,10 @@ fn an_edit_that_regroups_across_the_cut_of_a_long_run_gets_a_copy() {
 fn what_no_copy_can_hold_is_rebuilt() {
     check(
         Comparison,
-        "const A: bool = a == b; static B: L = L::new(|| a == b);",
+        "impl T { const A: bool = a == b; } static B: L = L::new(|| a == b);",
         &[Form::Probe, Guard],
     );
-    check(Comparison, "const A: Flag = a == b;", &[Rebuild]);
+    check(Comparison, "#[used] static A: Flag = a == b;", &[Rebuild]);
     check(Comparison, "const A: bool = line!() == b;", &[Rebuild]);
     check(Comparison, "fn f() { const A: u8 = { while a == b {} 1 }; }", &[Copy]);
     check(Method, "fn f() -> Result<impl Iterator, E> { a.rev() }", &[Copy]);
@@ -101,12 +101,12 @@ fn only_mutants_that_are_asked_for_are_on() {
 
 #[test]
 fn a_switch_is_numbered_among_all_files() {
-    // Sites: 0 the entry, 1 and 3 the statements, 2 the call.
+    // Sites: 0 the entry, 1 and 3 the statements, 2 the call, 4 the constant.
     let file = file_of(Method, "fn f() -> ! { let c = a.min(b); a.rev() } const A: u8 = a.rev();");
     let board = Switchboard::new(&file, 100, true);
     let switches = [0, 1, 2].map(|at| board.switch(at).map(|s| (s.site, s.choice, s.reach)));
-    assert_eq!(switches, [Some((102, 1, 102)), Some((100, 2, 103)), None]);
-    assert_eq!(file.site_count(), 4);
+    assert_eq!(switches, [Some((102, 1, 102)), Some((100, 2, 103)), Some((104, 3, 104))]);
+    assert_eq!(file.site_count(), 5);
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn each_logical_operator_has_a_site_of_its_own() {
 
 #[test]
 fn recalling_only_moves_a_mutant_towards_the_plain_edit() {
-    let file = file_of(Method, "fn f() { a.min(b); a.rev() } const A: T = a.rev();");
+    let file = file_of(Method, "fn f() { a.min(b); a.rev() } impl T { const A: T = a.rev(); }");
     let refused = Form::Unviable("no".into());
     let table = [
         (Off, [Guard, Copy, Rebuild]),

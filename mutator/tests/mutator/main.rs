@@ -27,3 +27,4 @@ mod scope;
 mod shapes;
 mod support;
 mod texts;
+mod values;

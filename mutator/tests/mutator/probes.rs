@@ -27,6 +27,7 @@ fn after(code: &str, text: &str) -> Form {
 fn a_constant_keeps_its_value_beside_the_edited_one() {
     let file = file_of(Operator::Method, CONSTANT);
     let mut board = Switchboard::new(&file, 0, true);
+    board.restore_values(|_| true);
     let probe = "{const __OLD: u8 = b.min(c); const __NEW: u8 = (b.max(c));\
                  const _: u8 = 1 / (__OLD != __NEW) as u8;}b.min(c)};";
     let text = board.render();

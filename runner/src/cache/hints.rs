@@ -25,6 +25,8 @@ pub(crate) struct Hints {
     /// calls. Any function's body may be why, so they hold only for the same `sources`.
     stripped: HashMap<String, Vec<usize>>,
     sources: Digest,
+    /// Another release may have a better form for a mutant.
+    tool: Option<Digest>,
 }
 
 impl Part for Hints {
@@ -33,7 +35,8 @@ impl Part for Hints {
 
 impl Hints {
     pub fn recall(cache: &Cache, catalog: &Catalog, snapshot: &Snapshot) -> Hints {
-        let mut hints: Hints = cache.store.latest().unwrap_or_default();
+        let stored = cache.store.latest().filter(|it: &Hints| it.tool == cache.inputs.tool());
+        let mut hints = stored.unwrap_or_default();
         if hints.sources != of_sources(catalog) {
             hints.stripped.clear();
         }
@@ -68,7 +71,8 @@ impl Hints {
         boards: &[Switchboard],
     ) -> Result<(), Error> {
         let declarations = declarations(cache, catalog, snapshot);
-        let mut hints = Hints { declarations, sources: of_sources(catalog), ..Hints::default() };
+        let (sources, tool) = (of_sources(catalog), cache.inputs.tool());
+        let mut hints = Hints { declarations, sources, tool, ..Hints::default() };
         for (file, board) in catalog.files.iter().zip(boards) {
             for unit in (0..file.units.len()).filter(|unit| !board.is_marked(*unit)) {
                 hints.stripped.entry(file.name.clone()).or_default().push(unit);

@@ -113,9 +113,13 @@ impl Inputs {
         change = change.or_else(|| lists.of_tests.change());
         let tool = std::env::current_exe().ok().and_then(|path| path.try_into().ok());
         let tool: Utf8PathBuf = tool.unwrap_or_default();
-        if !lists.tool.as_ref().is_some_and(|state| state.holds(&tool)) {
-            let earlier = lists.tool.replace(State::of(&tool, Use::Read));
-            change = earlier.map(|_| "cargo-mutate itself has changed".to_owned()).or(change);
+        if !lists.tool.as_ref().is_some_and(|state| state.is_untouched(&tool)) {
+            // CI installs it anew for each job, so its time must not count, however large it is.
+            let now = State::within(&tool, Use::Read, u64::MAX);
+            if lists.tool.as_ref().is_some_and(|earlier| earlier.digest != now.digest) {
+                change = Some("cargo-mutate itself has changed".to_owned());
+            }
+            lists.tool = Some(now);
         }
         if change.is_some() {
             lists.of_tests = empty();
@@ -129,6 +133,11 @@ impl Inputs {
     /// Changes with any input.
     pub(super) fn epoch(&self) -> u64 {
         locked(&self.lists).of_tests.epoch
+    }
+
+    /// Of this program's own file.
+    pub(super) fn tool(&self) -> Option<Digest> {
+        locked(&self.lists).tool.as_ref().and_then(|state| state.digest)
     }
 
     /// Changes with any input of a build.
@@ -288,6 +297,11 @@ impl List {
 
 impl State {
     fn of(path: &Utf8Path, how: Use) -> State {
+        State::within(path, how, HUGE)
+    }
+
+    /// A file of more than `largest` bytes is known by its size and its time.
+    fn within(path: &Utf8Path, how: Use, largest: u64) -> State {
         let found = path.metadata().ok();
         let digest = match &found {
             None => digest(&["missing"]),
@@ -310,11 +324,7 @@ impl State {
                     Use::LookedAt => &mut hasher,
                     // CI installs the toolchain anew for each job, and its version is in every key.
                     Use::Read if found.len() > LARGE && is_of_a_release(path) => &mut hasher,
-                    // It installs this tool anew too, and a debug build of that is huge.
-                    Use::Read
-                        if found.len() <= HUGE
-                            || std::env::current_exe().is_ok_and(|it| it == path) =>
-                    {
+                    Use::Read if found.len() <= largest => {
                         hasher.update(&fs::read(path).unwrap_or_default())
                     }
                     _ => hasher.update(format!("{:?}", found.modified().ok()).as_bytes()),
@@ -326,9 +336,12 @@ impl State {
     }
 
     fn holds(&self, path: &Utf8Path) -> bool {
-        let is_untouched =
-            || self.stamp.is_some() && path.metadata().ok().as_ref().and_then(stamp) == self.stamp;
-        self.digest.is_some() && (is_untouched() || State::of(path, self.how).digest == self.digest)
+        self.digest.is_some()
+            && (self.is_untouched(path) || State::of(path, self.how).digest == self.digest)
+    }
+
+    fn is_untouched(&self, path: &Utf8Path) -> bool {
+        self.stamp.is_some() && path.metadata().ok().as_ref().and_then(stamp) == self.stamp
     }
 }
 

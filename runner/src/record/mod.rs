@@ -10,6 +10,7 @@ mod own_builds;
 mod real_path;
 pub(crate) mod recorded;
 mod recorder;
+mod single;
 pub(crate) mod worker;
 
 use std::{collections::HashSet, sync::OnceLock, time::Duration};

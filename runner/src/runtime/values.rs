@@ -25,8 +25,9 @@ macro_rules! value {
                     unsafe { (&raw mut __VALUE).write(__EDITED) }
                 })*
             }
+            // After the runtime has found its map, and before any start-up code of the user's.
             #[used]
-            #[link_section = ".init_array"]
+            #[link_section = ".init_array.00002"]
             static __AT_START: extern "C" fn() = __choose;
         };
     };
