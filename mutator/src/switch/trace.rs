@@ -55,10 +55,10 @@ impl Switchboard<'_> {
             Some(function) if !function.has_braces || !is_traced || it.has_inline_const => {
                 Visibility::Anywhere
             }
-            Some(_) if it.is_exported => Visibility::WhenExpanded,
             Some(function) if function.is_async || function.returns != Returns::Named => {
-                Visibility::InItsType
+                if it.is_exported { Visibility::Anywhere } else { Visibility::InItsType }
             }
+            Some(_) if it.is_exported => Visibility::WhenExpanded,
             Some(_) => Visibility::WhenEntered,
         }
     }

@@ -26,7 +26,7 @@ use crate::{
 impl Walker<'_, '_> {
     pub(super) fn definition(&mut self, name: &syn::Ident, rules: &syn::Macro, is_exported: bool) {
         if self.scope.item.is_test {
-            return self.in_test_code(rules);
+            return self.note_if_evaluated(rules);
         }
         if self.scope.macros.rule.is_some() {
             return self.leave_unmutated(

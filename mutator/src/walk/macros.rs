@@ -243,7 +243,15 @@ impl Walker<'_, '_> {
     /// A call in test code is not mutated. It may still have the compiler call a `const fn`, or
     /// include a test's data.
     pub(super) fn in_test_code(&mut self, call: &syn::Macro) {
-        if self.scope.unit.is_none() || mentions(&call.tokens, &["const", "static"]) {
+        match self.scope.unit {
+            None => self.note_evaluated(&call.tokens),
+            Some(_) => self.note_if_evaluated(call),
+        }
+    }
+
+    /// For tokens in which a constant would show by its keyword.
+    pub(super) fn note_if_evaluated(&mut self, call: &syn::Macro) {
+        if mentions(&call.tokens, &["const", "static"]) {
             self.note_evaluated(&call.tokens);
         }
     }

@@ -26,6 +26,7 @@ fn a_const_fn_is_kept_where_the_compiler_may_call_it() {
         ("odd! { const A = c(); }", &["c"]),
         ("macro_rules! m { () => { const A: u8 = c(); fn f() { b() } } }", &["c"]),
         ("#[test] fn f() { odd!(const c()); thread_local!(b()); }", &["c"]),
+        ("#[cfg(test)] macro_rules! m { () => { #[test] fn f() { b() } } }", &[]),
     ];
     for (user, expected) in table {
         let found = catalog(&[

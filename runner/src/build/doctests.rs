@@ -15,6 +15,10 @@ use crate::{
     shim::capture::{self, Capture},
 };
 
+/// What the compiler says of a missing `Send`, `Sync`, `Unpin` or `UnwindSafe`.
+const OF_AUTO_TRAITS: [&str; 3] =
+    ["between threads safely", "cannot be unpinned", "unwind boundary"];
+
 pub(super) struct Example {
     pub name: TestName,
     pub capture: Capture,
@@ -29,6 +33,7 @@ pub(super) struct Doctests {
     /// With those that are only compiled, or ignored.
     pub count: usize,
     pub compile_fail: Vec<TestName>,
+    pub has_auto_trait_error: bool,
 }
 
 /// `None` if rustdoc was not run on the package.
@@ -76,7 +81,9 @@ pub(super) fn read(package: &str, folder: &Utf8Path) -> Result<Option<Doctests>,
     };
     let mut examples: Vec<Example> = captures.into_iter().map(&mut name).collect();
     examples.sort_by(|a, b| a.name.cmp(&b.name));
+    let errors = fs::read_to_string(folder.join(capture::ERRORS)).unwrap_or_default();
     Ok(Some(Doctests {
+        has_auto_trait_error: OF_AUTO_TRAITS.iter().any(|words| errors.contains(words)),
         examples,
         broken,
         count: announced_counts(&transcript).sum(),

@@ -110,6 +110,7 @@ fn add_doctests(
     if !doctests.compile_fail.is_empty() {
         suite.compile_fail.insert(package.to_owned(), doctests.compile_fail);
     }
+    suite.has_auto_trait_error |= doctests.has_auto_trait_error;
     for Example { name, capture, should_panic } in doctests.examples {
         let program =
             program(cargo, capture, package, name.file.clone(), Kind::Doctest { should_panic });

@@ -22,6 +22,8 @@ pub(crate) struct Suite {
     pub broken: Vec<(TestName, String)>,
     /// The doctests that must not compile, for each package that has any.
     pub compile_fail: BTreeMap<String, Vec<TestName>>,
+    /// One of those fails for want of `Send` or its like, which a function's body can decide.
+    pub has_auto_trait_error: bool,
 }
 
 pub(crate) struct Program {

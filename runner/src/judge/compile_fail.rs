@@ -4,25 +4,37 @@ use std::{collections::HashSet, fs};
 
 use mutator::{Catalog, CompileTime, MutantKey, Switchboard, Visibility};
 
+use crate::build::switched::Switched;
+
 /// The words of those doctests, and of the macros and `impl Trait` functions that they lead to.
 pub(super) struct Words(HashSet<String>);
 
 impl Words {
-    pub fn of(catalog: &Catalog, boards: &[Switchboard]) -> Words {
+    pub fn of(catalog: &Catalog, Switched { boards, suite, .. }: &Switched) -> Words {
         let mut words = Words(HashSet::new());
         for file in &catalog.files {
             let documents = file.documents.iter().filter_map(|it| fs::read_to_string(it).ok());
             documents.for_each(|text| examples(&text).for_each(|it| words.add(it)));
             examples(&file.text).for_each(|it| words.add(it));
-            // A doctest can call a proc-macro, which can write any of its own words.
-            if file.compile_time == CompileTime::InMacros {
+            // A doctest can call a proc-macro, which can write a call of anything that it names.
+            if file.compile_time == CompileTime::InMacros && suite.has_auto_trait_error {
                 words.add(&file.text);
+            } else if file.compile_time == CompileTime::InMacros {
+                words.0.extend(
+                    file.text
+                        .split('!')
+                        .filter_map(|it| it.rsplit(is_no_letter).next())
+                        .map(Into::into),
+                );
             }
         }
         let mut waiting = Vec::new();
         for (file, board) in catalog.files.iter().zip(boards) {
             let units = file.units.iter().enumerate();
-            let seen = units.filter(|(at, _)| board.visibility(*at) != Visibility::WhenEntered);
+            let seen = units.filter(|(at, _)| {
+                !file.runs_in_builds()
+                    && matches!(board.visibility(*at), Visibility::InItsType | Visibility::Anywhere)
+            });
             waiting.extend(seen.map(|(_, it)| (&*it.name, &file.text[it.body.clone()])));
             // Its rules need hold no unit.
             let macros = file.outline.iter().filter(|it| it.is_macro());
@@ -49,10 +61,12 @@ impl Words {
 
     pub fn may_notice(&self, catalog: &Catalog, boards: &[Switchboard], key: MutantKey) -> bool {
         let (file, mutant) = catalog.get(key);
+        let path = &file.units[mutant.unit].name;
         match boards[key.file].visibility(mutant.unit) {
             Visibility::WhenEntered => false,
-            Visibility::InItsType | Visibility::WhenExpanded => {
-                self.name(&file.units[mutant.unit].name)
+            Visibility::InItsType => self.name(path),
+            Visibility::WhenExpanded => {
+                path.split("::").any(|it| it.ends_with('!') && self.name(it))
             }
             Visibility::Anywhere => true,
         }
@@ -62,14 +76,11 @@ impl Words {
         self.0.extend(text.split(is_no_letter).filter(|it| !it.is_empty()).map(Into::into));
     }
 
-    /// Whether they have the last name of a path, or that of a macro in it.
+    /// Whether they have the last name of a path.
     fn name(&self, path: &str) -> bool {
-        let macros = path.split("::").filter(|it| it.ends_with('!'));
-        let mut names = path.rsplit("::").take(1).chain(macros);
+        let last = path.rsplit("::").next().unwrap_or_default();
         // A macro's caller gives the name.
-        names.any(|it| {
-            it.starts_with('$') || it.split(is_no_letter).any(|word| self.0.contains(word))
-        })
+        last.starts_with('$') || last.split(is_no_letter).any(|word| self.0.contains(word))
     }
 }
 

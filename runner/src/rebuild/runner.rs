@@ -18,7 +18,10 @@ use super::{
     terms::UnmutatedRun,
 };
 use crate::{
-    cargo::{artifacts::Built, transcript::overflowed_thread},
+    cargo::{
+        artifacts::Built,
+        transcript::{announced_counts, overflowed_thread},
+    },
     error::Error,
     limits,
     policy::{
@@ -131,15 +134,23 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         Ok(Some(Failure { test, kind, output }))
     }
 
-    /// Others of the same items run too.
+    /// A few others run too.
     pub fn doctests_pass(&mut self, names: &[&TestName]) -> Result<bool, Error> {
-        let settings = &self.slot.cargo.job.settings;
-        let (for_cargo, for_harness): (BTreeSet<_>, BTreeSet<_>) =
-            names.iter().filter_map(|name| selection::of(name, &[], settings)).unzip();
-        let Some(for_cargo) = for_cargo.first() else { return Ok(false) };
-        let for_harness = Vec::from_iter(BTreeSet::from_iter(for_harness.into_iter().flatten()));
-        let (run, was_refused) = self.cargo_test(for_cargo, &for_harness, None)?;
-        Ok(run.finished.succeeded() && !was_refused)
+        let job = self.slot.cargo.job;
+        let edited = &job.version.catalog.get(self.mutant).0.name;
+        let filter = |name: &&TestName| match name.part {
+            // The end of its name, unless the edit may have moved it to another line.
+            TestPart::Doctest { line, .. } if name.file != *edited => {
+                Some(vec![format!("{line})")])
+            }
+            _ => Some(selection::of(name, &[], &job.settings)?.1),
+        };
+        let Some(filters) = names.iter().map(filter).collect::<Option<Vec<_>>>() else {
+            return Ok(false);
+        };
+        let (run, was_refused) = self.cargo_test(&["--doc".into()], &filters.concat(), None)?;
+        let has_run_them = announced_counts(&run.finished.output).sum::<usize>() >= names.len();
+        Ok(run.finished.succeeded() && has_run_them && !was_refused)
     }
 
     fn build(&mut self, subject: Subject) -> Result<(), Error> {
