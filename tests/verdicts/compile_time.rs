@@ -52,8 +52,14 @@ async fn inner() {
     keep(2).await; // expect unreached: `keep(` to ``
 }
 async fn keep<T>(_: T) {}
-pub async fn other(n: u8) -> u8 { n + 1 } // expect unreached: `+` to `-`
+pub fn other(n: u8) -> u8 { n + 1 } // expect unreached: `+` to `-`
 "#;
     let run = Case::with(&[("src/lib.rs", source)]).meets_marks(&[]);
     assert_eq!(rebuilt(&run), ["inner", "inner"]);
+    let of_types = "/// ```compile_fail
+        /// let _: u8 = shop::named();
+        /// ```
+        pub async fn named() -> u8 { 2 + 1 } // expect unreached: `+` to `-`
+        pub async fn other() -> u8 { 3 + 1 } // expect unreached: `+` to `-`";
+    assert_eq!(rebuilt(&Case::with(&[("src/lib.rs", of_types)]).meets_marks(&[])), ["named"]);
 }

@@ -4,107 +4,103 @@ use std::{collections::HashSet, fs};
 
 use mutator::{Catalog, CompileTime, MutantKey, Switchboard, Visibility};
 
-use crate::build::switched::Switched;
-
-/// The words of those doctests, and of the macros and `impl Trait` functions that they lead to.
-pub(super) struct Words(HashSet<String>);
+/// What those doctests name.
+#[derive(Default)]
+pub(super) struct Words {
+    own: HashSet<String>,
+    /// The macros that they may expand, also by way of others.
+    macros: HashSet<String>,
+}
 
 impl Words {
-    pub fn of(catalog: &Catalog, Switched { boards, suite, .. }: &Switched) -> Words {
-        let mut words = Words(HashSet::new());
+    pub fn of(catalog: &Catalog) -> Words {
+        let (mut words, mut definitions) = (Words::default(), Vec::new());
         for file in &catalog.files {
             let documents = file.documents.iter().filter_map(|it| fs::read_to_string(it).ok());
-            documents.for_each(|text| examples(&text).for_each(|it| words.add(it)));
-            examples(&file.text).for_each(|it| words.add(it));
-            // A doctest can call a proc-macro, which can write a call of anything that it names.
-            if file.compile_time == CompileTime::InMacros && suite.has_auto_trait_error {
-                words.add(&file.text);
-            } else if file.compile_time == CompileTime::InMacros {
-                words.0.extend(
-                    file.text
-                        .split('!')
-                        .filter_map(|it| it.rsplit(is_no_letter).next())
-                        .map(Into::into),
-                );
+            for text in documents.chain([file.text.clone()]) {
+                words
+                    .own
+                    .extend(examples(&text).flat_map(|it| it.split(is_no_letter)).map(Into::into));
             }
-        }
-        let mut waiting = Vec::new();
-        for (file, board) in catalog.files.iter().zip(boards) {
-            let units = file.units.iter().enumerate();
-            let seen = units.filter(|(at, _)| {
-                !file.runs_in_builds()
-                    && matches!(board.visibility(*at), Visibility::InItsType | Visibility::Anywhere)
-            });
-            waiting.extend(seen.map(|(_, it)| (&*it.name, &file.text[it.body.clone()])));
-            // Its rules need hold no unit.
+            if file.compile_time == CompileTime::InMacros {
+                words.macros.extend(macro_calls(&file.text));
+            }
             let macros = file.outline.iter().filter(|it| it.is_macro());
             let rules =
                 macros.filter_map(|it| file.text[it.span.clone()].split_once("macro_rules!"));
-            waiting.extend(
-                rules.filter_map(|(_, rest)| Some((rest.split_whitespace().next()?, rest))),
-            );
-            let imports = file.outline.iter().filter(|it| it.body.is_none() && !it.is_module());
-            let imports =
-                imports.map(|it| &file.text[it.span.clone()]).filter(|it| it.contains("use "));
-            // Such an item is also known by each name that it is given.
-            waiting.extend(imports.flat_map(|text| {
-                let given =
-                    text.split(" as ").skip(1).filter_map(|it| it.split(is_no_letter).next());
-                given.map(move |name| (name, text))
-            }));
+            definitions
+                .extend(rules.filter_map(|(_, it)| it.trim_start().split_once(is_no_letter)));
         }
-        while let Some(at) = waiting.iter().position(|(name, _)| words.name(name)) {
-            words.add(waiting.swap_remove(at).1);
+        words.macros.extend(words.own.iter().cloned());
+        let aliases = |name: &str| {
+            let renaming = format!("{name} as ");
+            let rests = catalog.files.iter().flat_map(|it| it.text.split(&renaming).skip(1));
+            Vec::from_iter(rests.filter_map(|it| it.split(is_no_letter).next()).map(str::to_owned))
+        };
+        let mut waiting =
+            Vec::from_iter(definitions.iter().map(|(name, rules)| (*name, aliases(name), rules)));
+        while let Some(at) = waiting.iter().position(|(name, aliases, _)| {
+            words.macros.contains(*name) || aliases.iter().any(|it| words.macros.contains(it))
+        }) {
+            let (name, _, rules) = waiting.swap_remove(at);
+            words.macros.extend(macro_calls(rules).chain([name.to_owned()]));
         }
         words
     }
 
-    pub fn may_notice(&self, catalog: &Catalog, boards: &[Switchboard], key: MutantKey) -> bool {
+    /// A function's body decides whether the `impl Trait` that it returns is `Send` or the like. That matters
+    /// to a doctest which names the function, and to any that fails with such an error.
+    pub fn may_notice(
+        &self,
+        (catalog, boards): (&Catalog, &[Switchboard]),
+        key: MutantKey,
+        has_auto_trait_error: bool,
+    ) -> bool {
         let (file, mutant) = catalog.get(key);
-        let path = &file.units[mutant.unit].name;
+        let mut names = file.units[mutant.unit].name.rsplit("::");
         match boards[key.file].visibility(mutant.unit) {
             Visibility::WhenEntered => false,
-            Visibility::InItsType => self.name(path),
+            // With a `$`, a macro's caller gives the name.
+            Visibility::InItsType => {
+                has_auto_trait_error
+                    || names.next().is_some_and(|it| it.starts_with('$') || self.own.contains(it))
+            }
             Visibility::WhenExpanded => {
-                path.split("::").any(|it| it.ends_with('!') && self.name(it))
+                names.filter_map(|it| it.strip_suffix('!')).any(|it| self.macros.contains(it))
             }
             Visibility::Anywhere => true,
         }
     }
+}
 
-    fn add(&mut self, text: &str) {
-        self.0.extend(text.split(is_no_letter).filter(|it| !it.is_empty()).map(Into::into));
-    }
-
-    /// Whether they have the last name of a path.
-    fn name(&self, path: &str) -> bool {
-        let last = path.rsplit("::").next().unwrap_or_default();
-        // A macro's caller gives the name.
-        last.starts_with('$') || last.split(is_no_letter).any(|word| self.0.contains(word))
-    }
+fn macro_calls(text: &str) -> impl Iterator<Item = String> {
+    text.split('!').filter_map(|before| before.rsplit(is_no_letter).next()).map(Into::into)
 }
 
 fn is_no_letter(character: char) -> bool {
     !character.is_alphanumeric() && character != '_'
 }
 
-/// The whole text stands for one that does not plainly start with a fence.
+/// The whole text stands for one whose fence is in an attribute, or is of another kind.
 fn examples(text: &str) -> impl Iterator<Item = &str> {
-    text.match_indices("compile_fail").map(move |(at, _)| {
-        let line =
-            text[..at].rsplit('\n').next().unwrap_or_default().trim_start_matches([' ', '/', '!']);
+    text.match_indices("compile_fail").filter_map(move |(at, _)| {
+        let line = text[..at].rsplit('\n').next()?.trim_start_matches([' ', '/', '!']);
         let fence = &line[..line.len() - line.trim_start_matches('`').len()];
-        if fence.len() < 3 { text } else { text[at..].split(fence).next().unwrap_or(text) }
+        if fence.len() >= 3 {
+            text[at..].split(fence).next()
+        } else if ["```", "~~~", "doc"].iter().any(|it| line.contains(it)) {
+            Some(text)
+        } else {
+            None
+        }
     })
 }
 
 #[test]
 fn an_example_ends_with_its_fence() {
     let of = |text| Vec::from_iter(examples(text));
-    assert_eq!(
-        of("/// ```rust,compile_fail\n/// a();\n/// ```\nfn b() {}"),
-        ["compile_fail\n/// a();\n/// "]
-    );
+    let plain = "/// ```rust,compile_fail\n/// a();\n/// ```\nfn b() { cases.compile_fail() }";
+    assert_eq!(of(plain), ["compile_fail\n/// a();\n/// "]);
     let attribute = "#[doc = concat!(\"```compile_fail\", a!())] fn b() {}";
     assert_eq!(of(attribute), [attribute]);
 }

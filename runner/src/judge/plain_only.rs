@@ -68,9 +68,13 @@ impl<'r, 'j> PlainOnly<'r, 'j> {
         let file = version.catalog.get(key).0;
         let mut packages: BTreeSet<&String> =
             coverage.using_leftovers.iter().map(|it| &suite.programs[it.program].package).collect();
-        let words = || self.words.get_or_init(|| Words::of(version.catalog, switched));
+        let words = || self.words.get_or_init(|| Words::of(version.catalog));
         if !suite.compile_fail.is_empty()
-            && words().may_notice(version.catalog, &switched.boards, key)
+            && words().may_notice(
+                (version.catalog, &switched.boards),
+                key,
+                suite.has_auto_trait_error,
+            )
         {
             packages.extend(suite.compile_fail.keys());
         }

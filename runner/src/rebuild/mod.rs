@@ -167,7 +167,8 @@ fn judge_one(
 ) -> Result<Rebuilt, Error> {
     let key = order.key;
     slot.prepare(&tests.unmutated, permit)?;
-    slot.choose_doctests(order.documented.as_ref(), order.merges_doctests);
+    // Rustdoc compiles all the doctests that it merges, however few are to run.
+    slot.choose_doctests(order.documented.as_ref(), false);
     if !order.only_doctests.is_empty()
         && let Compiled::Yes(built) = slot.build_mutant(key, Some("--doc"), permit)?
         && RebuildRunner::new(health, tests, slot, permit, key, &built)
@@ -182,6 +183,7 @@ fn judge_one(
         let verdict = wording::detected(Engine::Rebuild, health.name(test), kind, &output);
         return Ok(Rebuilt { basis: Basis::Killer(test), is_as_suspected: true, ..verdict.into() });
     }
+    slot.choose_doctests(order.documented.as_ref(), order.merges_doctests);
     let built = match slot.build_mutant(key, None, permit)? {
         Compiled::Yes(built) => built,
         Compiled::No(verdict) => return Ok(verdict.into()),
