@@ -164,7 +164,7 @@ impl<'a> Search<'a> {
     fn finish(mut self, roots: &[CrateRoot]) -> Catalog {
         self.found.sort_by(|a, b| a.file.name.cmp(&b.file.name));
         self.mark_compile_time_files(roots);
-        self.keep_const_fns();
+        self.keep_evaluated_code();
         self.drop_useless_defaults();
         self.finish_names();
         self.apply_definitions();
@@ -190,7 +190,7 @@ impl<'a> Search<'a> {
     }
 
     /// What the compiler evaluates cannot be switched while a test runs.
-    fn keep_const_fns(&mut self) {
+    fn keep_evaluated_code(&mut self) {
         let uses: Vec<_> =
             self.found.iter_mut().map(|f| std::mem::take(&mut f.const_use)).collect();
         let early = const_use::evaluated_early(&uses);

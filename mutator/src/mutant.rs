@@ -179,7 +179,7 @@ pub(crate) enum Placement {
     Guard { site: usize, slot: usize },
     /// In an edited copy of its function's body, or of its region.
     Copy,
-    /// The compiler evaluates the code, so no switch can reach it.
+    /// The compiler evaluates the code, so neither a guard nor a copy can hold it.
     Rebuild,
 }
 

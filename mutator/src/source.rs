@@ -215,13 +215,6 @@ pub struct Unit {
     pub(crate) value: Option<Value>,
 }
 
-impl Unit {
-    /// Whether it is a module's constant or static, which may get its value when a program starts.
-    pub fn is_value(&self) -> bool {
-        self.value.is_some()
-    }
-}
-
 /// A module's constant or static, whose declaration can be replaced.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Value {

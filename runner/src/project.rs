@@ -156,6 +156,11 @@ impl Project {
         holders.max_by_key(|package| folder(package).as_str().len()).map(|p| p.name.as_str())
     }
 
+    pub fn is_proc_macro(&self, package: &str) -> bool {
+        let named = self.members.iter().filter(|it| it.name.as_str() == package);
+        named.flat_map(|it| &it.targets).any(Target::is_proc_macro)
+    }
+
     pub fn crate_roots(&self) -> Vec<CrateRoot> {
         let of_scripts = self.members.iter().flat_map(|it| self.used_by(it, DependencyKind::Build));
         let in_scripts = self.with_dependencies(of_scripts.collect());

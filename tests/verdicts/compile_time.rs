@@ -10,7 +10,25 @@ use crate::{
 fn a_value_is_chosen_at_the_start_unless_the_compiler_needs_it() {
     let run = Case::fixture("values").meets_marks(&[]);
     needs_no_fallback(&run);
-    assert_eq!(rebuilt(&run), ["LENGTH", "MARK", "SPAN", "COUNTER", "FOR_OTHERS"]);
+    assert_eq!(rebuilt(&run), ["LENGTH", "MARK", "SPAN", "COUNTER", "FOR_OTHERS", "system::UNIT"]);
+}
+
+#[test]
+fn a_reference_to_a_value_lives_for_ever_under_any_name() {
+    let source = "const MOST: u32 = 4 + 2; // expect killed: `+` to `-`
+        use MOST as TOP;
+        pub fn last() -> u32 {
+            let all: &'static [u32] = &[1, TOP];
+            *all.iter().rev().next().unwrap() // expect killed: `.rev()` to ``
+        }
+        #[test]
+        fn is_six() { assert_eq!(last(), 6) }";
+    Case::with(&[("src/lib.rs", source)]).meets_marks(&[]);
+}
+
+#[test]
+fn a_macro_shares_code_and_constants_with_its_callers() {
+    Case::fixture("macro_helpers").meets_marks(&[]);
 }
 
 fn proc_macros(machine: Machine) {

@@ -130,7 +130,7 @@ mod plain_cargo_test_agrees {
             }
         )*};
     }
-    on!(tiny sources builds harnesses runaways interference flaky held macros departures surroundings values proc_macros);
+    on!(tiny sources builds harnesses runaways interference flaky held macros departures surroundings values proc_macros macro_helpers);
 }
 
 #[test]

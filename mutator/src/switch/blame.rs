@@ -58,7 +58,7 @@ impl Switchboard<'_> {
         }
     }
 
-    /// The name of the constant or static whose new declaration has this place.
+    /// The name of the constant or static that has this place, unless it is a mutant's.
     pub fn value_at(&self, span: &Span) -> Option<&str> {
         let place = self.layout.locate(span.start);
         if matches!(place.owner, Some(Owner::Mutant(_) | Owner::Sameness(_))) {
@@ -94,7 +94,7 @@ impl Switchboard<'_> {
                     doubted.insert(index);
                 }
             } else if let Some((index, span)) = error.primary.iter().find_map(in_mutant) {
-                if self.is_own_fault(index, &span, error) {
+                if self.is_own_fault(index, &span, error) && !self.is_shared(index, error, errors) {
                     unviable.entry(index).or_insert_with(|| error.message.clone());
                 } else {
                     doubted.insert(index);
@@ -148,6 +148,18 @@ impl Switchboard<'_> {
         }
         stripped.into_iter().for_each(|unit| changed |= self.strip(unit));
         changed || !doubted.is_empty()
+    }
+
+    /// Whether the user's own text has the error too. So it is where a reference to a constant has
+    /// to live for ever, and the constant's value is chosen when the program starts.
+    fn is_shared(&self, index: usize, error: &CompileError, all: &[CompileError]) -> bool {
+        let is_in_the_original = |span: &Span| {
+            !self.holder(span).is_mutant
+                && self.unit_at(span) == Some(self.file.mutants[index].unit)
+        };
+        let mut alike = all.iter().filter(|it| it.code == error.code);
+        error.code.as_deref().is_some_and(|code| DROPPED_EARLY.contains(&code))
+            && alike.any(|it| it.primary.first().is_some_and(is_in_the_original))
     }
 
     fn is_own_fault(&self, index: usize, span: &Span, error: &CompileError) -> bool {

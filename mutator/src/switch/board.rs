@@ -193,7 +193,7 @@ impl<'a> Switchboard<'a> {
                 *copied += unit.body.len();
                 let has_body = unit.function.as_ref().is_some_and(|f| f.returns == Returns::Named);
                 match *copied <= MAX_COPIED_BYTES && self.can_copy(&unit.body) {
-                    true if unit.is_value() => Form::Value,
+                    true if unit.value.is_some() => Form::Value,
                     true if has_body || unit.is_comparable => Form::Probe,
                     _ => Form::Rebuild,
                 }

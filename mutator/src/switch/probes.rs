@@ -8,7 +8,7 @@ use super::{
 use crate::{Edit, SourceFile};
 
 impl Writer<'_> {
-    /// Checks an edit of code that the compiler evaluates, which no switch can reach. For a
+    /// Checks an edit of code that the compiler evaluates, and that is not switched. For a
     /// constant, it also shows whether the value changes.
     pub(super) fn probe_of_evaluated(&self, index: usize) -> Text {
         let mutant = &self.file.mutants[index];

@@ -48,8 +48,17 @@ impl Switchboard<'_> {
     }
 
     pub fn visibility(&self, unit: usize) -> Visibility {
+        if self.file.runs_in_builds() {
+            Visibility::Anywhere
+        } else {
+            self.visibility_outside_macros(unit)
+        }
+    }
+
+    /// The same, but for what a proc-macro expands to with the unit's help.
+    pub fn visibility_outside_macros(&self, unit: usize) -> Visibility {
         let it = &self.file.units[unit];
-        let is_traced = self.file.entry_of(unit).is_some() && self.is_marked(unit);
+        let is_traced = it.entry.is_some() && self.is_marked(unit);
         match &it.function {
             None => Visibility::Anywhere,
             Some(function) if !function.has_braces || !is_traced || it.has_inline_const => {

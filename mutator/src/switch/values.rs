@@ -67,15 +67,19 @@ impl Switchboard<'_> {
         }
         let values = (0..file.units.len()).filter(|at| self.is_marked(*at) && !mutants.is_empty());
         let values = Vec::from_iter(values.filter_map(|at| Some((at, value(file, at)?))));
-        let constants = values.iter().filter(|(_, it)| it.can_be_repeated);
-        let constants = HashMap::<&str, usize>::from_iter(
-            constants.map(|(at, _)| (&*file.units[*at].name, *at)),
-        );
+        // Under `cfg`, two modules can have one name. Only the compiler knows which is meant.
+        let mut constants = HashMap::<&str, Option<usize>>::new();
+        for (at, unit) in file.units.iter().enumerate() {
+            let can_be_repeated =
+                self.is_marked(at) && value(file, at).is_some_and(|it| it.can_be_repeated);
+            let unit = constants.entry(&unit.name).and_modify(|it| *it = None);
+            unit.or_insert(can_be_repeated.then_some(at));
+        }
         let all_used = |unit: usize| {
             let (mut found, mut waiting) = (BTreeSet::new(), vec![unit]);
             while let Some(next) = waiting.pop() {
                 let names = value(file, next).into_iter().flat_map(|it| &it.uses);
-                let used = names.filter_map(|name| constants.get(name.as_str()).copied());
+                let used = names.filter_map(|name| *constants.get(name.as_str())?);
                 waiting.extend(used.filter(|at| *at != unit && found.insert(*at)));
             }
             found
@@ -99,7 +103,7 @@ impl Switchboard<'_> {
 
 impl<'a> Switchboard<'a> {
     /// Those whose declarations are replaced.
-    pub fn value_names(&self) -> BTreeSet<&'a str> {
+    fn value_names(&self) -> BTreeSet<&'a str> {
         let all = self.switched_values().into_iter().filter_map(|it| value(self.file, it.unit));
         all.map(|it| it.name.as_str()).collect()
     }

@@ -7,7 +7,7 @@ use crate::support::{file_of, forms};
 
 fn switched(text: &str) -> Vec<String> {
     let file = file_of(Operator::Comparison, text);
-    Switchboard::new(&file, 0, true).value_names().into_iter().map(Into::into).collect()
+    Switchboard::new(&file, 0, true).restore_values(|_| true)
 }
 
 #[test]

@@ -11,7 +11,7 @@ pub(crate) mod plain;
 pub(crate) mod recompile;
 pub(crate) mod suite;
 pub(crate) mod switched;
-mod values;
+pub(crate) mod values;
 pub(crate) mod variant;
 mod wrappers;
 

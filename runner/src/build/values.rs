@@ -12,6 +12,14 @@ const OF_STATICS: [&str; 13] = [
     "E0658", "E0659", "E0747",
 ];
 const EVALUATION_FAILED: &str = "E0080";
+/// A call of a function that has lost its `const`, or a reference that no longer lives for ever.
+const OF_CONSTANTS: [&str; 4] = ["E0015", "E0515", "E0597", "E0716"];
+
+/// Whether code could have this error against the switchable text, and compile against the user's.
+pub(crate) fn may_come_of_switching(error: &Diagnostic) -> bool {
+    let code = error.code.as_ref().map_or("", |it| &it.code);
+    OF_STATICS.contains(&code) || OF_CONSTANTS.contains(&code)
+}
 
 /// The words of an error that may name such a constant.
 pub(super) fn suspects(error: &Diagnostic, is_in_a_mutant: bool) -> HashSet<String> {

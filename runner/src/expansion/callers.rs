@@ -32,9 +32,10 @@ pub(crate) struct Caller {
     /// Its root file, or the doctest's name.
     pub label: String,
     pub input: Input,
-    /// These three are of its expansion with no mutant.
+    /// These four are of its expansion with no mutant.
     pub sites: BTreeSet<usize>,
     pub expanded: Option<u64>,
+    pub is_refused: bool,
     pub elapsed: Duration,
 }
 
@@ -89,9 +90,10 @@ pub(crate) fn find(
             compiler.run((worker, permit), &caller.input, Step::Expand, terms)?;
         job.session.tell(Event::Advanced(None));
         let sites = worker.map.reached().into_iter().map(|(site, _)| site as usize);
+        let is_refused = matches!(outcome, Outcome::Refused(_));
         Ok(match (outcome, &caller.role) {
             (Outcome::Compiled, _) | (Outcome::Refused(Some(_)), Role::MustNotCompile) => {
-                Some((sites.collect(), worker.map.expanded(), elapsed))
+                Some((sites.collect(), worker.map.expanded(), is_refused, elapsed))
             }
             _ => {
                 tracing::debug!("{} cannot be expanded on its own", caller.label);
@@ -101,7 +103,7 @@ pub(crate) fn find(
     })?;
     for (caller, expansion) in callers.iter_mut().zip(expansions) {
         let Some(expansion) = expansion else { return Ok(None) };
-        (caller.sites, caller.expanded, caller.elapsed) = expansion;
+        (caller.sites, caller.expanded, caller.is_refused, caller.elapsed) = expansion;
     }
     callers.retain(|it| !it.sites.is_empty());
     callers.sort_by(|a, b| a.role.cmp(&b.role));
@@ -110,8 +112,17 @@ pub(crate) fn find(
 
 impl Caller {
     fn new(role: Role, package: &str, label: String, input: Input) -> Caller {
-        let (sites, expanded, elapsed) = Default::default();
-        Caller { role, package: package.to_owned(), label, input, sites, expanded, elapsed }
+        let (sites, expanded, is_refused, elapsed) = Default::default();
+        Caller {
+            role,
+            package: package.to_owned(),
+            label,
+            input,
+            sites,
+            expanded,
+            is_refused,
+            elapsed,
+        }
     }
 }
 

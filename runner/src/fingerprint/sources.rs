@@ -85,7 +85,26 @@ impl Sources {
             let meant = sources.meant_by(at, code);
             meant.into_iter().for_each(|to| sources.graph.link(node, to));
         }
+        for (at, it) in compiled.crates.iter().enumerate() {
+            if it.role == Role::Macros {
+                sources.add_expansions(compiled, at);
+            }
+        }
         sources
+    }
+
+    /// What a proc-macro expands to is looked up where it is called, and may be written in a string.
+    fn add_expansions(&mut self, compiled: &Compiled, macros: usize) {
+        let files = compiled.crates[macros].files.iter().map(|at| &compiled.catalog.files[*at]);
+        let lines = files.flat_map(|it| it.text.lines());
+        let lines = Vec::from_iter(lines.filter(|it| !it.trim_start().starts_with("//")));
+        let code = Code::of_text(&lines.join("\n"));
+        for at in (0..self.crates.len()).filter(|at| *at != macros) {
+            if self.crates[at].visible.contains(&macros) {
+                let (base, meant) = (self.crates[at].base, self.meant_by(at, &code));
+                meant.into_iter().for_each(|to| self.graph.link(base, to));
+            }
+        }
     }
 
     /// What the names in some code of a crate may mean.

@@ -58,7 +58,7 @@ impl Words {
     ) -> bool {
         let (file, mutant) = catalog.get(key);
         let mut names = file.units[mutant.unit].name.rsplit("::");
-        match boards[key.file].visibility(mutant.unit) {
+        match boards[key.file].visibility_outside_macros(mutant.unit) {
             Visibility::WhenEntered => false,
             // With a `$`, a macro's caller gives the name.
             Visibility::InItsType => {

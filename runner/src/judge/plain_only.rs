@@ -69,7 +69,10 @@ impl<'r, 'j> PlainOnly<'r, 'j> {
         let mut packages: BTreeSet<&String> =
             coverage.using_leftovers.iter().map(|it| &suite.programs[it.program].package).collect();
         let words = || self.words.get_or_init(|| Words::of(version.catalog));
+        // Nothing can call the code of a proc-macro's own crate. Its expansions are compared instead.
         if !suite.compile_fail.is_empty()
+            && (switched.boards[key.file].switch_in_macros(key.index).is_none()
+                || !version.project.is_proc_macro(&file.package))
             && words().may_notice(
                 (version.catalog, &switched.boards),
                 key,

@@ -32,10 +32,10 @@ pub(super) fn of_survivor(
     };
     let unit = &file.units[mutant.unit];
     let (cause, reason) = match &mutant.change {
-        _ if unit.is_value() && tests.is_empty() => {
+        _ if coverage.is_value(switch) && tests.is_empty() => {
             (Cause::FunctionUnreached, format!("no test uses `{}`", unit.name))
         }
-        _ if unit.is_value() => (
+        _ if coverage.is_value(switch) => (
             Cause::Unmeasured,
             format!("{} may use this, and {pass} with the edit", count(tests.len())),
         ),

@@ -132,7 +132,8 @@ impl<'r, 'j> Judge<'r, 'j> {
         };
         let (function, last_killer) =
             ((key.file, mutant.unit), self.last_killer(key, &passes.untried));
-        let order = self.rates.order(function, last_killer, self.described(key, &passes.untried));
+        let order =
+            self.rates.order(function, last_killer, self.described(key, switch, &passes.untried));
         let mut runner = self.runner(worker, permit, switch);
         runner.has_hung = journal.has_hung(key);
         let is_safe = order.len() > 1 && !optimised::is_near_unsafe(job.version.catalog, key);
@@ -234,7 +235,7 @@ impl<'r, 'j> Judge<'r, 'j> {
         })
     }
 
-    fn described(&self, key: MutantKey, tests: &[TestId]) -> Vec<Candidate> {
+    fn described(&self, key: MutantKey, switch: Switch, tests: &[TestId]) -> Vec<Candidate> {
         let (file, mutant) = self.recording.job().version.catalog.get(key);
         let (before, after) = file.text.split_at(mutant.edit.span.start);
         let line =
@@ -253,6 +254,7 @@ impl<'r, 'j> Judge<'r, 'j> {
                 // With the same value, it could only miss an effect of the code that is dropped.
                 promise: match self.coverage.effect(key, test) {
                     Effect::Same => 0.01,
+                    _ if self.coverage.is_remote(switch, test) => 0.01,
                     Effect::Differs | Effect::Unknown => by_name,
                 },
             }

@@ -1,6 +1,6 @@
 //! The record, turned round: for each mutant, the tests that reach it and those that could notice.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use model::{Digest, Fingerprint, Status, TestName, Verdict};
 use mutator::{Change, MutantKey, Sign, Switch, Watch};
@@ -41,6 +41,9 @@ pub(crate) struct Coverage<'a> {
     pub batches: Vec<Option<usize>>,
     /// For each site, the tests that reach it. Those that do least come first.
     reached_by: Vec<Vec<u32>>,
+    /// For the site of each switched value, the other tests of the programs that have it. No name
+    /// leads from them to the value, but a macro can make a name up, so they run too.
+    not_naming: HashMap<usize, BTreeSet<u32>>,
     /// The site of each function's entry, with its file and unit.
     pub entries: Vec<(usize, usize, usize)>,
     /// For each test, the functions that it enters, each with its file.
@@ -119,10 +122,13 @@ impl<'a> Coverage<'a> {
                 Subject { name, package, program: *program, recorded: None, entered: &[] }
             }));
         let fingerprints = Fingerprints::of(job, build, &Vec::from_iter(subjects));
+        let mut not_naming = HashMap::new();
         for key in job.version.catalog.keys().filter(|key| build.is_value(*key)) {
             let users = fingerprints.users_of(job, key);
+            let is_other = |test: &mut u32| users.binary_search(&(*test as usize)).is_err();
             if let Some(site) = build.reach_of(job.version.catalog, key) {
-                reached_by[site].retain(|test| users.binary_search(&(*test as usize)).is_ok());
+                let others = || reached_by[site].extract_if(.., is_other).collect();
+                not_naming.entry(site).or_insert_with(others);
             }
         }
         let functions = fingerprints.functions.iter().flatten().copied();
@@ -137,6 +143,7 @@ impl<'a> Coverage<'a> {
             first_sites,
             tests,
             reached_by,
+            not_naming,
             entries,
             entered_by,
             unrecorded,
@@ -180,9 +187,9 @@ impl<'a> Coverage<'a> {
             build.boards[key.file].switch(key.index),
             build.reach_of(self.job.version.catalog, key),
         ) {
-            (Some(switch), _) => self.candidates(key, switch),
-            (None, Some(entry)) => self.reaching(entry).collect(),
-            (None, None) => return self.fingerprints.users_of(self.job, key).to_vec(),
+            (Some(switch), _) if !self.is_value(switch) => self.candidates(key, switch),
+            (_, Some(site)) => self.reaching(site).collect(),
+            (_, None) => return self.fingerprints.users_of(self.job, key).to_vec(),
         };
         tests.into_iter().map(|test| test.0).collect()
     }
@@ -249,9 +256,21 @@ impl<'a> Coverage<'a> {
             self.job.version.catalog.get(key).1.change,
             Change::Watched(Watch { conclusive: true, .. })
         );
+        let others = self.not_naming.get(&switch.reach).into_iter().flatten();
         self.reaching(switch.reach)
             .filter(|test| !is_conclusive || self.effect(key, *test) != Effect::Same)
+            .chain(others.map(|test| TestId(*test as usize)))
             .collect()
+    }
+
+    /// Whether the test's program has the value, and the test is not known to use it.
+    pub fn is_remote(&self, switch: Switch, test: TestId) -> bool {
+        self.not_naming.get(&switch.reach).is_some_and(|it| it.contains(&(test.0 as u32)))
+    }
+
+    /// Whether it chooses the value of a constant or a static.
+    pub fn is_value(&self, switch: Switch) -> bool {
+        self.not_naming.contains_key(&switch.reach)
     }
 
     pub fn effect(&self, key: MutantKey, test: TestId) -> Effect {

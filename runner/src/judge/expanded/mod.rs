@@ -6,7 +6,7 @@ mod verdict;
 
 use std::sync::Mutex;
 
-use model::{Engine, Stage};
+use model::{Engine, Stage, Verdict};
 use mutator::MutantKey;
 
 use self::trial::{Expander, Trial};
@@ -44,14 +44,17 @@ pub(super) fn judge(
     let Some(callers) = callers::find(cargo, switched, &pool, packages.collect())? else {
         return Ok(());
     };
-    let are_all_known = PlainOnly::of(recording).is_empty()
-        && !switched.suite.programs.iter().any(|it| it.runs_cargo());
+    let plain_only = PlainOnly::of(recording);
+    let runs_cargo = switched.suite.programs.iter().any(|it| it.runs_cargo());
+    let stands = |key, verdict: &Verdict| {
+        !(plain_only.may_notice(key, verdict) || runs_cargo && verdict.status.is_survivor())
+    };
     let (compiler, controls) = (Compiler { job, switched }, Mutex::default());
     let expander = Expander { judge, compiler, callers, controls };
     job.session.begin(Stage::Judge, Some(mutants.len()));
     let judged = pool.map(&mutants, |worker, permit, &(at, key, switch)| {
         match (Trial { expander: &expander, worker, permit, key, switch }).verdict()? {
-            Some(it) if are_all_known || !it.verdict.status.is_survivor() => decide(at, it)?,
+            Some(it) if stands(key, &it.verdict) => decide(at, it)?,
             _ => job.session.tell(Event::Advanced(None)),
         }
         Ok(())

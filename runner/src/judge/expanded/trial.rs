@@ -15,7 +15,10 @@ use mutator::{MutantKey, Switch};
 use sandbox::{Limits, Permit, Purpose, Request, locked};
 
 use crate::{
-    build::suite::{Kind, compile_fail_doctests},
+    build::{
+        suite::{Kind, compile_fail_doctests},
+        values::may_come_of_switching,
+    },
     error::Error,
     expansion::{
         callers::{Caller, Role},
@@ -62,16 +65,27 @@ pub(super) enum Finding {
 }
 
 impl Trial<'_, '_, '_> {
-    /// A failure of the compiler is a verdict, and so is the success of a doctest that must not compile.
     pub fn compile(&mut self, at: usize, step: Step) -> Result<Finding, Error> {
-        let caller = &self.expander.callers[at];
-        let mut outcome = self.run_compiler(at, step, true)?;
-        if matches!(outcome, Outcome::Refused(None)) {
+        let outcome = self.outcome(at, step)?;
+        self.finding(at, step, outcome)
+    }
+
+    pub fn outcome(&mut self, at: usize, step: Step) -> Result<Outcome, Error> {
+        match self.run_compiler(at, step, true)? {
             // A linker may have died by itself.
-            outcome = self.run_compiler(at, step, true)?;
+            Outcome::Refused(None) => self.run_compiler(at, step, true),
+            outcome => Ok(outcome),
         }
+    }
+
+    /// A failure of the compiler is a verdict, and so is the success of a doctest that must not compile.
+    pub fn finding(&mut self, at: usize, step: Step, outcome: Outcome) -> Result<Finding, Error> {
+        let caller = &self.expander.callers[at];
         let verdict = match (outcome, &caller.role) {
             (Outcome::Hindered, _) => return Ok(Finding::NeedsRebuild),
+            (Outcome::Refused(Some(error)), _) if may_come_of_switching(&error) => {
+                return Ok(Finding::NeedsRebuild);
+            }
             (Outcome::Overran, _) if step != Step::Expand => return Ok(Finding::NeedsRebuild),
             (Outcome::Overran, _) => verdict(
                 Status::Timeout,

@@ -5,7 +5,10 @@ use model::{Cause, Engine, Status, Verdict};
 use super::trial::{Expander, Finding, Trial};
 use crate::{
     error::Error,
-    expansion::{callers::Role, compiler::Step},
+    expansion::{
+        callers::Role,
+        compiler::{Outcome, Step},
+    },
     judge::reason,
     policy::runs::TestId,
     rebuild::Rebuilt,
@@ -51,26 +54,34 @@ impl Trial<'_, '_, '_> {
         for at in changed.clone() {
             go_on!(self.compile_and_test(at)?);
         }
-        let has_run = |test: &TestId| {
-            let role = Role::Tests(judge.coverage.test(*test).test.program);
-            changed.iter().any(|at| callers[*at].role == role)
-        };
+        // A test that reaches the edit while it runs must also have the code that the edit expands to.
         let mut at_run_time = judge.coverage.candidates(self.key, self.switch);
-        at_run_time.retain(|test| !has_run(test));
+        let mut take = |tests: Vec<TestId>| {
+            Vec::from_iter(at_run_time.extract_if(.., |it| tests.binary_search(it).is_ok()))
+        };
+        changed.iter().for_each(|at| drop(take(self.tests_of(*at))));
+        let doctests = Vec::from_iter(doctests.into_iter().map(|at| (at, take(self.tests_of(at)))));
         go_on!(self.test(&at_run_time, None)?);
-        for at in doctests {
+        for (at, at_run_time) in doctests {
             go_on!(self.expand(at, changed)?);
-            if changed.contains(&at) {
-                go_on!(self.compile_and_test(at)?);
-            }
+            go_on!(if changed.contains(&at) {
+                self.compile_and_test(at)?
+            } else {
+                self.test(&at_run_time, None)?
+            });
         }
         Ok(Finding::Nothing)
     }
 
     fn expand(&mut self, at: usize, changed: &mut Vec<usize>) -> Result<Finding, Error> {
-        go_on!(self.compile(at, Step::Expand)?);
-        let caller = &self.expander.callers[at];
-        if caller.expanded.is_none() || self.worker.map.expanded() != caller.expanded {
+        let (caller, outcome) = (&self.expander.callers[at], self.outcome(at, Step::Expand)?);
+        // A macro can report an error apart from the tokens that it returns.
+        let is_as_before = matches!(outcome, Outcome::Refused(_)) == caller.is_refused;
+        go_on!(self.finding(at, Step::Expand, outcome)?);
+        if !is_as_before
+            || caller.expanded.is_none()
+            || self.worker.map.expanded() != caller.expanded
+        {
             changed.push(at);
         }
         Ok(if caller.role == Role::Used && changed.contains(&at) {
