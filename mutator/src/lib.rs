@@ -40,6 +40,7 @@ mod walk;
 pub use catalog::{Catalog, MutantKey};
 pub use features::Features;
 pub use inventory::{Checks, TestItem, TestKind};
+pub use macros::text::{is_no_letter, macro_calls};
 pub use model::Operator as Family;
 pub use mutant::{Change, Edit, Mutant, Sign, Skip, Watch};
 pub use options::{CompileTime, CrateRoot, Filters, Options, RootKind};
@@ -49,4 +50,6 @@ pub use paths::{real_path, with_slashes};
 pub use problem::{ParseError, Problem};
 pub use source::{Marker, Obstacle, SourceFile, Unit, Unmutated, is_presence_variable};
 pub use span::Span;
-pub use switch::{CompileError, Form, Holder, RUNTIME_CRATE, Switch, Switchboard, Visibility};
+pub use switch::{
+    CompileError, Form, Holder, RUNTIME_CRATE, Switch, Switchboard, Visibility, macros_around,
+};

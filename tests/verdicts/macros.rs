@@ -106,3 +106,29 @@ fn a_macro_that_only_has_the_name_of_a_logger_is_mutated() {
         #[test] fn bills() { bill(&mut Vec::new(), 5); }";
     Case::with(&[("src/lib.rs", source)]).meets_marks(&["--operators=arithmetic"]);
 }
+
+#[test]
+fn an_error_in_a_macros_argument_is_not_put_down_to_its_caller() {
+    let source = r#"
+macro_rules! ensure_equal {
+    ($a:expr, $b:expr) => {{
+        let (a, b) = ($a, $b);
+        if a != b { // expect unviable: `a != b` to `false`; expect killed: `!=` to `==`
+            return Err(format!("{a:?}, {b:?}"));
+        }
+    }};
+}
+macro_rules! ensure_none {
+    ($a:expr, $none:expr) => { ensure_equal!($a, $none) };
+}
+pub fn last(all: &[u8], port: Option<u8>) -> Result<u8, String> {
+    ensure_none!(port, None);
+    Ok(*all.iter().rev().next().unwrap()) // expect killed: `.rev()` to ``
+}
+#[test]
+fn is_the_last() { assert_eq!(last(&[1, 2], None), Ok(2)) }
+"#;
+    let run = Case::with(&[("src/lib.rs", source)]).meets_marks(&[]);
+    needs_no_fallback(&run);
+    assert!(!rebuilt(&run).contains(&"last"), "{:?}", rebuilt(&run));
+}

@@ -9,3 +9,4 @@ pub(crate) mod repair;
 pub(crate) mod repetitions;
 pub(crate) mod rules;
 pub(crate) mod templates;
+pub(crate) mod text;

@@ -94,7 +94,9 @@ impl Switchboard<'_> {
                     doubted.insert(index);
                 }
             } else if let Some((index, span)) = error.primary.iter().find_map(in_mutant) {
-                if self.is_own_fault(index, &span, error) && !self.is_shared(index, error, errors) {
+                if self.is_shared(index, error, errors) {
+                    continue;
+                } else if self.is_own_fault(index, &span, error) {
                     unviable.entry(index).or_insert_with(|| error.message.clone());
                 } else {
                     doubted.insert(index);
@@ -150,16 +152,14 @@ impl Switchboard<'_> {
         changed || !doubted.is_empty()
     }
 
-    /// Whether the user's own text has the error too. So it is where a reference to a constant has
-    /// to live for ever, and the constant's value is chosen when the program starts.
+    /// Whether the user's own text has a copy's error too. Until that is gone, it is no mutant's.
     fn is_shared(&self, index: usize, error: &CompileError, all: &[CompileError]) -> bool {
-        let is_in_the_original = |span: &Span| {
-            !self.holder(span).is_mutant
-                && self.unit_at(span) == Some(self.file.mutants[index].unit)
-        };
-        let mut alike = all.iter().filter(|it| it.code == error.code);
-        error.code.as_deref().is_some_and(|code| DROPPED_EARLY.contains(&code))
-            && alike.any(|it| it.primary.first().is_some_and(is_in_the_original))
+        let unit = Some(self.file.mutants[index].unit);
+        let is_original = |span: &Span| !self.holder(span).is_added && self.unit_at(span) == unit;
+        let mut alike =
+            all.iter().filter(|it| (&it.code, &it.message) == (&error.code, &error.message));
+        self.forms[index] == Form::Copy
+            && alike.any(|it| it.primary.first().is_some_and(is_original))
     }
 
     fn is_own_fault(&self, index: usize, span: &Span, error: &CompileError) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! Guards are spliced in by byte range and add no line, so `line!()` and panic locations hold.
 
+mod arguments;
 mod blame;
 mod board;
 mod guards;
@@ -14,6 +15,7 @@ mod values;
 mod writer;
 
 pub use self::{
+    arguments::macros_around,
     blame::{CompileError, Holder},
     board::{Form, Switch, Switchboard},
     trace::Visibility,

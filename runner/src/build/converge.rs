@@ -3,6 +3,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    fs,
     io::{self, BufRead, BufReader, Write},
     sync::Mutex,
     thread::{self, ThreadId},
@@ -10,10 +11,11 @@ use std::{
 
 use camino::Utf8PathBuf;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
-use mutator::{Catalog, Switchboard};
+use mutator::{Catalog, SourceFile, Switchboard};
 use sandbox::{Time, Tree, family::UnixStream, locked};
 
 use super::{
+    arguments,
     errors::{self, Located},
     values,
 };
@@ -45,6 +47,7 @@ pub(super) struct Converger<'t, 'a> {
     /// The constants that have got their declarations back in this run of cargo. A crate that was built
     /// before that still has the others.
     restored: HashSet<String>,
+    blamed_macros: BTreeSet<String>,
     pub failure: Option<Error>,
 }
 
@@ -102,6 +105,7 @@ impl<'t, 'a> Converger<'t, 'a> {
             compiled_at: HashMap::new(),
             compiling: HashMap::new(),
             restored: HashSet::new(),
+            blamed_macros: BTreeSet::new(),
             failure: None,
         }
     }
@@ -132,6 +136,7 @@ impl<'t, 'a> Converger<'t, 'a> {
         self.rewritten_at.clear();
         self.compiled_at.clear();
         self.restored.clear();
+        self.blamed_macros.clear();
         Ok(!stale.is_empty())
     }
 
@@ -181,13 +186,25 @@ impl<'t, 'a> Converger<'t, 'a> {
             self.restore_const(early_calls.iter().map(|it| &*it.message), self.rewrites == began);
         let is_explained = !changed.is_empty() || self.rewrites > began;
         let unexplained = if is_explained { others } else { [others, early_calls].concat() };
-        let located =
-            unexplained.into_iter().filter_map(|error| self.locate(error, began)).collect();
+        let mut located =
+            Vec::from_iter(unexplained.into_iter().filter_map(|error| self.locate(error, began)));
+        let (tree, files) = (self.tree, &self.catalog.files);
+        let text_of = |at: usize| written_text(tree, &files[at]);
+        changed.extend(arguments::blame(
+            &mut self.boards,
+            &mut located,
+            &mut self.blamed_macros,
+            &text_of,
+        ));
+        let places = located.iter().filter_map(arguments::place_of).collect();
         for (file, errors) in errors::by_file(located, |file, span| self.boards[file].holder(span))
         {
             if self.boards[file].blame(&errors) {
                 changed.insert(file);
             }
+        }
+        if changed.is_empty() && self.rewrites == began {
+            return arguments::strip(&mut self.boards, places, &text_of);
         }
         changed
     }
@@ -300,6 +317,11 @@ impl<'t, 'a> Converger<'t, 'a> {
                 .collect(),
         })
     }
+}
+
+/// The file's switchable text, as the compiler gets it.
+pub(super) fn written_text(tree: &Tree, file: &SourceFile) -> String {
+    fs::read_to_string(tree.stored_at(&tree.seen_as(&file.path))).unwrap_or_default()
 }
 
 fn errors_in(diagnostics: &[String]) -> Vec<Diagnostic> {

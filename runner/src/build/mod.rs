@@ -1,6 +1,7 @@
 //! The first stage: one build with every mutant in it, and the tests that `cargo test` would run.
 //! Where that cannot be had or is not wanted, a plain build shows which code is compiled.
 
+mod arguments;
 mod converge;
 mod doctests;
 mod errors;

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use sandbox::{Daemons, Tree, files::write_atomically, locked};
 
 use super::{
-    converge::Converger,
+    converge::{Converger, written_text},
     gather::gather,
     nextest,
     suite::{Kind, Program, Suite},
@@ -71,7 +71,7 @@ impl Switched<'_> {
 
     /// As it is in the tree.
     pub fn text_of(&self, file: &SourceFile) -> String {
-        fs::read_to_string(self.tree.stored_at(&self.tree.seen_as(&file.path))).unwrap_or_default()
+        written_text(&self.tree, file)
     }
 
     /// The argument that has cargo build a program of the suite, and few others.

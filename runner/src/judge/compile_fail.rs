@@ -2,7 +2,9 @@
 
 use std::{collections::HashSet, fs};
 
-use mutator::{Catalog, CompileTime, MutantKey, Switchboard, Visibility};
+use mutator::{
+    Catalog, CompileTime, MutantKey, Switchboard, Visibility, is_no_letter, macro_calls,
+};
 
 /// What those doctests name.
 #[derive(Default)]
@@ -25,11 +27,7 @@ impl Words {
             if file.compile_time == CompileTime::InMacros {
                 words.macros.extend(macro_calls(&file.text));
             }
-            let macros = file.outline.iter().filter(|it| it.is_macro());
-            let rules =
-                macros.filter_map(|it| file.text[it.span.clone()].split_once("macro_rules!"));
-            definitions
-                .extend(rules.filter_map(|(_, it)| it.trim_start().split_once(is_no_letter)));
+            definitions.extend(file.macro_rules());
         }
         words.macros.extend(words.own.iter().cloned());
         let aliases = |name: &str| {
@@ -71,14 +69,6 @@ impl Words {
             Visibility::Anywhere => true,
         }
     }
-}
-
-fn macro_calls(text: &str) -> impl Iterator<Item = String> {
-    text.split('!').filter_map(|before| before.rsplit(is_no_letter).next()).map(Into::into)
-}
-
-fn is_no_letter(character: char) -> bool {
-    !character.is_alphanumeric() && character != '_'
 }
 
 /// The whole text stands for one whose fence is in an attribute, or is of another kind.

@@ -182,8 +182,9 @@ fn builds_in(tree: &Tree, seen: &Observed) -> bool {
     !seen.compiled.is_empty() && made.any(|below| !below.iter().take(2).any(|name| name == "tmp"))
 }
 
-/// The first failing test's own words, or else the end of all that was printed.
+/// The first failing test's own words, or else the end of what its program printed.
 fn why_tests_failed(output: &str) -> String {
+    let output = output.split("\nerror: test failed").next().unwrap_or(output);
     let tail = &output[output.ceil_char_boundary(output.len().saturating_sub(1500))..];
     let own_words = if output.contains("\n---- ") { excerpt(output) } else { None };
     own_words.unwrap_or_else(|| tail.trim().to_owned())
