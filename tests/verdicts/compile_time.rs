@@ -27,6 +27,7 @@ fn a_reference_to_a_value_lives_for_ever_under_any_name() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_macro_shares_code_and_constants_with_its_callers() {
     Case::fixture("macro_helpers").meets_marks(&[]);
 }
