@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use model::{Cause, Operator, Status};
 
-use super::declaration::Declaration;
 use super::functions::Functions;
 use super::{Finding, Kind, Noise, noise};
 use crate::{Mutant, Report};
@@ -72,7 +71,7 @@ fn class<'r>(functions: &Functions<'r>, finding: &Finding<'r>) -> Class {
     match finding.noise {
         Some(Noise::TestHelper) => Class::TestHelper,
         Some(_) => Class::Noise,
-        None if finding.mutants().all(|it| functions.holding(it).is_trivial()) => Class::Trivial,
+        None if finding.mutants().all(|it| functions.holding(it).is_trivial) => Class::Trivial,
         None => Class::Logic,
     }
 }
@@ -81,12 +80,11 @@ fn points<'r>(report: &Report, functions: &Functions<'r>, finding: &Finding<'r>)
     let function = functions.holding(finding.lead);
     let age = report.run.commits_since_change.get(&finding.lead.file);
     let source = report.file(&finding.lead.file).map_or("", |it| &it.source);
-    let is_public = Declaration::of(finding.lead, source).is_some_and(|it| it.is_public());
     evidence(finding, source)
-        + if is_public { PUBLIC } else { 0.0 }
+        + if function.is_public { PUBLIC } else { 0.0 }
         + on_log_scale(function.tests_near(finding.lead), WELL_USED)
         + on_log_scale(finding.len(), LARGE)
-        + WELL_TESTED * function.detected_share()
+        + WELL_TESTED * function.detected_share
         + age.map_or(0.0, |commits| JUST_CHANGED * 0.5_f64.powf(f64::from(*commits) / HALF_LIFE))
         + if finding.suggested.is_some() { SUGGESTED } else { 0.0 }
 }
