@@ -17,6 +17,7 @@ use crate::{
     identity::{digest, strict_digest},
     syntax::callee,
     tokens::{last_name, words},
+    words::words_in,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -226,8 +227,7 @@ pub(crate) fn doc_examples(text: &str) -> Vec<TestItem> {
 }
 
 fn doc_example(line: usize, code: &str) -> TestItem {
-    let words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let mentions: Vec<String> = words.filter(|word| !word.is_empty()).map(str::to_owned).collect();
+    let mentions: Vec<String> = words_in(code).map(str::to_owned).collect();
     let count = mentions.iter().filter(|word| is_check(word) || *word == "should_panic").count();
     let count = count + code.matches('?').count();
     TestItem {

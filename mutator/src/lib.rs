@@ -36,11 +36,12 @@ mod switch;
 mod syntax;
 mod tokens;
 mod walk;
+mod words;
 
 pub use catalog::{Catalog, MutantKey};
 pub use features::Features;
 pub use inventory::{Checks, TestItem, TestKind};
-pub use macros::text::{is_no_letter, macro_calls};
+pub use macros::text::macro_calls;
 pub use model::Operator as Family;
 pub use mutant::{Change, Edit, Mutant, Sign, Skip, Watch};
 pub use options::{CompileTime, CrateRoot, Filters, Options, RootKind};
@@ -53,3 +54,4 @@ pub use span::Span;
 pub use switch::{
     CompileError, Form, Holder, RUNTIME_CRATE, Switch, Switchboard, Visibility, macros_around,
 };
+pub use words::{first_word, is_in_word, last_word, words_in};

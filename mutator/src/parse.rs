@@ -1,6 +1,6 @@
 //! Text to tokens, with offsets into the file as it is on disk, within stated limits.
 
-use proc_macro2::{Delimiter, Ident, Punct, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, LexError, Punct, Spacing, TokenStream, TokenTree};
 
 use crate::{
     ParseError,
@@ -27,14 +27,18 @@ pub(crate) fn read(path: &camino::Utf8Path) -> Result<String, ParseError> {
 }
 
 pub(crate) fn tokenize(text: &str, edition_2015: bool) -> Result<TokenStream, ParseError> {
+    let tokens = lex(text).map_err(syn::Error::from)?;
+    nesting::height(tokens.clone(), 0)?;
+    Ok(if edition_2015 { modernize(tokens, false) } else { tokens })
+}
+
+/// A file's tokens, with no byte-order mark or `#!` line.
+pub(crate) fn lex(text: &str) -> Result<TokenStream, LexError> {
     // Blanking keeps every offset, where stripping would shift them.
     let code = text.trim_start_matches('\u{feff}');
     let is_shebang = code.strip_prefix("#!").is_some_and(|s| !s.trim_start().starts_with('['));
     let code = if is_shebang { &code[code.find('\n').unwrap_or(code.len())..] } else { code };
-    let blanked = " ".repeat(text.len() - code.len()) + code;
-    let tokens: TokenStream = blanked.parse().map_err(syn::Error::from)?;
-    nesting::height(tokens.clone(), 0)?;
-    Ok(if edition_2015 { modernize(tokens, false) } else { tokens })
+    (" ".repeat(text.len() - code.len()) + code).parse()
 }
 
 pub(crate) fn tree<T: syn::parse::Parse>(tokens: &TokenStream) -> Result<T, ParseError> {

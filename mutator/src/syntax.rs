@@ -9,6 +9,7 @@ use syn::{
 use crate::{
     Span, attributes,
     tokens::{last_name, words},
+    words::is_in_word,
 };
 
 pub(crate) fn span_of(node: &impl Spanned) -> Span {
@@ -215,8 +216,7 @@ pub(crate) fn compact(node: &impl ToTokens) -> String {
     let spaced = node.to_token_stream().to_string();
     let mut text = String::new();
     for word in spaced.split(' ') {
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        if text.ends_with(is_word) && word.starts_with(is_word) {
+        if text.ends_with(is_in_word) && word.starts_with(is_in_word) {
             text.push(' ');
         }
         text.push_str(word);

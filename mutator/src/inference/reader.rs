@@ -15,6 +15,7 @@ use super::{
 use crate::{
     syntax::{binds, span_of, start_of},
     tokens::{last_name, mentions},
+    words::last_word,
 };
 
 impl Clues {
@@ -259,8 +260,7 @@ impl Reader {
                 // The `{:width$}` of a format string makes `width` a `usize`.
                 TokenTree::Literal(literal) => {
                     for before in literal.to_string().rsplit('$').skip(1) {
-                        let mut words = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
-                        self.note_use(words.next().unwrap_or_default(), at);
+                        self.note_use(last_word(before), at);
                     }
                 }
                 TokenTree::Punct(_) => {}

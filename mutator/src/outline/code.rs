@@ -10,7 +10,10 @@ use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use serde::{Deserialize, Serialize};
 use syn::ext::IdentExt;
 
-use crate::tokens::{is_group, is_punct, is_word};
+use crate::{
+    tokens::{is_group, is_punct, is_word},
+    words::words_in,
+};
 
 /// A way in which code can refer to something. Paths are not resolved: a name stands for all that has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -89,10 +92,6 @@ impl Code {
         mentions.dedup();
         Code { digest, mentions }
     }
-}
-
-fn words_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 /// How to read some tokens.

@@ -2,6 +2,8 @@
 
 use proc_macro2::Literal;
 
+use crate::words::{is_in_word, last_word};
+
 /// One spelling for `0xFF` and `0xff`, for `1.` and `1.0`, and for a string however it is wrapped.
 pub(super) fn canonical(literal: &Literal) -> String {
     let text = literal.to_string();
@@ -73,7 +75,7 @@ pub(super) fn pieces(format: &str) -> Vec<Piece<'_>> {
 fn cut_style<'a>(style: &'a str, pieces: &mut Vec<Piece<'a>>) {
     for part in style.split_inclusive('$') {
         let before_dollar = part.strip_suffix('$').unwrap_or_default();
-        let word = &before_dollar[before_dollar.trim_end_matches(is_in_word).len()..];
+        let word = last_word(before_dollar);
         // A zero before it is a flag.
         let word = if word.len() > 1 { word.strip_prefix('0').unwrap_or(word) } else { word };
         let (text, word) = match word {
@@ -87,8 +89,4 @@ fn cut_style<'a>(style: &'a str, pieces: &mut Vec<Piece<'a>>) {
 
 fn argument(word: &str) -> Piece<'_> {
     word.parse().map_or(Piece::Name(word), Piece::Position)
-}
-
-fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
 }

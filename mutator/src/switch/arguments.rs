@@ -6,12 +6,11 @@ use std::collections::BTreeSet;
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::board::{Form, Switchboard};
-use crate::{Unit, macro_calls, tokens::is_punct};
+use crate::{Unit, macro_calls, parse, tokens::is_punct};
 
 /// The names of the macros whose calls in `text` have one of the offsets among their arguments.
 pub fn macros_around(text: &str, offsets: &[usize]) -> Vec<BTreeSet<String>> {
-    // A byte-order mark is blanked, which keeps every offset.
-    let tokens: TokenStream = text.replacen('\u{feff}', "   ", 1).parse().unwrap_or_default();
+    let tokens = parse::lex(text).unwrap_or_default();
     let names = offsets.iter().map(|offset| calls_around(tokens.clone(), *offset)).collect();
     proc_macro2::extra::invalidate_current_thread_spans();
     names
@@ -35,8 +34,7 @@ fn calls_around(mut tokens: TokenStream, offset: usize) -> BTreeSet<String> {
 }
 
 fn is_of(unit: &Unit, macros: &BTreeSet<String>) -> bool {
-    let mut names = unit.name.split("::").filter_map(|it| it.strip_suffix('!'));
-    unit.is_macro && names.any(|it| macros.contains(it))
+    unit.is_macro && unit.macros().any(|it| macros.contains(it))
 }
 
 impl Switchboard<'_> {

@@ -10,7 +10,7 @@ use super::{
     splice::Owner,
     values::value,
 };
-use crate::{Span, Unit, mutant::Placement, site::Shape, source::Returns};
+use crate::{Span, Unit, mutant::Placement, site::Shape, source::Returns, words::is_in_word};
 
 /// One error, with its spans in one file's switchable text.
 #[derive(Debug, Default)]
@@ -214,7 +214,7 @@ impl Switchboard<'_> {
         let mut guarded = self.guarded_by(unit, |at| {
             let site = &self.file.sites[at];
             let target = self.file.text[site.span.clone()].split_once('=').map(|(left, _)| left);
-            let is_variable = |text: &str| text.chars().all(|c| c.is_alphanumeric() || c == '_');
+            let is_variable = |text: &str| text.chars().all(is_in_word);
             matches!(site.shape, Shape::Statement { jumps }
                 if jumps || target.is_some_and(|it| is_variable(it.trim())))
         });

@@ -65,7 +65,10 @@ impl Switchboard<'_> {
         for index in (0..self.forms.len()).filter(|at| self.forms[*at] == Form::Value) {
             mutants.entry(file.mutants[index].unit).or_default().push(index);
         }
-        let values = (0..file.units.len()).filter(|at| self.is_marked(*at) && !mutants.is_empty());
+        if mutants.is_empty() {
+            return Vec::new();
+        }
+        let values = (0..file.units.len()).filter(|at| self.is_marked(*at));
         let values = Vec::from_iter(values.filter_map(|at| Some((at, value(file, at)?))));
         // Under `cfg`, two modules can have one name. Only the compiler knows which is meant.
         let mut constants = HashMap::<&str, Option<usize>>::new();

@@ -8,7 +8,7 @@ use super::{
     one_line::one_line,
     splice::{Layer, Owner, Splices},
 };
-use crate::{Edit, Mutant, SourceFile, Span, site::Tick, source::Function};
+use crate::{Edit, Mutant, SourceFile, Span, site::Tick, source::Function, words::first_word};
 
 /// The name under which guards call the runtime.
 pub const RUNTIME_CRATE: &str = "__mutate";
@@ -65,8 +65,7 @@ pub(super) fn choice(mutant: usize) -> usize {
 /// `unsafe { a } as u8` would stop at its brace.
 pub(super) fn parentheses(file: &SourceFile, value: &Span) -> (&'static str, &'static str) {
     let text = &file.text[value.clone()];
-    let first = text.split(|c: char| !c.is_alphanumeric() && c != '_').next();
-    let is_keyword = matches!(first, Some("unsafe" | "match" | "if" | "loop" | "const"));
+    let is_keyword = matches!(first_word(text), "unsafe" | "match" | "if" | "loop" | "const");
     if (is_keyword || text.starts_with('{')) && !text.ends_with('}') {
         ("(", ")")
     } else {

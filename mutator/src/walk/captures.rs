@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use crate::{Edit, Span, locals::Locals, tokens::is_punct};
+use crate::{Edit, Span, locals::Locals, tokens::is_punct, words::words_in};
 
 pub(crate) struct Captures {
     /// A site that is passed when the closure is made. The edit counts even if it is never called.
@@ -49,11 +49,7 @@ impl Captures {
     }
 
     pub fn are_changed_by(&self, edit: &Edit) -> bool {
-        let is_kept = |name: &str| {
-            edit.replacement
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .any(|word| word == name)
-        };
+        let is_kept = |name: &str| words_in(&edit.replacement).any(|word| word == name);
         let is_within = |uses: &Span| edit.span.start <= uses.start && uses.end <= edit.span.end;
         self.taken.iter().any(|(name, uses)| is_within(uses) && !is_kept(name))
     }

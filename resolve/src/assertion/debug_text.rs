@@ -1,5 +1,7 @@
 //! Takes apart what `Debug` has written.
 
+use mutator::is_in_word;
+
 /// A deeper value is taken as one piece of text.
 const DEEPEST: usize = 40;
 
@@ -18,8 +20,7 @@ impl<'t> Node<'t> {
     }
 
     fn at_depth(text: &'t str, depth: usize) -> Node<'t> {
-        let (text, is_word) =
-            (text.trim(), |it: &str| it.chars().all(|it| it.is_alphanumeric() || it == '_'));
+        let (text, is_word) = (text.trim(), |it: &str| it.chars().all(is_in_word));
         let opening = text
             .find(['(', '[', '{'])
             .filter(|at| is_word(text[..*at].trim_end()) && depth < DEEPEST);

@@ -1,6 +1,6 @@
 //! Copies of a function, as it is and with each mutant, which the compiler has to make code for.
 
-use mutator::{Edit, SourceFile, Span};
+use mutator::{Edit, SourceFile, Span, is_in_word};
 use quote::ToTokens;
 use syn::{Attribute, Expr, ImplItem, Item, spanned::Spanned, visit::Visit};
 
@@ -253,10 +253,6 @@ fn replace_path(text: &str, path: &str, with: &str) -> String {
     let mut parts = text.split(path);
     let first = parts.next().unwrap_or("").to_owned();
     parts.fold(first, |all, part| {
-        all + if part.starts_with(|it: char| it.is_alphanumeric() || it == '_') {
-            path
-        } else {
-            with
-        } + part
+        all + if part.starts_with(is_in_word) { path } else { with } + part
     })
 }

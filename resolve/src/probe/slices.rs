@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use mutator::words_in;
+
 use super::{
     places::Place,
     steps::{Manner, Origin, Probe, Step},
@@ -99,8 +101,7 @@ fn needed<'a>(test: &'a Test, position: usize, words: &BTreeSet<String>) -> Vec<
 /// Whether a statement uses an earlier variable of the name that it binds.
 fn is_shadowing(statement: &Statement, name: &str) -> bool {
     let text = shape(&statement.text);
-    text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| *word == name).count()
-        > 1
+    words_in(&text).filter(|word| *word == name).count() > 1
 }
 
 fn shape(text: &[Fragment]) -> String {

@@ -6,6 +6,7 @@ use std::{
 };
 
 use model::{Kill, Stage, Suggestion};
+use mutator::first_word;
 use runner::{Error, confirmation::PlainBuilds};
 
 use crate::{
@@ -51,10 +52,7 @@ pub(super) fn conclude(
     let words_near = |at: usize| {
         let (file, mutant) = job.version.catalog.get(wanted[at].key);
         let line = file.text.lines().nth(file.line_of(mutant.edit.span.start) - 1).unwrap_or("");
-        let words = line
-            .split('.')
-            .skip(1)
-            .filter_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_').next());
+        let words = line.split('.').skip(1).map(first_word);
         words.filter(|it| public.contains(it)).map(String::from).collect()
     };
     for _ in 0..MOST_TRIALS {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use mutator::words_in;
+
 use crate::{
     assertion::choice::Assertion,
     code::{Code, Piece, code},
@@ -120,10 +122,8 @@ pub(super) fn import_paths(statements: &mut [&mut Code]) -> Vec<String> {
             .iter()
             .flat_map(|it| &it.0)
             .filter(|it| !matches!(it, Piece::Path(own) if own == path));
-        let mut words = texts
-            .filter_map(Piece::text)
-            .flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
-        if path.matches("::").count() * count >= 2 && !words.any(|it| it == last(path)) {
+        let is_taken = texts.filter_map(Piece::text).flat_map(words_in).any(|it| it == last(path));
+        if path.matches("::").count() * count >= 2 && !is_taken {
             imports.push(format!("use {path};"));
             let own = statements
                 .iter_mut()

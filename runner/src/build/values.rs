@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpanLine};
+use mutator::words_in;
 
 /// A static in a pattern or a constant, or one that is moved or changed. A mutant's copy of such code
 /// has the same error, which is not its fault.
@@ -33,9 +34,7 @@ pub(super) fn suspects(error: &Diagnostic, is_in_a_mutant: bool) -> HashSet<Stri
         return HashSet::new();
     }
     let quoted = error.spans.iter().flat_map(|span| &span.text).map(highlighted);
-    let words = |text: String| {
-        Vec::from_iter(text.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_owned))
-    };
+    let words = |text: String| Vec::from_iter(words_in(&text).map(str::to_owned));
     said.into_iter().chain(quoted).flat_map(words).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use model::Digest;
-use mutator::{Catalog, Form, Mutant, Name, SourceFile, Switchboard};
+use mutator::{Catalog, Form, Mutant, Name, SourceFile, Switchboard, Unit};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -99,8 +99,7 @@ pub(crate) fn item_digest(file: &SourceFile, mutant: &Mutant) -> Digest {
 fn declarations(cache: &Cache, catalog: &Catalog, snapshot: &Snapshot) -> Digest {
     // The edit of a macro has to compile wherever that is called.
     let units = catalog.files.iter().flat_map(|file| &file.units).filter(|unit| unit.is_macro);
-    let macros = units.flat_map(|it| it.name.split("::").filter_map(|it| it.strip_suffix('!')));
-    let macros = HashSet::<Name>::from_iter(macros.map(Name::word));
+    let macros = HashSet::<Name>::from_iter(units.flat_map(Unit::macros).map(Name::word));
     let of_file = |file: &SourceFile| {
         // The compiler may run a function that has no entry.
         let called = (0..file.units.len()).filter(|at| file.entry_of(*at).is_none());

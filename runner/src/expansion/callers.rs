@@ -32,9 +32,14 @@ pub(crate) struct Caller {
     /// Its root file, or the doctest's name.
     pub label: String,
     pub input: Input,
-    /// These four are of its expansion with no mutant.
+    pub unmutated: Expansion,
+}
+
+#[derive(Default)]
+pub(crate) struct Expansion {
     pub sites: BTreeSet<usize>,
-    pub expanded: Option<u64>,
+    /// Of the code that the macros have put out.
+    pub digest: Option<u64>,
     pub is_refused: bool,
     pub elapsed: Duration,
 }
@@ -93,7 +98,12 @@ pub(crate) fn find(
         let is_refused = matches!(outcome, Outcome::Refused(_));
         Ok(match (outcome, &caller.role) {
             (Outcome::Compiled, _) | (Outcome::Refused(Some(_)), Role::MustNotCompile) => {
-                Some((sites.collect(), worker.map.expanded(), is_refused, elapsed))
+                Some(Expansion {
+                    sites: sites.collect(),
+                    digest: worker.map.expanded(),
+                    is_refused,
+                    elapsed,
+                })
             }
             _ => {
                 tracing::debug!("{} cannot be expanded on its own", caller.label);
@@ -103,26 +113,16 @@ pub(crate) fn find(
     })?;
     for (caller, expansion) in callers.iter_mut().zip(expansions) {
         let Some(expansion) = expansion else { return Ok(None) };
-        (caller.sites, caller.expanded, caller.is_refused, caller.elapsed) = expansion;
+        caller.unmutated = expansion;
     }
-    callers.retain(|it| !it.sites.is_empty());
+    callers.retain(|it| !it.unmutated.sites.is_empty());
     callers.sort_by(|a, b| a.role.cmp(&b.role));
     Ok(Some(callers))
 }
 
 impl Caller {
     fn new(role: Role, package: &str, label: String, input: Input) -> Caller {
-        let (sites, expanded, is_refused, elapsed) = Default::default();
-        Caller {
-            role,
-            package: package.to_owned(),
-            label,
-            input,
-            sites,
-            expanded,
-            is_refused,
-            elapsed,
-        }
+        Caller { role, package: package.to_owned(), label, input, unmutated: Expansion::default() }
     }
 }
 

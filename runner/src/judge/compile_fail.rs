@@ -3,7 +3,7 @@
 use std::{collections::HashSet, fs};
 
 use mutator::{
-    Catalog, CompileTime, MutantKey, Switchboard, Visibility, is_no_letter, macro_calls,
+    Catalog, CompileTime, MutantKey, Switchboard, Visibility, first_word, macro_calls, words_in,
 };
 
 /// What those doctests name.
@@ -20,9 +20,7 @@ impl Words {
         for file in &catalog.files {
             let documents = file.documents.iter().filter_map(|it| fs::read_to_string(it).ok());
             for text in documents.chain([file.text.clone()]) {
-                words
-                    .own
-                    .extend(examples(&text).flat_map(|it| it.split(is_no_letter)).map(Into::into));
+                words.own.extend(examples(&text).flat_map(words_in).map(Into::into));
             }
             if file.compile_time == CompileTime::InMacros {
                 words.macros.extend(macro_calls(&file.text));
@@ -33,7 +31,7 @@ impl Words {
         let aliases = |name: &str| {
             let renaming = format!("{name} as ");
             let rests = catalog.files.iter().flat_map(|it| it.text.split(&renaming).skip(1));
-            Vec::from_iter(rests.filter_map(|it| it.split(is_no_letter).next()).map(str::to_owned))
+            Vec::from_iter(rests.map(first_word).map(str::to_owned))
         };
         let mut waiting =
             Vec::from_iter(definitions.iter().map(|(name, rules)| (*name, aliases(name), rules)));
@@ -55,17 +53,19 @@ impl Words {
         has_auto_trait_error: bool,
     ) -> bool {
         let (file, mutant) = catalog.get(key);
-        let mut names = file.units[mutant.unit].name.rsplit("::");
+        let unit = &file.units[mutant.unit];
         match boards[key.file].visibility_outside_macros(mutant.unit) {
             Visibility::WhenEntered => false,
             // With a `$`, a macro's caller gives the name.
             Visibility::InItsType => {
                 has_auto_trait_error
-                    || names.next().is_some_and(|it| it.starts_with('$') || self.own.contains(it))
+                    || unit
+                        .name
+                        .rsplit("::")
+                        .next()
+                        .is_some_and(|it| it.starts_with('$') || self.own.contains(it))
             }
-            Visibility::WhenExpanded => {
-                names.filter_map(|it| it.strip_suffix('!')).any(|it| self.macros.contains(it))
-            }
+            Visibility::WhenExpanded => unit.macros().any(|it| self.macros.contains(it)),
             Visibility::Anywhere => true,
         }
     }

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use model::TestName;
-use mutator::{Catalog, MutantKey, Switchboard, Visibility};
+use mutator::{Catalog, MutantKey, Switchboard, Visibility, words_in};
 use sandbox::{Finished, Observed, Permit};
 
 use super::{
@@ -98,8 +98,7 @@ impl Trace {
             .filter_map(|path| Some((path, path.strip_prefix(&slot.tree.root).ok()?)));
         for (path, _) in own.filter(|(_, name)| job.version.catalog.file(name.as_str()).is_none()) {
             let text = std::fs::read_to_string(slot.tree.stored_at(path)).unwrap_or_default();
-            self.named
-                .extend(text.split(|c: char| !c.is_alphanumeric() && c != '_').map(Into::into));
+            self.named.extend(words_in(&text).map(Into::into));
         }
     }
 

@@ -4,7 +4,7 @@
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mutator::{Catalog, TestKind};
+use mutator::{Catalog, TestKind, is_in_word};
 
 use crate::{
     error::{At, Error},
@@ -24,12 +24,11 @@ pub(crate) fn is_wanted(catalog: &Catalog) -> bool {
 
 /// The front is in scope as `test` everywhere, which can make a path from that name ambiguous.
 fn has_path_from_test(text: &str) -> bool {
-    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
     text.match_indices("test").any(|(at, word)| {
         let (before, after) = (&text[..at], &text[at + word.len()..]);
-        let is_first = !before.ends_with(is_in_name) && !before.ends_with("::");
+        let is_first = !before.ends_with(is_in_word) && !before.ends_with("::");
         let is_declared = ["mod ", "use ", "crate "].iter().any(|it| before.ends_with(it));
-        is_first && !after.starts_with(is_in_name) && (after.starts_with("::") || is_declared)
+        is_first && !after.starts_with(is_in_word) && (after.starts_with("::") || is_declared)
     })
 }
 

@@ -131,7 +131,7 @@ impl Trial<'_, '_, '_> {
         let mut limits = limits::for_test(MAX_WAIT, COMPILER_MEMORY);
         if step == Step::Expand {
             // Under cargo, the rest of the compilation would also be part of the time to compare with.
-            let net = net_timeout_for(callers[at].elapsed + Duration::from_millis(500));
+            let net = net_timeout_for(callers[at].unmutated.elapsed + Duration::from_millis(500));
             limits = Limits { net_timeout: Some(net), ..limits };
         }
         let (outcome, _) =

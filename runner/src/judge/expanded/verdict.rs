@@ -29,8 +29,8 @@ impl Trial<'_, '_, '_> {
     /// `None` if only a rebuild can tell.
     pub fn verdict(&mut self) -> Result<Option<Rebuilt>, Error> {
         let (callers, mut changed) = (&self.expander.callers, Vec::new());
-        let reaching =
-            (0..callers.len()).filter(|at| callers[*at].sites.contains(&self.switch.reach));
+        let reaching = (0..callers.len())
+            .filter(|at| callers[*at].unmutated.sites.contains(&self.switch.reach));
         let reaching = Vec::from_iter(reaching);
         Ok(match self.find(&reaching, &mut changed)? {
             Finding::Nothing => Some(self.survivor(&reaching, &changed).into()),
@@ -76,11 +76,11 @@ impl Trial<'_, '_, '_> {
     fn expand(&mut self, at: usize, changed: &mut Vec<usize>) -> Result<Finding, Error> {
         let (caller, outcome) = (&self.expander.callers[at], self.outcome(at, Step::Expand)?);
         // A macro can report an error apart from the tokens that it returns.
-        let is_as_before = matches!(outcome, Outcome::Refused(_)) == caller.is_refused;
+        let is_as_before = matches!(outcome, Outcome::Refused(_)) == caller.unmutated.is_refused;
         go_on!(self.finding(at, Step::Expand, outcome)?);
         if !is_as_before
-            || caller.expanded.is_none()
-            || self.worker.map.expanded() != caller.expanded
+            || caller.unmutated.digest.is_none()
+            || self.worker.map.expanded() != caller.unmutated.digest
         {
             changed.push(at);
         }
@@ -130,7 +130,8 @@ impl Trial<'_, '_, '_> {
                 let (file, mutant) = catalog.get(self.key);
                 let first_site = judge.switched.first_sites[self.key.file];
                 let of_file = first_site..first_site + file.site_count();
-                let mut sites = callers.iter().flat_map(|it| it.sites.range(of_file.clone()));
+                let mut sites =
+                    callers.iter().flat_map(|it| it.unmutated.sites.range(of_file.clone()));
                 if verdict.status == Status::Unreached
                     && sites.any(|it| file.unit_of_site(it - first_site) == Some(mutant.unit))
                 {
