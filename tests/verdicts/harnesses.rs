@@ -2,7 +2,7 @@
 
 use crate::{
     case::{Case, each, needs_no_fallback},
-    support::Project,
+    support::{Project, manifest},
 };
 
 #[test]
@@ -115,4 +115,35 @@ fn a_program_with_many_tests_runs_just_those_that_are_asked_for() {
         needs_no_fallback(&run);
         assert!(!run.debug_log.contains("gets no front"), "{}", run.debug_log);
     }
+}
+
+/// As one that runs its cases side by side, and stops at the first that fails.
+#[test]
+fn a_harness_of_its_own_kills_whichever_case_it_names() {
+    let source = "pub fn is_open() -> bool { true } // expect killed: `true` to `false`";
+    let harness = r#"fn main() {
+        if !shop::is_open() {
+            let now = std::time::UNIX_EPOCH.elapsed().unwrap();
+            println!("test case_{}   ... FAILED", now.as_micros());
+            std::process::exit(101);
+        }
+    }"#;
+    let manifest = manifest("shop", "2021") + "[[test]]\nname = 'own'\nharness = false";
+    let files = [("Cargo.toml", &*manifest), ("src/lib.rs", source), ("tests/own.rs", harness)];
+    for run in Case::with(&files).meets_marks_on_both_engines(&[]) {
+        assert_eq!(each(&run, "mutants", "killed_by"), ["tests/own.rs"]);
+    }
+}
+
+/// The tests race for a place, and only the winner checks it.
+#[test]
+fn a_mutant_that_fails_another_test_in_each_run_is_killed() {
+    let source = "pub fn is_open() -> bool { true } // expect killed: `true` to `false`";
+    let draw = "static WINNER: std::sync::LazyLock<u128> =
+        std::sync::LazyLock::new(|| std::time::UNIX_EPOCH.elapsed().unwrap().as_micros() % 97);";
+    let test = |n| format!("#[test] fn t{n}() {{ assert!(shop::is_open() || *WINNER != {n}) }}\n");
+    let tests = String::from_iter((0..97).map(test)) + draw;
+    let manifest = manifest("shop", "2021") + "[lib]\ndoctest = false\ntest = false";
+    Case::with(&[("Cargo.toml", &manifest), ("src/lib.rs", source), ("tests/race.rs", &tests)])
+        .meets_marks(&["--engine=rebuild"]);
 }

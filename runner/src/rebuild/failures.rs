@@ -22,6 +22,8 @@ pub(super) struct Program {
     pub binary_id: String,
     /// Its root file, from the workspace root.
     pub label: String,
+    /// Any other harness is one test. It may print the same lines, and mean something else by them.
+    pub has_harness: bool,
     /// False if its package's tests do not judge.
     pub counts: bool,
     /// The argument that makes cargo run it, and few others.
@@ -54,11 +56,12 @@ pub(super) fn failed_in(output: &str, programs: &[Program], ending: Ending) -> V
             continue;
         };
         let in_full = |name: &str| TestName::function(&program.label, name);
-        let mut names: Vec<TestName> = failed_tests(section).map(in_full).collect();
+        let results = if program.has_harness { section } else { "" };
+        let mut names: Vec<TestName> = failed_tests(results).map(in_full).collect();
         names.sort();
         match ending {
             Ending::Overran { is_serial } if at + 1 == sections.len() && doctests.is_empty() => {
-                let running = if is_serial { last_started(section) } else { None };
+                let running = if is_serial { last_started(results) } else { None };
                 names.push(running.map_or(TestName::program(&program.label), in_full));
             }
             _ if names.is_empty() && section.contains("\nerror: test failed") => {
@@ -111,12 +114,17 @@ mod tests {
             file_name: file_name.into(),
             binary_id: file_name.into(),
             label: label.into(),
+            has_harness: label.ends_with("lib.rs"),
             counts,
             selection: String::new(),
         };
         failed_in(
             output,
-            &[program("a-1", "src/lib.rs", true), program("b-2", "other/lib.rs", false)],
+            &[
+                program("a-1", "src/lib.rs", true),
+                program("b-2", "other/lib.rs", false),
+                program("c-3", "tests/own.rs", true),
+            ],
             ending,
         )
         .iter()
@@ -135,6 +143,14 @@ mod tests {
         let hung = format!("{OURS}test y ... ok\ntest z ... ");
         assert_eq!(failed(&hung, Ending::Overran { is_serial: true }), ["src/lib.rs: z"]);
         assert_eq!(failed(&hung, Ending::Overran { is_serial: false }), ["src/lib.rs"]);
+    }
+
+    #[test]
+    fn a_harness_of_its_own_is_one_test_whatever_it_prints() {
+        let output = "     Running tests/own.rs (target/debug/deps/c-3)\ntest z   ... FAILED\n";
+        let failing = format!("{output}error: test failed");
+        assert_eq!(failed(&failing, Ending::Failed), ["tests/own.rs"]);
+        assert_eq!(failed(output, Ending::Overran { is_serial: true }), ["tests/own.rs"]);
     }
 
     #[test]

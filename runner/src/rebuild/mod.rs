@@ -12,7 +12,7 @@ mod unmutated;
 
 use std::{collections::BTreeSet, sync::OnceLock};
 
-use model::{Cause, Engine, Stage, Status, TestName, Verdict};
+use model::{Cause, Engine, Stage, Status, TestName, TestPart, Verdict};
 use mutator::{MutantKey, Switchboard};
 use sandbox::{Capacity, Permit, Pool};
 
@@ -189,7 +189,7 @@ fn judge_one(
         Compiled::No(verdict) => return Ok(verdict.into()),
     };
     let mut runner = RebuildRunner::new(health, tests, slot, permit, key, &built);
-    let judgement = judge(&mut runner, health, &[tests.all], &[])?;
+    let judgement = judge_by_all(&mut runner, health, tests)?;
     let basis = Basis::of(&judgement, &[], health);
     let verdict = match judgement {
         Judgement::Detected(failure) => wording::detected(
@@ -209,6 +209,23 @@ fn judge_one(
     };
     let is_alone = matches!(basis, Basis::Killer(test) if runner.failed_alone.contains(&test));
     Ok(Rebuilt { basis, is_alone, ..verdict.into() })
+}
+
+/// A mutant can fail another test in each run, so that none is to blame. They are then judged as one.
+fn judge_by_all(
+    runner: &mut RebuildRunner,
+    health: &Health,
+    tests: &Tests,
+) -> Result<Judgement, Error> {
+    let judgement = judge(runner, health, &[tests.all], &[])?;
+    let (Judgement::Survived, Some(test)) = (&judgement, runner.failing_in_turn()) else {
+        return Ok(judgement);
+    };
+    let together = health.named(&TestName { part: TestPart::Together, ..health.name(test) });
+    Ok(match judge(runner, health, &[together], &[])? {
+        Judgement::Survived => Judgement::OnlyUnstableFails(test),
+        judgement => judgement,
+    })
 }
 
 fn survived() -> Verdict {

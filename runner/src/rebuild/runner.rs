@@ -73,6 +73,8 @@ pub(super) struct RebuildRunner<'r, 'a> {
     only_together: Vec<TestId>,
     /// Tests that came to their end among the others, though with a failure.
     ended_together: Vec<TestId>,
+    /// For each run of all the tests with the mutant, those that failed.
+    failed_of_all: Vec<Vec<TestId>>,
     /// Tests that it has made fail on their own.
     pub failed_alone: Vec<TestId>,
     /// What the mutant has led a test to, and the sandbox has refused.
@@ -101,6 +103,7 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
             has_run: false,
             only_together: Vec::new(),
             ended_together: Vec::new(),
+            failed_of_all: Vec::new(),
             failed_alone: Vec::new(),
             refused: BTreeSet::new(),
         }
@@ -151,6 +154,12 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         let (run, was_refused) = self.cargo_test(&["--doc".into()], &filters.concat(), None)?;
         let has_run_them = announced_counts(&run.finished.output).sum::<usize>() >= names.len();
         Ok(run.finished.succeeded() && has_run_them && !was_refused)
+    }
+
+    /// A stable test that has failed with the mutant, if `cargo test` has had one such in every run.
+    pub fn failing_in_turn(&self) -> Option<TestId> {
+        let stable = |run: &Vec<TestId>| run.iter().copied().find(|it| self.health.is_stable(*it));
+        self.failed_of_all.iter().map(stable).collect::<Option<Vec<_>>>()?.pop()
     }
 
     fn build(&mut self, subject: Subject) -> Result<(), Error> {
@@ -210,7 +219,10 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         let (run, was_refused) =
             self.cargo_test(&for_cargo, &self.tests.unmutated.arguments, None)?;
         let has_stopped_early = is_first && !run.finished.succeeded();
-        let mut run = self.account_for(run);
+        let mut run = self.account_for(run, test);
+        if self.built == Subject::Mutant {
+            self.failed_of_all.push(run.failures.iter().map(|failure| failure.test).collect());
+        }
         // A test that fails may not be the one that was refused, which its run alone then shows.
         if was_refused && test != self.tests.all {
             run.failures.clear();
@@ -234,7 +246,7 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
             return Ok(None);
         };
         let (run, was_refused) = self.cargo_test(&for_cargo, &for_harness, None)?;
-        let mut run = self.account_for(run);
+        let mut run = self.account_for(run, test);
         if was_refused {
             return Ok(Some(Run { failures: vec![refusal(test)], ..run }));
         }
@@ -266,7 +278,7 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         Ok(None)
     }
 
-    fn account_for(&self, TestRun { finished, failed }: TestRun) -> Run {
+    fn account_for(&self, TestRun { finished, failed }: TestRun, asked_for: TestId) -> Run {
         let overrun = match finished.end {
             End::Overran(overrun) => Some(FailureKind::Overran(overrun)),
             _ => None,
@@ -279,7 +291,16 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
             },
             output: finished.output.clone(),
         };
-        let failures = failed.iter().enumerate().map(failure).collect();
+        let mut failures = Vec::from_iter(failed.iter().enumerate().map(failure));
+        let TestName { file, part } = self.health.name(asked_for);
+        if part == TestPart::Together {
+            let is_of_it = |it: &&mut Failure| {
+                self.health.is_stable(it.test) && self.health.name(it.test).file == file
+            };
+            failures.iter_mut().filter(is_of_it).for_each(|it| it.test = asked_for);
+            failures.retain(|it| it.test == asked_for);
+            failures.truncate(1);
+        }
         Run { failures, is_cut_short: overrun.is_some(), elapsed: finished.elapsed }
     }
 }
@@ -298,7 +319,11 @@ impl TestRunner for RebuildRunner<'_, '_> {
         let unmutated = &self.tests.unmutated;
         let cost = match locked(&self.tests.alone).get(&test) {
             Some(Alone::Passes(cost)) => *cost,
-            None if self.health.name(test).part != TestPart::Program => {
+            None if !matches!(
+                self.health.name(test).part,
+                TestPart::Program | TestPart::Together
+            ) =>
+            {
                 ONE_TEST.max(unmutated.elapsed / 20)
             }
             _ => unmutated.elapsed,

@@ -264,14 +264,15 @@ impl<'j> Slot<'j> {
     }
 
     pub fn programs(&self, built: &Built) -> Vec<Program> {
-        let programs =
-            built.test_programs(self.cargo.job.version.project, &self.tree).map(|it| Program {
-                file_name: it.path.file_name().unwrap_or_default().to_owned(),
-                binary_id: nextest::transcript::binary_id(it.package, it.target),
-                selection: it.selection(),
-                label: it.label,
-                counts: self.cargo.packages.tested.contains(it.package),
-            });
+        let project = self.cargo.job.version.project;
+        let programs = built.test_programs(project, &self.tree).map(|it| Program {
+            file_name: it.path.file_name().unwrap_or_default().to_owned(),
+            binary_id: nextest::transcript::binary_id(it.package, it.target),
+            selection: it.selection(),
+            has_harness: project.has_harness(it.package, it.target),
+            label: it.label,
+            counts: self.cargo.packages.tested.contains(it.package),
+        });
         programs.collect()
     }
 
