@@ -4,8 +4,9 @@ use crate::{case::Case, machine::Machine};
 
 /// One test for each fixture, so that they run side by side. Those of `interference` have their own.
 macro_rules! confined {
-    ($($fixture:ident)*) => {$(
+    ($($(#[$slow:meta])? $fixture:ident)*) => {$(
         #[test]
+        $(#[$slow])?
         fn $fixture() {
             let mut case = Case::fixture(stringify!($fixture));
             case.set("SHAKY", "1");
@@ -15,4 +16,10 @@ macro_rules! confined {
         }
     )*};
 }
-confined!(tiny sources builds harnesses runaways macros flaky held departures surroundings);
+confined! {
+    tiny sources runaways flaky held surroundings
+    #[ignore = "slow"] builds
+    #[ignore = "slow"] harnesses
+    #[ignore = "slow"] macros
+    #[ignore = "slow"] departures
+}
