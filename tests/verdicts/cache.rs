@@ -101,3 +101,18 @@ fn an_edited_test_costs_only_its_own_runs() {
         second.debug_log
     );
 }
+
+#[test]
+fn an_edit_of_a_macros_caller_reopens_only_whether_that_macros_edits_compile() {
+    let source = "pub fn later(at: std::time::Duration) -> std::time::Instant { std::time::Instant::now() + at }
+        #[macro_export] macro_rules! join { ($a:expr, $b:expr) => { $a + $b } }";
+    let test = |body: &str| format!("#[test] fn joins() {{ {body} }}");
+    let of_texts = test(r#"assert_eq!(shop::join!(String::new(), "a"), "a")"#);
+    let case = Case::with(&[("src/lib.rs", source), ("tests/join.rs", &of_texts)]);
+    let run = || case.run(case.tool(&["--re", "replace `\\+` with `\\*`"])).exits(0);
+    assert_eq!(crate::case::each(&run(), "mutants", "status"), ["unviable", "unviable"]);
+    case.project.write("tests/join.rs", &test("assert_eq!(shop::join!(3, 2), 5)"));
+    let again = run();
+    assert_eq!(crate::case::each(&again, "mutants", "status"), ["unviable", "killed"]);
+    assert!(!again.debug_log.contains(" errors: "), "{}", again.debug_log);
+}

@@ -17,6 +17,8 @@ use crate::{error::Error, snapshot::Snapshot};
 pub(crate) struct Hints {
     /// Of all that can decide whether an edit compiles, but the function that it is in.
     declarations: Digest,
+    /// Of the functions that may call a macro with mutants. Its edit has to compile in each of them.
+    macro_callers: Digest,
     /// The files that had their mutants in. Keeping them so spares the compiler a change.
     pub switched: HashSet<String>,
     /// By id, with the digest of the mutant's item.
@@ -45,6 +47,14 @@ impl Hints {
             // A copy is as true to an edit as a guard is. Any other form says something of the edit.
             hints.forms.retain(|_, (_, form)| *form == Form::Copy);
         }
+        if hints.macro_callers != macro_callers(catalog) {
+            let mutants = catalog.keys().map(|key| catalog.get(key));
+            for (_, mutant) in mutants.filter(|(file, it)| file.units[it.unit].is_macro) {
+                if hints.forms.get(&mutant.id).is_some_and(|(_, form)| *form != Form::Copy) {
+                    hints.forms.remove(&mutant.id);
+                }
+            }
+        }
         hints
     }
 
@@ -72,7 +82,8 @@ impl Hints {
     ) -> Result<(), Error> {
         let declarations = declarations(cache, catalog, snapshot);
         let (sources, tool) = (of_sources(catalog), cache.inputs.tool());
-        let mut hints = Hints { declarations, sources, tool, ..Hints::default() };
+        let macro_callers = macro_callers(catalog);
+        let mut hints = Hints { declarations, macro_callers, sources, tool, ..Hints::default() };
         for (file, board) in catalog.files.iter().zip(boards) {
             for unit in (0..file.units.len()).filter(|unit| !board.is_marked(*unit)) {
                 hints.stripped.entry(file.name.clone()).or_default().push(unit);
@@ -96,16 +107,23 @@ pub(crate) fn item_digest(file: &SourceFile, mutant: &Mutant) -> Digest {
     file.outline[file.item_at(mutant.edit.span.start)].whole_digest()
 }
 
-fn declarations(cache: &Cache, catalog: &Catalog, snapshot: &Snapshot) -> Digest {
-    // The edit of a macro has to compile wherever that is called.
+/// A variable that has a macro's name counts as a call.
+fn macro_callers(catalog: &Catalog) -> Digest {
     let units = catalog.files.iter().flat_map(|file| &file.units).filter(|unit| unit.is_macro);
     let macros = HashSet::<Name>::from_iter(units.flat_map(Unit::macros).map(Name::word));
+    let may_call = |item: &&mutator::Item| {
+        item.body.as_ref().is_some_and(|body| macros.iter().any(|name| body.code.has(*name)))
+    };
+    let items = catalog.files.iter().flat_map(|file| &file.outline);
+    sum(items.filter(may_call).map(|item| item.whole_digest()))
+}
+
+fn declarations(cache: &Cache, catalog: &Catalog, snapshot: &Snapshot) -> Digest {
     let of_file = |file: &SourceFile| {
         // The compiler may run a function that has no entry.
         let called = (0..file.units.len()).filter(|at| file.entry_of(*at).is_none());
         let evaluated = HashSet::<usize>::from_iter(called.map(|at| file.units[at].body.start));
         let of_item = |item: &mutator::Item| match &item.body {
-            Some(body) if macros.iter().any(|name| body.code.has(*name)) => item.whole_digest(),
             Some(body) if body.is_self_contained && item.is_test() => 0,
             Some(body) if body.is_self_contained && !evaluated.contains(&body.span.start) => {
                 item.code.digest
