@@ -54,4 +54,4 @@ pub use span::Span;
 pub use switch::{
     CompileError, Form, Holder, RUNTIME_CRATE, Switch, Switchboard, Visibility, macros_around,
 };
-pub use words::{first_word, is_in_word, last_word, words_in};
+pub use words::{first_word, is_in_word, words_in};

@@ -5,7 +5,7 @@ pub fn is_in_word(character: char) -> bool {
 }
 
 /// Of strings and comments too.
-pub fn words_in(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+pub fn words_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it| !is_in_word(it)).filter(|word| !word.is_empty())
 }
 

@@ -42,19 +42,17 @@ impl Hints {
         if hints.sources != of_sources(catalog) {
             hints.stripped.clear();
         }
+        let mut outdated = HashSet::new();
         if hints.declarations != declarations(cache, catalog, snapshot) {
             hints.stripped.clear();
-            // A copy is as true to an edit as a guard is. Any other form says something of the edit.
-            hints.forms.retain(|_, (_, form)| *form == Form::Copy);
-        }
-        if hints.macro_callers != macro_callers(catalog) {
+            outdated.extend(hints.forms.keys().cloned());
+        } else if hints.macro_callers != macro_callers(catalog) {
             let mutants = catalog.keys().map(|key| catalog.get(key));
-            for (_, mutant) in mutants.filter(|(file, it)| file.units[it.unit].is_macro) {
-                if hints.forms.get(&mutant.id).is_some_and(|(_, form)| *form != Form::Copy) {
-                    hints.forms.remove(&mutant.id);
-                }
-            }
+            let of_macros = mutants.filter(|(file, it)| file.units[it.unit].is_macro);
+            outdated.extend(of_macros.map(|(_, it)| it.id.clone()));
         }
+        // A copy is as true to an edit as a guard is. Any other form says something of the edit.
+        hints.forms.retain(|id, (_, form)| *form == Form::Copy || !outdated.contains(id));
         hints
     }
 
