@@ -75,7 +75,10 @@ fn tests_that_number_their_folders_cause_no_rebuild() {
 
 #[test]
 fn hangs_in_a_tight_loop_share_one_build() {
-    let source = "pub fn count(end: u64) -> u64 {
+    let source = "/// ```
+    /// shop::count(3);
+    /// ```
+    pub fn count(end: u64) -> u64 {
         let (mut at, mut sum) = (0u64, 0u64);
         loop {
             if at >= end { // expect timeout: `at >= end` to `false`
@@ -87,9 +90,28 @@ fn hangs_in_a_tight_loop_share_one_build() {
         }
         sum
     }
-    #[test] fn counts() { count(3); }";
-    let run = with_library(source).meets_marks(&[]);
+    #[test] fn other() { count(30_000); }";
+    // The doctest is the quicker, and the lean build does not have it.
+    let run = Case::with(&[("src/lib.rs", source)]).meets_marks(&[]);
     assert_eq!(each(&run, "mutants", "engine"), ["switch", "switch"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn tests_with_hash_maps_share_a_process_and_keep_their_keys() {
+    // Each test finds the keys that it would have on its own: the first test's, in any process.
+    let source = r#"pub fn is_big(n: u32) -> bool { n > 3 } // expect survived: `{` to `{ true }`
+    #[cfg(test)] static FIRST: std::sync::OnceLock<u64> = std::sync::OnceLock::new();
+    macro_rules! tests { ($($name:ident)*) => {$(#[test] fn $name() {
+        use std::hash::{BuildHasher, RandomState};
+        let hash = RandomState::new().hash_one(1);
+        assert!(is_big(9) && (*FIRST.get_or_init(|| hash) == hash || std::env::args().count() < 4));
+    })*}}
+    tests!(a b c d e);"#;
+    let log = with_library(source).meets_marks(&[]).debug_log;
+    let is_batch = |line: &&str| line.contains("forked") && line.matches(", ").count() > 2;
+    let batches = Vec::from_iter(log.lines().filter(is_batch));
+    assert!(!batches.is_empty() && batches.iter().all(|it| it.contains("Exited(0)")), "{log}");
 }
 
 #[test]

@@ -95,7 +95,7 @@ fn failure(
     }
     let ended = run(Some((switch.site, switch.choice)))?;
     // Nothing but the mutant can make such a test fail.
-    let is_exact = test.access.is_none() && !test.is_seeded && !test.waits();
+    let is_exact = test.is_steady() && !test.is_seeded;
     let kind = match ended.failure {
         _ if !ended.finished.needs.is_empty() => return Ok(None),
         Some(FailureKind::Overran(Overrun::Timeout(limit))) if limit == net => {

@@ -29,7 +29,9 @@ use crate::{
 
 /// The least step limit. A run that exceeds it has to wait for the mutant's other tests.
 const STEP_FLOOR: u64 = 10_000_000;
-/// Once a test has exceeded that, the others are only asked for a quick kill. If there is none, they run
+/// The one for a mutant's run of tests that load cannot affect. To put such a run off costs only its time.
+const STEP_FLOOR_IF_STEADY: u64 = 1_000_000;
+/// Once a test has exceeded either, the others are only asked for a quick kill. If there is none, they run
 /// again with no step limit.
 const STEP_FLOOR_AFTER_THE_FIRST: u64 = 200_000;
 /// A loop of system calls takes few steps, and would wait out its timeout with a processor busy. So
@@ -54,7 +56,8 @@ pub(crate) struct SwitchRunner<'r, 'w> {
     permit: &'r Permit<'r>,
     switch: Switch,
     has_step_limit: bool,
-    step_floor: u64,
+    /// The tests that have exceeded it with the mutant.
+    over_step_limit: Vec<TestId>,
     pub(super) has_hung: bool,
     /// The tests whose passes with this mutant count in the optimised build.
     pub(super) optimised: Option<&'r HashSet<TestId>>,
@@ -104,7 +107,7 @@ impl TestRunner for SwitchRunner<'_, '_> {
                     self.failed.push(*test)
                 }
                 FailureKind::Overran(_) => self.overran.push(*test),
-                FailureKind::OverStepLimit => self.step_floor = STEP_FLOOR_AFTER_THE_FIRST,
+                FailureKind::OverStepLimit => self.over_step_limit.push(*test),
                 FailureKind::DependsOnStack => {
                     _ = self.suspect.get_or_insert((*test, Symptom::Overflow))
                 }
@@ -159,7 +162,7 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
             permit,
             switch,
             has_step_limit,
-            step_floor: STEP_FLOOR,
+            over_step_limit: Vec::new(),
             has_hung: false,
             optimised: None,
             recompiled: None,
@@ -246,7 +249,12 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
             setup.mutant = Some((self.switch.site, self.switch.choice));
         }
         if self.has_step_limit {
-            setup.step_limit = self.step_floor + allowance;
+            let floor = match subject {
+                _ if !self.over_step_limit.is_empty() => STEP_FLOOR_AFTER_THE_FIRST,
+                Subject::Mutant if recorded.iter().all(|it| it.is_steady()) => STEP_FLOOR_IF_STEADY,
+                _ => STEP_FLOOR,
+            };
+            setup.step_limit = floor + allowance;
             let busy: Duration = recorded.iter().map(|test| test.processor_time).sum();
             let (time, steps) =
                 (KERNEL_FLOOR + TIMEOUT_FACTOR * busy, STEP_FLOOR_IN_KERNEL + allowance);
@@ -290,13 +298,22 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
             tracing::debug!("it has taken {steps} steps, and at most {overhead:?} for guards");
             ended.failure = Some(after_timeout(exceeded, limits.net_timeout, steps, allowance));
             if ended.failure == Some(FailureKind::CannotVouch) {
-                self.suspect = Some((tests[0], Symptom::Hang));
+                self.suspect = Some((self.for_the_lean_build(tests[0]), Symptom::Hang));
             }
         }
         if subject == Subject::Mutant {
             self.detours.extend(self.coverage.detours(&self.worker.map, tests));
         }
         Ok(ended)
+    }
+
+    /// That build has no doctests, so another test that has run long takes the place of one.
+    fn for_the_lean_build(&self, slow: TestId) -> TestId {
+        let is_doctest = |test: TestId| self.coverage.test(test).test.name.is_doctest();
+        let can_stand_in =
+            |test: &TestId| !is_doctest(*test) && self.coverage.test(*test).is_steady();
+        let other = self.over_step_limit.iter().copied().find(can_stand_in);
+        other.filter(|_| is_doctest(slow)).unwrap_or(slow)
     }
 
     fn leaves_other_files(&self, tests: &[TestId], now: &Leftovers) -> bool {

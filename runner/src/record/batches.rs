@@ -18,10 +18,10 @@ pub(super) fn of(tests: &[Recorded], file_users: &FileUsers) -> Vec<Option<usize
         } else {
             it.processor_time < BATCH_TIME && it.elapsed < 2 * BATCH_TIME
         };
-        // After another test, a seeded one would get other bytes than it was recorded with. One that
-        // numbers its files would leave others, which would pass for the mutant's doing.
+        // After another test, a generator that the whole process shares would give other values. A test
+        // that numbers its files would leave others, which would pass for the mutant's doing.
         if !is_cheap
-            || it.is_seeded
+            || (it.is_seeded && !it.draws_only_keys)
             || it.test.is_group()
             || file_users.are_shared(at, &it.files.left)
         {

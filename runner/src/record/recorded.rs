@@ -14,6 +14,8 @@ pub(crate) struct Recorded {
     pub stability: Stability,
     /// It is read-only, and draws random bytes.
     pub is_seeded: bool,
+    /// It draws just the keys of its thread's hash maps, and gets the same ones after another test.
+    pub draws_only_keys: bool,
     /// It enters the code under test itself, and not only in a program that it starts.
     pub is_in_process: bool,
     pub steps: u64,
@@ -44,6 +46,11 @@ impl Recorded {
             2 * self.processor_time
         };
         self.elapsed > busy + Duration::from_millis(10)
+    }
+
+    /// With one seed, each run of it does the same, whatever else the machine is doing.
+    pub fn is_steady(&self) -> bool {
+        self.access.is_none() && !self.waits()
     }
 
     pub fn reached(&self) -> Vec<u32> {

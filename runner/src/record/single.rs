@@ -36,6 +36,8 @@ use crate::{
 
 /// How many seeds a read-only test fails on before it is tried in the sandbox.
 const SEEDS: u32 = 5;
+/// What the standard library draws for the first hash map of each thread.
+const KEY_BYTES: u32 = 16;
 
 pub(super) struct Recorder<'r> {
     pub job: &'r Job<'r>,
@@ -313,6 +315,8 @@ impl Recorder<'_> {
         Ok(Outcome::Passed(Box::new(Recorded {
             test: test.clone(),
             is_seeded: access.is_none() && map.happened(DREW_ON_OTHER_THREAD | of_main),
+            draws_only_keys: program.kind == Kind::Harness
+                && map.drawn_by_test() == Some(KEY_BYTES),
             access,
             stability: Stability::Stable,
             is_in_process: map.happened(ENTERED_BY_TEST_PROCESS),

@@ -26,7 +26,8 @@ pub struct Header {
     /// Digests of the states that such a run has been in: of the top of its stack, and of all.
     pub near: AtomicU64,
     pub states: [AtomicU64; 6],
-    /// The state of the generator that answers a read-only process's requests for random bytes.
+    /// The state of the generator that answers a read-only process's requests for random bytes: the
+    /// seed in its high half, and a count of bytes in its low half.
     pub random: AtomicU64,
     /// The guards that have run, if it was not 0 at the start. To count them always would slow
     /// threads down.
@@ -71,6 +72,9 @@ pub const MET_CANARY: u32 = 256;
 pub const CAME_BACK: u32 = 512;
 /// A thread has less than its share of stack, since that would have been too much.
 pub const STACK_CAPPED: u32 = 1024;
+
+/// The low half of `Header::random` when the standard harness starts a test.
+pub const RANDOM_AT_TEST: u32 = 1 << 16;
 
 /// The choice of a mutant that ends any process which enters its function. The tool must see that.
 pub const CANARY: u32 = u32::MAX;

@@ -13,7 +13,7 @@ use sandbox::Progress;
 
 use super::guard_time;
 use super::layout::{
-    ARGUMENT_BYTES, Header, MAGIC, MAILBOX_START, MAP_VARIABLE, TEST_PROCESS_TAKEN,
+    ARGUMENT_BYTES, Header, MAGIC, MAILBOX_START, MAP_VARIABLE, RANDOM_AT_TEST, TEST_PROCESS_TAKEN,
 };
 use crate::{
     error::{At, Error},
@@ -93,6 +93,11 @@ impl SharedMap {
 
     pub fn steps(&self) -> u64 {
         self.header().steps.load(Relaxed)
+    }
+
+    /// The random bytes that the last test of the standard harness has drawn, if its start was seen.
+    pub fn drawn_by_test(&self) -> Option<u32> {
+        (self.header().random.load(Relaxed) as u32).checked_sub(RANDOM_AT_TEST)
     }
 
     /// Its overhead is at most the time of its guards, if they are counted.

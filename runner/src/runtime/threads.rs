@@ -1,4 +1,4 @@
-// Gives every thread the larger stack that the tool asks for, also one whose size the program sets.
+// Sees each thread start. Gives it the larger stack that the tool asks for, also if the program sets a size.
 
 use crate::attach::header;
 use crate::layout::*;
@@ -20,6 +20,7 @@ pub unsafe extern "C" fn pthread_attr_setstacksize(attributes: *mut u8, mut size
     const NEXT_LIBRARY: isize = -1;
     const NOT_IMPLEMENTED: i32 = 38;
     if let Some(header) = header() {
+        crate::trap::rewind_for_a_test(header);
         let scaled = (size as u64).saturating_mul(header.stack_percent.load(Relaxed).into()) / 100;
         if scaled > LARGEST.max(size as u64) {
             header.events.fetch_or(STACK_CAPPED, Relaxed);

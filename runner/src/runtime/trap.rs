@@ -37,6 +37,20 @@ pub fn install() {
     unsafe { sigaction(SIGSYS, &action, core::ptr::null_mut()) };
 }
 
+/// For when a thread is started. The first thread of the standard harness starts one for each test,
+/// which so gets the same bytes after other tests as on its own.
+pub fn rewind_for_a_test(header: &Header) {
+    if header.argument_count.load(Relaxed) > 0 && is_main_thread() {
+        let seed = header.random.load(Relaxed) >> 32;
+        header.random.store(seed << 32 | u64::from(RANDOM_AT_TEST), Relaxed);
+    }
+}
+
+fn is_main_thread() -> bool {
+    // SAFETY: neither call takes an argument.
+    unsafe { syscall(GETTID) == getpid() as isize }
+}
+
 /// SAFETY: the kernel passes the signal's details and the registers of the thread that it stopped.
 /// The buffer is the one that this thread asked the kernel to fill.
 unsafe extern "C" fn trapped(_signal: i32, details: *const i32, context: *mut usize) {
@@ -46,8 +60,7 @@ unsafe extern "C" fn trapped(_signal: i32, details: *const i32, context: *mut us
         Some(header) if *details.add(CALL_NUMBER) == getrandom => header,
         _ => give_up(TRIED_TO_WRITE),
     };
-    let is_main_thread = syscall(GETTID) == getpid() as isize;
-    let drew = if is_main_thread { DREW_ON_MAIN_THREAD } else { DREW_ON_OTHER_THREAD };
+    let drew = if is_main_thread() { DREW_ON_MAIN_THREAD } else { DREW_ON_OTHER_THREAD };
     header.events.fetch_or(drew, Relaxed);
     let (buffer, length) = (*context.add(buffer) as *mut u8, *context.add(length));
     for at in 0..length {
