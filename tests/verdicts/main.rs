@@ -30,6 +30,7 @@ mod nextest;
 #[cfg(target_os = "linux")]
 mod own_builds;
 #[cfg(target_os = "linux")]
+mod parts;
 mod portable;
 #[cfg(target_os = "linux")]
 mod sandbox;

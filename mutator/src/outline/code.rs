@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 use syn::ext::IdentExt;
 
 use crate::{
+    macros::text::macro_calls,
     tokens::{is_group, is_punct, is_word},
-    words::words_in,
+    words::{last_word, words_in},
 };
 
 /// A way in which code can refer to something. Paths are not resolved: a name stands for all that has it.
@@ -25,9 +26,17 @@ impl Name {
     /// Any item, by a name that a macro puts together.
     pub const ANY_ITEM: Name = Name(1);
 
+    /// Any macro, by a name that another macro is given.
+    pub const ANY_MACRO: Name = Name(2);
+
     /// An identifier.
     pub fn word(word: &str) -> Name {
         Name(hash(("word", word)))
+    }
+
+    /// This identifier where it calls a macro.
+    pub fn called(self) -> Name {
+        Name(hash(("called", self)))
     }
 
     /// A test function, by its last name or by its path as the harness prints it.
@@ -79,6 +88,10 @@ impl Code {
     /// For text that need not be Rust. Any change to it counts.
     pub fn of_text(text: &str) -> Code {
         let mut mentions = Vec::from_iter(words_in(text).map(Name::word));
+        // An import under another name may be a macro's, and stands for its calls.
+        let renamed = text.split_inclusive(" as ").filter_map(|it| it.strip_suffix(" as "));
+        let called = macro_calls(text).chain(renamed.map(|before| last_word(before).into()));
+        mentions.extend(called.map(|word| Name::word(&word).called()));
         mentions.extend(text.split('"').flat_map(|it| [Name::text(it), Name::included(it)]));
         Code::new(hash(text), mentions)
     }
@@ -155,6 +168,14 @@ impl Reading<'_> {
                         (place.line, place.column).hash(out);
                     } else if is_macro && (word == "paste" || word == "concat_idents") {
                         names.push(Name::ANY_ITEM);
+                    }
+                    if is_macro && matches!(after.get(1), Some(TokenTree::Group(_))) {
+                        let is_given = is_punct(before.last(), '$');
+                        names.push(if is_given {
+                            Name::ANY_MACRO
+                        } else {
+                            Name::word(&word).called()
+                        });
                     }
                     if self.tests.is_some_and(|tests| may_be_a_test(&word, before, after, tests)) {
                         names.push(Name::test(&word));

@@ -90,6 +90,11 @@ impl Item {
         matches!(self.kind, Kind::Macro { .. })
     }
 
+    /// The new name, if it is a `type` or an import under another name.
+    pub fn alias(&self) -> Option<Name> {
+        if let Kind::Alias(name) = self.kind { Some(name) } else { None }
+    }
+
     /// With its body.
     pub fn whole_digest(&self) -> u64 {
         self.code.digest.wrapping_add(self.body.as_ref().map_or(0, |body| body.code.digest))

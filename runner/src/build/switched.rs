@@ -84,6 +84,14 @@ impl Switched<'_> {
         }
     }
 
+    /// Whether a file that a program's test has read is one that the build made, and not the program itself.
+    pub fn is_other_output(&self, job: &Job, program: &Program, read: &Utf8Path) -> bool {
+        read.as_std_path() != program.path
+            && self.tree.is_in_output(read)
+            && self.tree.stored_at(read).is_file()
+            && !read.starts_with(&job.session.state)
+    }
+
     /// As the compiler's wrapper has noted it, with the variables that the crate is known to read.
     pub fn compilation_of(&self, info: &DepInfo) -> Option<Compilation> {
         let noted =

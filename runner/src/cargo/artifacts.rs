@@ -84,14 +84,18 @@ impl Built {
     ) -> impl Iterator<Item = TestProgram<'p, '_>> {
         self.artifacts.iter().filter(|artifact| artifact.profile.test).filter_map(move |artifact| {
             let manifest = project.root.join(artifact.manifest_path.strip_prefix(&tree.root).ok()?);
-            let root = &artifact.target.src_path;
             Some(TestProgram {
                 package: project.member_at(&manifest)?,
-                label: with_slashes(root.strip_prefix(&tree.root).unwrap_or(root)),
+                label: label_in(tree, artifact),
                 path: artifact.executable.as_deref()?,
                 target: &artifact.target,
             })
         })
+    }
+
+    /// Whether it has the crate with this root file, and not only that crate's tests.
+    pub fn has_product(&self, tree: &Tree, label: &str) -> bool {
+        self.artifacts.iter().any(|it| !it.profile.test && label_in(tree, it) == label)
     }
 
     /// What the package's build script has said.
@@ -136,6 +140,12 @@ impl TestProgram<'_, '_> {
     pub fn selection(&self) -> String {
         selection(self.target)
     }
+}
+
+/// Its root file, from the workspace root.
+pub(crate) fn label_in(tree: &Tree, artifact: &Artifact) -> String {
+    let root = &artifact.target.src_path;
+    with_slashes(root.strip_prefix(&tree.root).unwrap_or(root))
 }
 
 /// An id is `SOURCE#NAME@VERSION`, or `SOURCE#VERSION` if the source ends in the name.

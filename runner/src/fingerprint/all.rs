@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use sandbox::locked;
 
 use super::{
-    crates::{self, Crate, Role},
-    dependents::Dependents,
+    affected::{Affected, Finder},
+    crates::{self, Crate, OtherFile, Role},
+    dependents::Mentions,
     files::Files,
     graph::{Bodies, Node},
     sources::{Compiled, ItemKey, Sources},
@@ -49,10 +50,18 @@ pub(crate) struct Fingerprints {
     pub functions: Vec<Vec<Digest>>,
     /// For the items with a mutant that no run reports on, the subjects that may use them.
     users: HashMap<ItemKey, Vec<usize>>,
-    /// For the same items, a digest of the code that decides whether an edit of them compiles.
-    dependents: HashMap<ItemKey, Digest>,
+    /// For the same items.
+    viability: HashMap<ItemKey, Viability>,
     /// By name.
     pub unmutated_files: BTreeMap<String, UnmutatedFile>,
+}
+
+/// The code that decides whether an edit compiles.
+pub(crate) struct Viability {
+    /// Of the part that is in the product.
+    pub digest: Digest,
+    /// `None` if any crate may have some.
+    pub crates: Option<BTreeSet<Affected>>,
 }
 
 pub(super) struct Maker<'m> {
@@ -93,7 +102,7 @@ impl Fingerprints {
         let unread = files.digest_of_others(is_read);
         let of_reads = Vec::from_iter(all.reads.iter().map(|it| digest(&[&format!("{it:?}")])));
         let watched = maker.watched_items();
-        all.dependents = maker.dependents(watched.values().copied().collect());
+        all.viability = maker.viability(watched.values().copied().collect(), &near);
         let describe = |(subject, reads): (&Subject, &Vec<usize>)| {
             let (text, start) = maker.start_of(subject);
             let read = sum(reads.iter().map(|at| of_reads[*at]));
@@ -131,9 +140,9 @@ impl Fingerprints {
         self.users.get(&item_of(job, key)).map_or(&[], |users| users)
     }
 
-    /// Of the code that decides whether such a mutant compiles. `None` for any other mutant.
-    pub fn dependents_of(&self, job: &Job, key: MutantKey) -> Option<Digest> {
-        self.dependents.get(&item_of(job, key)).copied()
+    /// For such a mutant, and `None` for any other.
+    pub fn viability_of(&self, job: &Job, key: MutantKey) -> Option<&Viability> {
+        self.viability.get(&item_of(job, key))
     }
 
     fn add_reads(&mut self, maker: &Maker, files: &Files, subjects: &[Subject]) {
@@ -220,19 +229,32 @@ impl Maker<'_> {
         items.into_iter().flat_map(nodes).collect()
     }
 
-    fn dependents(&self, items: HashSet<ItemKey>) -> HashMap<ItemKey, Digest> {
-        let (dependents, graph) = (Dependents::new(self.job.version.catalog), &self.sources.graph);
+    fn viability(
+        &self,
+        items: HashSet<ItemKey>,
+        near: &[OtherFile],
+    ) -> HashMap<ItemKey, Viability> {
+        let (catalog, graph) = (self.job.version.catalog, &self.sources.graph);
+        let (mentions, finder) =
+            (Mentions::new(catalog), Finder::new(catalog, (&self.crates, near), &self.sources));
         let nodes_of = |key: ItemKey| {
             let all = self.sources.items.get(&key).map_or(&[][..], |it| it);
             // A build for tests has the same code again, with the tests' own around it.
             let first = all.iter().min_by_key(|it| self.crates[it.of_crate].role == Role::Tests);
             first.map(|it| it.body.unwrap_or(it.item))
         };
-        let with_digest = |key: ItemKey| {
-            let start = Vec::from_iter(dependents.of(key).into_iter().filter_map(nodes_of));
-            (key, graph.digest_of(&graph.reached(&start, Bodies::OnlyGiven)))
+        let of = |key: ItemKey| {
+            let found = mentions.dependents_of(key);
+            let of_product = found
+                .items
+                .iter()
+                .copied()
+                .filter(|(file, nth)| !catalog.files[*file].outline[*nth].is_test_code);
+            let start = Vec::from_iter(of_product.filter_map(nodes_of));
+            let digest = graph.digest_of(&graph.reached(&start, Bodies::OnlyGiven));
+            (key, Viability { digest, crates: finder.affected(&found) })
         };
-        items.into_par_iter().map(with_digest).collect()
+        items.into_par_iter().map(of).collect()
     }
 
     /// What is known only for a program's tests together. `is_in_sandbox` is `None` for a test with no record.

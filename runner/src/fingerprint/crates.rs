@@ -11,7 +11,10 @@ use super::outsiders::Outsiders;
 use crate::{
     build::switched::Switched,
     cache::digest::digest,
-    cargo::{artifacts::package_name, dep_info::DepInfo},
+    cargo::{
+        artifacts::{label_in, package_name},
+        dep_info::DepInfo,
+    },
     job::Job,
 };
 
@@ -129,9 +132,7 @@ impl Reader<'_> {
         });
         Crate {
             package: package.to_owned(),
-            label: mutator::with_slashes(
-                target.src_path.strip_prefix(&tree.root).unwrap_or(&target.src_path),
-            ),
+            label: label_in(tree, artifact),
             executable: artifact.executable.clone(),
             other_files: self.other_files(info, &documents),
             options: self.build.built.options_of(artifact),

@@ -5,6 +5,7 @@
 //! each was built, and the record. All of a crate counts for all of its tests, but for what is shown to
 //! matter only to some: an item that has to be named, a function that has to be entered.
 
+mod affected;
 mod all;
 mod crates;
 mod dependents;
@@ -15,4 +16,7 @@ mod sources;
 mod starts;
 mod unmutated;
 
-pub(crate) use self::all::{Fingerprints, Subject};
+pub(crate) use self::{
+    affected::Affected,
+    all::{Fingerprints, Subject},
+};

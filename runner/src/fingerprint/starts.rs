@@ -1,6 +1,5 @@
 //! Where in the graph a test starts: its own text, and the programs that it runs.
 
-use camino::Utf8PathBuf;
 use model::{Digest, TestPart};
 use mutator::{Code, Name, example_at, examples_of_source};
 use sandbox::locked;
@@ -100,7 +99,7 @@ impl Maker<'_> {
         let Some(program) = subject.program.map(|at| &self.build.suite.programs[at]) else {
             return Vec::new();
         };
-        let (tree, seen, sources) = (&self.build.tree, locked(&program.seen), &self.sources);
+        let (seen, sources) = (locked(&program.seen), &self.sources);
         let main_of =
             |at: usize| [Some(sources.crates[at].base), sources.named(at, Name::word("main"))];
         let programs = || {
@@ -112,14 +111,7 @@ impl Maker<'_> {
             start.extend(programs().flat_map(main_of).flatten());
         }
         let read = subject.recorded.map_or(&seen.read, |it| &it.files.read);
-        let is_built = |path: &&Utf8PathBuf| {
-            path.as_std_path() != program.path
-                && tree.is_in_output(path)
-                && tree.stored_at(path).is_file()
-        };
-        for path in
-            read.iter().filter(is_built).filter(|it| !it.starts_with(&self.job.session.state))
-        {
+        for path in read.iter().filter(|it| self.build.is_other_output(self.job, program, it)) {
             let is_it = |at: &usize| {
                 self.crates[*at]
                     .executable

@@ -9,6 +9,7 @@ mod lean;
 mod log;
 mod optimised;
 mod order;
+mod parts;
 mod plain_only;
 mod queue;
 mod reason;

@@ -9,12 +9,12 @@ use model::{Digest, Engine, Status, Verdict};
 use mutator::MutantKey;
 use sandbox::locked;
 
-use super::{expanded, switched::Judge};
+use super::{expanded, parts, switched::Judge};
 use crate::{
     cache::journal::Evidence,
     error::Error,
     policy::judge::Basis,
-    rebuild::{Order, Rebuilt, Suspect},
+    rebuild::{Order, Rebuilt, Suspect, part::Programs},
     record::Recording,
 };
 
@@ -65,15 +65,21 @@ pub(super) fn judge(
     let judged =
         expanded::judge(recording, &keys, &|nth, it| keep(waiting[nth], it)).and_then(|()| {
             waiting.retain(|at| !locked(&decided).contains(at));
-            let orders =
-                Vec::from_iter(waiting.iter().map(|at| order(recording, leads, mutants[*at])));
+            let programs =
+                if waiting.is_empty() { Programs::default() } else { parts::programs(recording) };
+            let order = |at: &usize| order(recording, (leads, &programs), mutants[*at]);
+            let orders = Vec::from_iter(waiting.iter().map(order));
             rebuilder.judge((health, withheld), &orders, &|nth, it| keep(waiting[nth], it))
         });
     // Also if the run is ending, a test that has been set aside loses its kills.
     journal.heed(health).and(judged)
 }
 
-fn order<'o>(recording: &'o Recording, leads: &'o Leads, key: MutantKey) -> Order<'o> {
+fn order<'o>(
+    recording: &'o Recording,
+    (leads, programs): (&'o Leads, &'o Programs),
+    key: MutantKey,
+) -> Order<'o> {
     let (job, mut order) =
         (recording.job(), Order { suspect: leads.suspects.get(&key), ..Order::plain(key) });
     // The rebuild engine is the definition, and takes no short cut.
@@ -83,6 +89,12 @@ fn order<'o>(recording: &'o Recording, leads: &'o Leads, key: MutantKey) -> Orde
             let of_packages = testing.iter().filter_map(|it| switched.suite.compile_fail.get(it));
             order.only_doctests = of_packages.flatten().collect();
         }
+        if let Some(suspect) =
+            order.suspect.filter(|it| !programs.dependent.contains(&it.selection))
+        {
+            order.built_for_suspect = std::slice::from_ref(&suspect.selection);
+        }
+        order.parts = parts::of(recording, programs, key);
         (order.merges_doctests, order.documented) = (switched.merges_doctests, Some(testing));
     }
     order

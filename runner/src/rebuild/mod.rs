@@ -1,6 +1,8 @@
 //! A build with one edit in it, tested by plain `cargo test`. That defines a verdict.
 
 mod failures;
+mod mutant;
+pub(crate) mod part;
 pub(crate) mod pins;
 mod runner;
 mod selection;
@@ -10,77 +12,29 @@ pub(crate) mod terms;
 pub(crate) mod trace;
 mod unmutated;
 
-use std::{collections::BTreeSet, sync::OnceLock};
+use std::sync::OnceLock;
 
-use model::{Cause, Engine, Stage, Status, TestName, TestPart, Verdict};
-use mutator::{MutantKey, Switchboard};
-use sandbox::{Capacity, Permit, Pool};
+use model::{Stage, TestName};
+use mutator::Switchboard;
+use sandbox::{Capacity, Pool};
 
-use self::{
-    runner::{RebuildRunner, Tests},
-    slot::{Compiled, Slot},
-    terms::UnmutatedRun,
-    trace::Trace,
-};
 pub(crate) use self::{
+    mutant::{Order, Rebuilt},
     suspect::{Suspect, Symptom},
     unmutated::Single,
 };
+use self::{part::Killers, runner::Tests, slot::Slot, terms::UnmutatedRun, trace::Trace};
 use crate::{
     cargo::command::Cargo,
     error::Error,
-    policy::{
-        judge::{Basis, Judgement, judge},
-        runs::Failure,
-        stability::Health,
-    },
+    policy::stability::Health,
     withheld::{self, Withheld},
-    wording::{self, verdict},
 };
 
 pub(crate) struct Rebuilder<'j> {
     cargo: Cargo<'j>,
     slots: Pool<'j, Slot<'j>, Error>,
     tests: OnceLock<Tests>,
-}
-
-/// One mutant to rebuild, and the short cuts that are known to be safe for it.
-pub(crate) struct Order<'o> {
-    pub key: MutantKey,
-    pub suspect: Option<&'o Suspect>,
-    /// If there are any, it survives unless one of them fails.
-    pub only_doctests: Vec<&'o TestName>,
-    /// The doctests are known to pass in one program, which rustdoc builds far sooner than many.
-    pub merges_doctests: bool,
-    /// The only packages whose doctests could notice it.
-    pub documented: Option<BTreeSet<String>>,
-}
-
-impl Order<'_> {
-    pub fn plain(key: MutantKey) -> Self {
-        Order {
-            key,
-            suspect: None,
-            only_doctests: Vec::new(),
-            merges_doctests: false,
-            documented: None,
-        }
-    }
-}
-
-pub(crate) struct Rebuilt {
-    pub verdict: Verdict,
-    pub basis: Basis,
-    /// Its killer also fails with no other test beside it.
-    pub is_alone: bool,
-    /// Its [`Suspect`] has shown the same symptom here.
-    pub is_as_suspected: bool,
-}
-
-impl From<Verdict> for Rebuilt {
-    fn from(verdict: Verdict) -> Rebuilt {
-        Rebuilt { verdict, basis: Basis::None, is_alone: false, is_as_suspected: false }
-    }
 }
 
 impl<'j> Rebuilder<'j> {
@@ -149,86 +103,12 @@ impl<'j> Rebuilder<'j> {
         }
         let (Some(tests), false) = (self.tests.get(), mutants.is_empty()) else { return Ok(()) };
         self.cargo.job.session.begin(Stage::Rebuild, Some(mutants.len()));
+        let killers = Killers::default();
         let judged = self.slots.map(&Vec::from_iter(0..mutants.len()), |slot, permit, &at| {
-            let judged = judge_one(health, tests, slot, permit, &mutants[at]);
+            let judged = mutant::judge(health, (tests, &killers), slot, permit, &mutants[at]);
             slot.choose_doctests(None, false);
             decide(at, slot.leave(mutants[at].key).and(judged)?)
         });
         judged.map(drop)
     }
-}
-
-fn judge_one(
-    health: &Health,
-    tests: &Tests,
-    slot: &mut Slot,
-    permit: &Permit,
-    order: &Order,
-) -> Result<Rebuilt, Error> {
-    let key = order.key;
-    slot.prepare(&tests.unmutated, permit)?;
-    // Rustdoc compiles all the doctests that it merges, however few are to run.
-    slot.choose_doctests(order.documented.as_ref(), false);
-    if !order.only_doctests.is_empty()
-        && let Compiled::Yes(built) = slot.build_mutant(key, Some("--doc"), permit)?
-        && RebuildRunner::new(health, tests, slot, permit, key, &built)
-            .doctests_pass(&order.only_doctests)?
-    {
-        return Ok(survived().into());
-    } else if let Some(suspect) = order.suspect
-        && let Compiled::Yes(built) = slot.build_mutant(key, Some(&suspect.selection), permit)?
-        && let Some(Failure { test, kind, output }) =
-            RebuildRunner::new(health, tests, slot, permit, key, &built).failure_of(suspect)?
-    {
-        let verdict = wording::detected(Engine::Rebuild, health.name(test), kind, &output);
-        return Ok(Rebuilt { basis: Basis::Killer(test), is_as_suspected: true, ..verdict.into() });
-    }
-    slot.choose_doctests(order.documented.as_ref(), order.merges_doctests);
-    let built = match slot.build_mutant(key, None, permit)? {
-        Compiled::Yes(built) => built,
-        Compiled::No(verdict) => return Ok(verdict.into()),
-    };
-    let mut runner = RebuildRunner::new(health, tests, slot, permit, key, &built);
-    let judgement = judge_by_all(&mut runner, health, tests)?;
-    let basis = Basis::of(&judgement, &[], health);
-    let verdict = match judgement {
-        Judgement::Detected(failure) => wording::detected(
-            Engine::Rebuild,
-            health.name(failure.test),
-            failure.kind,
-            &failure.output,
-        ),
-        Judgement::Refused(test) => withheld::refused(&health.name(test), &runner.refused),
-        Judgement::OnlyUnstableFails(test) | Judgement::OnlyUnstableReaches(test) => {
-            wording::only_unstable_fails(Engine::Rebuild, &health.name(test))
-        }
-        Judgement::Survived | Judgement::CannotVouch if !tests.unmutated.refused.is_empty() => {
-            tests.unmutated.as_withheld().verdict()
-        }
-        Judgement::Survived | Judgement::CannotVouch => survived(),
-    };
-    let is_alone = matches!(basis, Basis::Killer(test) if runner.failed_alone.contains(&test));
-    Ok(Rebuilt { basis, is_alone, ..verdict.into() })
-}
-
-/// A mutant can fail another test in each run, so that none is to blame. They are then judged as one.
-fn judge_by_all(
-    runner: &mut RebuildRunner,
-    health: &Health,
-    tests: &Tests,
-) -> Result<Judgement, Error> {
-    let judgement = judge(runner, health, &[tests.all], &[])?;
-    let (Judgement::Survived, Some(test)) = (&judgement, runner.failing_in_turn()) else {
-        return Ok(judgement);
-    };
-    let together = health.named(&TestName { part: TestPart::Together, ..health.name(test) });
-    Ok(match judge(runner, health, &[together], &[])? {
-        Judgement::Survived => Judgement::OnlyUnstableFails(test),
-        judgement => judgement,
-    })
-}
-
-fn survived() -> Verdict {
-    let verdict = verdict(Status::Survived, Engine::Rebuild, "every test passes with the edit");
-    Verdict { cause: Some(Cause::Unmeasured), ..verdict }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
+    slice::from_ref,
     sync::Mutex,
     time::Duration,
 };
@@ -12,6 +13,7 @@ use sandbox::{End, Finished, Limits, Need, Overrun, Permit, locked};
 
 use super::{
     failures::{Program, all_tests},
+    part::Part,
     selection,
     slot::{Compiled, Slot, TestOrder, TestRun},
     suspect::{Suspect, Symptom},
@@ -65,6 +67,10 @@ pub(super) struct RebuildRunner<'r, 'a> {
     permit: &'r Permit<'r>,
     mutant: MutantKey,
     programs: Vec<Program>,
+    /// If it is not all of `cargo test` that is built and run.
+    part: Option<&'r Part>,
+    /// Stands for all the tests that run.
+    pub all: TestId,
     build_time: Duration,
     /// What the slot has built.
     built: Subject,
@@ -94,6 +100,8 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
         Self {
             programs: slot.programs(built),
             build_time: built.finished.elapsed,
+            part: None,
+            all: tests.all,
             health,
             tests,
             slot,
@@ -107,6 +115,19 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
             failed_alone: Vec::new(),
             refused: BTreeSet::new(),
         }
+    }
+
+    /// For a slot that has built only that.
+    pub fn within(self, part: &'r Part) -> Self {
+        let all = self.health.named(&TestName::program(format!("cargo test {}", part.run)));
+        Self { part: Some(part), all, ..self }
+    }
+
+    /// The selection of a test's program. `None` for a doctest.
+    pub fn selection_of(&self, test: TestId) -> Option<String> {
+        let name = self.health.name(test);
+        let program = self.programs.iter().find(|it| it.label == name.file && !name.is_doctest());
+        Some(program?.selection.clone())
     }
 
     /// Runs that test alone, and briefly. The switch engine has shown that the mutant is to blame, so
@@ -167,9 +188,18 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
             return Ok(());
         } else if subject == Subject::Unmutated {
             self.slot.leave(self.mutant)?;
-            return self.slot.build_unmutated().map(drop);
+            return match self.part {
+                Some(part) if self.slot.build_unmutated_part(from_ref(&part.run))?.compiled => {
+                    Ok(())
+                }
+                _ => self.slot.build_unmutated().map(drop),
+            };
+        } else if let Some(part) = self.part
+            && self.slot.build_part(self.mutant, from_ref(&part.run), self.permit)?.is_some()
+        {
+            return Ok(());
         }
-        match self.slot.build_mutant(self.mutant, None, self.permit)? {
+        match self.slot.build_mutant(self.mutant, self.permit)? {
             Compiled::Yes(_) => Ok(()),
             Compiled::No(verdict) => {
                 let why = verdict.output.or(verdict.reason).unwrap_or_default();
@@ -212,7 +242,10 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
     /// The first run ends with the first program that fails, as `cargo test` does.
     fn run_all(&mut self, test: TestId) -> Result<Run, Error> {
         let is_first = !std::mem::replace(&mut self.has_run, true);
-        let mut for_cargo = self.slot.cargo.job.settings.targets.arguments();
+        let mut for_cargo = match self.part {
+            Some(part) => vec![part.run.clone()],
+            None => self.slot.cargo.job.settings.targets.arguments(),
+        };
         if !is_first {
             for_cargo.push("--no-fail-fast".into());
         }
@@ -224,7 +257,7 @@ impl<'r, 'a> RebuildRunner<'r, 'a> {
             self.failed_of_all.push(run.failures.iter().map(|failure| failure.test).collect());
         }
         // A test that fails may not be the one that was refused, which its run alone then shows.
-        if was_refused && test != self.tests.all {
+        if was_refused && test != self.all {
             run.failures.clear();
         }
         if was_refused {

@@ -47,6 +47,8 @@ pub(super) struct Slot<'j> {
     builds_in_sandbox: Option<bool>,
     build_access: Access,
     is_prepared: bool,
+    /// The mutant that is in the tree.
+    edit: Option<MutantKey>,
 }
 
 pub(super) enum Compiled {
@@ -86,6 +88,7 @@ impl<'j> Slot<'j> {
             builds_in_sandbox: None,
             build_access: Access::LEAST,
             is_prepared: false,
+            edit: None,
         })
     }
 
@@ -104,25 +107,19 @@ impl<'j> Slot<'j> {
         plain::build(&self.cargo, &self.tree)
     }
 
-    /// Leaves the edit in place, until [`Self::leave`]. With a `selection`, only that is built.
-    pub fn build_mutant(
-        &mut self,
-        key: MutantKey,
-        selection: Option<&str>,
-        permit: &Permit,
-    ) -> Result<Compiled, Error> {
-        let (file, mutant) = self.cargo.job.version.catalog.get(key);
-        let limits = self.limits_for_build(file)?;
+    /// The same for only the programs that these arguments choose, whether or not they compile.
+    pub fn build_unmutated_part(&self, selections: &[String]) -> Result<Built, Error> {
+        self.cargo.build_unmutated(&self.tree, self.build_command(selections), &[])
+    }
+
+    /// Leaves the edit in place, until [`Self::leave`].
+    pub fn build_mutant(&mut self, key: MutantKey, permit: &Permit) -> Result<Compiled, Error> {
         for nth in 1.. {
-            // Such a build runs none of the mutated code.
-            let is_trusted = self.builds_in_sandbox == Some(false) && !file.runs_in_builds();
-            self.write(file, mutant.edit.apply(&file.text))?;
-            let built = self.build(selection, is_trusted, limits, permit)?;
+            let (built, is_trusted) = self.build_edit(key, &[], permit)?;
             let (needs, is_proven) = (&built.finished.needs, self.builds_in_sandbox.is_some());
             let is_the_edits =
                 built.blames_the_code() && (is_proven || built.has_only_coded_errors());
-            let is_hindered =
-                !needs.is_empty() || (self.builds_in_sandbox == Some(false) && !is_trusted);
+            let is_hindered = self.is_hindered(&built, is_trusted);
             if is_hindered && is_proven {
                 let needs = if needs.is_empty() { &[Need::Unknown].into() } else { needs };
                 return Ok(Compiled::No(withheld::refused(
@@ -142,7 +139,7 @@ impl<'j> Slot<'j> {
             }
             // The sandbox or the machine may be at fault, and not the edit.
             self.leave(key)?;
-            let unmutated = self.build(selection, false, Limits::default(), permit)?;
+            let unmutated = self.build(&[], false, Limits::default(), permit)?;
             let is_good = unmutated.compiled && unmutated.finished.needs.is_empty();
             if !is_good {
                 self.build_unmutated()?;
@@ -150,6 +147,41 @@ impl<'j> Slot<'j> {
             self.builds_in_sandbox = Some(is_good);
         }
         Err(Error::Internal("a build was tried without end".into()))
+    }
+
+    /// The same for only the programs that these arguments choose, if any. `None` if anything goes wrong, which
+    /// the whole build then explains.
+    pub fn build_part(
+        &mut self,
+        key: MutantKey,
+        selections: &[String],
+        permit: &Permit,
+    ) -> Result<Option<Built>, Error> {
+        let (built, is_trusted) = self.build_edit(key, selections, permit)?;
+        Ok(if built.compiled && !self.is_hindered(&built, is_trusted) { Some(built) } else { None })
+    }
+
+    /// With whether that had no sandbox.
+    fn build_edit(
+        &mut self,
+        key: MutantKey,
+        selections: &[String],
+        permit: &Permit,
+    ) -> Result<(Built, bool), Error> {
+        let (file, mutant) = self.cargo.job.version.catalog.get(key);
+        let limits = self.limits_for_build(file)?;
+        // To write it again would void what has been built.
+        if self.edit != Some(key) {
+            self.write(file, mutant.edit.apply(&file.text))?;
+            self.edit = Some(key);
+        }
+        // Such a build runs none of the mutated code.
+        let is_trusted = self.builds_in_sandbox == Some(false) && !file.runs_in_builds();
+        Ok((self.build(selections, is_trusted, limits, permit)?, is_trusted))
+    }
+
+    fn is_hindered(&self, built: &Built, is_trusted: bool) -> bool {
+        !built.finished.needs.is_empty() || (self.builds_in_sandbox == Some(false) && !is_trusted)
     }
 
     /// An edit can hang the build only where the compiler runs the code with no limit of its own.
@@ -165,12 +197,12 @@ impl<'j> Slot<'j> {
 
     fn build(
         &mut self,
-        selection: Option<&str>,
+        selections: &[String],
         is_trusted: bool,
         limits: Limits,
         permit: &Permit,
     ) -> Result<Built, Error> {
-        let command = self.build_command(selection);
+        let command = self.build_command(selections);
         let built = self.cargo.build(&self.tree, command, &[], |command, stdout| {
             set_temporary(command, &self.sandbox_slot.temporary);
             let request = self.build_request(command, stdout, &self.build_access, permit);
@@ -185,10 +217,11 @@ impl<'j> Slot<'j> {
         Ok(built)
     }
 
-    pub fn build_command(&self, selection: Option<&str>) -> Command {
-        match selection {
-            Some(it) => self.cargo.build_command_for(&self.tree, &self.orders, &[it.into()]),
-            None => self.cargo.build_command(&self.tree, &self.orders),
+    /// With no `selections`, for all the tests.
+    pub fn build_command(&self, selections: &[String]) -> Command {
+        match selections {
+            [] => self.cargo.build_command(&self.tree, &self.orders),
+            some => self.cargo.build_command_for(&self.tree, &self.orders, some),
         }
     }
 
@@ -210,6 +243,7 @@ impl<'j> Slot<'j> {
     /// Takes the edit out again.
     pub fn leave(&mut self, key: MutantKey) -> Result<(), Error> {
         let file = self.cargo.job.version.catalog.get(key).0;
+        self.edit = None;
         // What a build writes in the tree stays there, and this one may have run the mutant.
         if file.runs_in_builds() {
             self.reset()?;

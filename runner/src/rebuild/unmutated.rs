@@ -148,11 +148,11 @@ pub(crate) struct Single<'t> {
 }
 
 pub(super) fn pass_alone(slot: &Slot, permit: &Permit, tests: &[Single]) -> Result<bool, Error> {
-    let Slot { cargo, tree, .. } = slot;
     for Single { name, access, selection } in tests {
-        let built = cargo.build_unmutated(tree, slot.build_command(Some(selection)), &[])?;
+        let built = slot.build_unmutated_part(std::slice::from_ref(selection))?;
         let programs = &slot.programs(&built);
-        let Some((for_cargo, for_harness)) = selection::of(name, programs, &cargo.job.settings)
+        let Some((for_cargo, for_harness)) =
+            selection::of(name, programs, &slot.cargo.job.settings)
         else {
             return Ok(false);
         };

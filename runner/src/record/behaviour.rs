@@ -47,7 +47,7 @@ pub(super) fn of(job: &Job, build: &Switched, coverage: &Coverage, health: &Heal
     let with_id =
         |key| Some((catalog.get(key).1.id.clone(), witnesses(job, build, coverage, key)?));
     let with_dependents =
-        |key| Some((catalog.get(key).1.id.clone(), fingerprints.dependents_of(job, key)?));
+        |key| Some((catalog.get(key).1.id.clone(), fingerprints.viability_of(job, key)?.digest));
     let mut features = BTreeMap::<String, BTreeSet<_>>::new();
     for info in &build.compiled {
         if let Some(member) = job.member_of(&build.tree, &info.artifact) {

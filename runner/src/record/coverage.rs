@@ -235,7 +235,7 @@ impl<'a> Coverage<'a> {
             sum([self.fingerprints.tests[at].could_run, self.fingerprints.tests[at].read])
         };
         let of_tests = tests.iter().copied().chain(groups.filter(is_near)).map(of);
-        Some(sum(of_tests.chain(self.fingerprints.dependents_of(self.job, key))))
+        Some(sum(of_tests.chain(self.fingerprints.viability_of(self.job, key).map(|it| it.digest))))
     }
 
     /// Whether it could do otherwise under `cargo test`, where it finds what an earlier test has left.
