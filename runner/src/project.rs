@@ -105,6 +105,12 @@ impl Project {
         self.targets_of(package).find(|it| it.src_path == root && it.test).map(selection)
     }
 
+    /// The arguments that have cargo test a target which `cargo test` leaves out.
+    pub(crate) fn selections_of_untested(&self) -> impl Iterator<Item = String> {
+        let targets = self.members.iter().flat_map(|it| &it.targets);
+        targets.filter(|it| !it.test && !it.is_custom_build()).map(selection)
+    }
+
     /// How the tests of the target with this root file are named.
     pub fn label_of(&self, root: &Utf8Path) -> String {
         with_slashes(root.strip_prefix(&self.root).unwrap_or(root))

@@ -52,6 +52,39 @@ fn an_edit_that_breaks_another_program_is_unviable_though_a_test_fails() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn so_is_one_that_breaks_code_which_does_not_call_it_by_name() {
+    let library = "pub struct Box;
+    impl Box {
+        pub const SIDE: usize = 4 + 1; // expect killed: `+` to `-`
+        pub const MOST: usize = 4 + 1; // expect unviable: `+` to `-`
+        pub const ROW: usize = 4 + 1; // expect unviable: `+` to `-`
+        pub const SAMPLE: usize = 4 + 1; // expect unviable: `+` to `-`
+    }
+    pub fn sum() -> usize { Box::SIDE + Box::MOST + Box::ROW + Box::SAMPLE }
+    struct Fits<T>(T);
+    impl<T> Fits<T> { const OK: () = assert!(size_of::<T>() <= Box::MOST); }
+    pub fn put<T>(_: T) { let () = Fits::<T>::OK; }
+    pub struct Row<const N: usize>;
+    impl Row<{ Box::ROW }> { pub fn new() {} }
+    #[cfg(any(test, windows))] pub fn sample() { let _: [u8; 5] = [0; Box::SAMPLE]; }
+    #[macro_export] macro_rules! total {
+        (@ $sum:tt) => { $sum };
+        ($a:tt $b:tt) => { $crate::total!(@ ($a + $b)) }; // expect unviable: `+` to `-`
+    }";
+    let sums = "#[test] fn sums() { assert_eq!([shop::sum(), shop::total!(3 2)], [20, 5]) }";
+    let given = "macro_rules! with { ($($part:ident)::*) => { $($part)::*!(2 1) } }
+    #[test] fn three() { let _: [u8; with!(shop::total)] = [0; 3]; }";
+    judged(&[
+        ("src/lib.rs", library),
+        ("tests/a_sums.rs", sums),
+        ("tests/b_puts.rs", "#[test] fn puts() { shop::put([0u8; 5]) }"),
+        ("tests/c_row.rs", "#[test] fn row() { shop::Row::<5>::new() }"),
+        ("tests/d_given.rs", given),
+    ]);
+}
+
+#[test]
 fn a_test_that_starts_an_example_never_finds_the_last_mutant_in_it() {
     let library = "pub struct Box;
     impl Box {

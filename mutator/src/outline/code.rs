@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use syn::ext::IdentExt;
 
 use crate::{
-    macros::text::macro_calls,
     tokens::{is_group, is_punct, is_word},
     words::{last_word, words_in},
 };
@@ -26,15 +25,12 @@ impl Name {
     /// Any item, by a name that a macro puts together.
     pub const ANY_ITEM: Name = Name(1);
 
-    /// Any macro, by a name that another macro is given.
-    pub const ANY_MACRO: Name = Name(2);
-
     /// An identifier.
     pub fn word(word: &str) -> Name {
         Name(hash(("word", word)))
     }
 
-    /// This identifier where it calls a macro.
+    /// This identifier where it calls a macro, is given to one that may call it, or is renamed.
     pub fn called(self) -> Name {
         Name(hash(("called", self)))
     }
@@ -88,12 +84,18 @@ impl Code {
     /// For text that need not be Rust. Any change to it counts.
     pub fn of_text(text: &str) -> Code {
         let mut mentions = Vec::from_iter(words_in(text).map(Name::word));
-        // An import under another name may be a macro's, and stands for its calls.
-        let renamed = text.split_inclusive(" as ").filter_map(|it| it.strip_suffix(" as "));
-        let called = macro_calls(text).chain(renamed.map(|before| last_word(before).into()));
-        mentions.extend(called.map(|word| Name::word(&word).called()));
+        let called = text.split_inclusive('!').filter_map(|it| it.strip_suffix('!')).map(last_word);
+        mentions.extend(called.map(|word| Name::word(word).called()));
         mentions.extend(text.split('"').flat_map(|it| [Name::text(it), Name::included(it)]));
         Code::new(hash(text), mentions)
+    }
+
+    /// The same, with the names that only its tokens show, if it is Rust.
+    pub fn of_source(text: &str) -> Code {
+        let tokens = crate::parse::tokenize(text, false).unwrap_or_default();
+        let more = Reading { keeps_docs: false, tests: None }.code(tokens).mentions;
+        let Code { digest, mentions } = Code::of_text(text);
+        Code::new(digest, [mentions, more].concat())
     }
 
     pub fn has(&self, name: Name) -> bool {
@@ -119,28 +121,40 @@ pub(super) struct Reading<'r> {
 #[derive(Clone, Copy, PartialEq)]
 enum Within {
     Code,
+    MacroInput,
     Attribute,
     Include,
 }
 
+#[derive(Default)]
+struct Found {
+    names: Vec<Name>,
+    /// The words that could be a macro's name, in another macro's input or before an `as`.
+    given: Vec<Name>,
+    /// Those that are variables.
+    bound: HashSet<Name>,
+}
+
 impl Reading<'_> {
     pub fn code(self, tokens: TokenStream) -> Code {
-        let (mut hasher, mut mentions) = (DefaultHasher::new(), Vec::new());
-        self.read(tokens, Within::Code, &mut hasher, &mut mentions);
-        Code::new(hasher.finish(), mentions)
+        self.code_with(tokens, HashSet::new())
     }
 
-    fn read(
-        self,
-        tokens: TokenStream,
-        within: Within,
-        out: &mut DefaultHasher,
-        names: &mut Vec<Name>,
-    ) {
+    /// `bound` are the variables that are declared outside it.
+    pub fn code_with(self, tokens: TokenStream, bound: HashSet<Name>) -> Code {
+        let (mut hasher, mut found) = (DefaultHasher::new(), Found { bound, ..Found::default() });
+        self.read(tokens, Within::Code, &mut hasher, &mut found);
+        let Found { mut names, given, bound } = found;
+        names.extend(given.into_iter().filter(|it| !bound.contains(it)).map(Name::called));
+        Code::new(hasher.finish(), names)
+    }
+
+    fn read(self, tokens: TokenStream, within: Within, out: &mut DefaultHasher, found: &mut Found) {
         let (tokens, mut at) = (Vec::from_iter(tokens), 0);
         while let Some(token) = tokens.get(at) {
             let (before, after) = (&tokens[..at], &tokens[at + 1..]);
             at += 1;
+            let names = &mut found.names;
             match token {
                 TokenTree::Punct(mark)
                     if mark.as_char() == '#' && !self.keeps_docs && doc_length(after) > 0 =>
@@ -156,7 +170,7 @@ impl Reading<'_> {
                         names.push(Name::ANY_INCLUDED);
                     }
                     (1u8, group.delimiter() as u8).hash(out);
-                    self.read(group.stream(), inner, out, names);
+                    self.read(group.stream(), inner, out, found);
                     2u8.hash(out);
                 }
                 TokenTree::Ident(ident) => {
@@ -169,18 +183,20 @@ impl Reading<'_> {
                     } else if is_macro && (word == "paste" || word == "concat_idents") {
                         names.push(Name::ANY_ITEM);
                     }
-                    if is_macro && matches!(after.get(1), Some(TokenTree::Group(_))) {
-                        let is_given = is_punct(before.last(), '$');
-                        names.push(if is_given {
-                            Name::ANY_MACRO
-                        } else {
-                            Name::word(&word).called()
-                        });
-                    }
                     if self.tests.is_some_and(|tests| may_be_a_test(&word, before, after, tests)) {
                         names.push(Name::test(&word));
                     }
-                    names.push(Name::word(&word));
+                    let name = Name::word(&word);
+                    names.push(name);
+                    if is_macro {
+                        names.push(name.called());
+                    } else if is_word(before.last(), &["let", "mut"]) {
+                        found.bound.insert(name);
+                    } else if is_word(after.first(), &["as"])
+                        || (within != Within::Code && stands_alone(before, after))
+                    {
+                        found.given.push(name);
+                    }
                 }
                 TokenTree::Literal(literal) => {
                     let text = literal.to_string().replace("\r\n", "\n");
@@ -217,8 +233,18 @@ fn within_group(before: &[TokenTree], outer: Within) -> Within {
             Within::Include
         }
         [.., mark] if is_punct(Some(mark), '#') => Within::Attribute,
+        [.., TokenTree::Ident(_), mark] if is_punct(Some(mark), '!') && outer == Within::Code => {
+            Within::MacroInput
+        }
         _ => outer,
     }
+}
+
+/// Whether a word is no metavariable, field or method, and has none of those nor more of a path after it.
+fn stands_alone(before: &[TokenTree], after: &[TokenTree]) -> bool {
+    let is_in_a_path = is_punct(after.first(), ':') && is_punct(after.get(1), ':');
+    let has_dot = is_punct(before.last(), '.') || is_punct(after.first(), '.');
+    !is_in_a_path && !has_dot && !is_punct(before.last(), '$')
 }
 
 fn is_one_string(tokens: TokenStream) -> bool {
@@ -256,7 +282,7 @@ fn add_names_in_string(literal: &str, within: Within, names: &mut Vec<Name>) {
         // As in `#[serde(default = "limit")]`.
         Within::Attribute => names.extend(words_in(text).map(Name::word)),
         // A format string names variables and constants in braces.
-        Within::Code => {
+        Within::Code | Within::MacroInput => {
             let holes = text.split('{').skip(1).filter_map(|rest| rest.split('}').next());
             names.extend(holes.flat_map(words_in).map(Name::word));
         }

@@ -19,6 +19,8 @@ pub struct Item {
     pub needs_test: bool,
     /// It is a test, or is there for tests.
     pub is_test_code: bool,
+    /// It has type or constant parameters, or stands in a trait or in an `impl` that has some.
+    pub is_generic: bool,
     pub(super) kind: Kind,
 }
 

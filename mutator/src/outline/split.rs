@@ -67,6 +67,7 @@ struct Place {
     is_test_code: bool,
     /// An attribute that may be a macro can make anything of it.
     is_macro_input: bool,
+    is_generic: bool,
 }
 
 impl Place {
@@ -89,6 +90,11 @@ fn named(ident: &Ident) -> Effect {
     if ident == "_" { Effect::Crate } else { Effect::Names(vec![word(ident)]) }
 }
 
+/// Lifetimes aside.
+fn has_parameters(generics: &syn::Generics) -> bool {
+    generics.params.len() > generics.lifetimes().count()
+}
+
 /// The tokens that `quote!` adds have no place.
 fn extent(tokens: &TokenStream) -> Span {
     let spans = tokens.clone().into_iter().map(|token| token.span().byte_range());
@@ -106,7 +112,14 @@ impl<'s> Splitter<'s> {
     fn add_root(&mut self, tokens: TokenStream, attributes: &[Attribute]) -> Place {
         let Source { module, is_test_code, length, path, .. } = *self.source;
         let (module, needs_test, is_macro_input) = (module.to_owned(), false, false);
-        let place = Place { within: None, module, needs_test, is_test_code, is_macro_input };
+        let place = Place {
+            within: None,
+            module,
+            needs_test,
+            is_test_code,
+            is_macro_input,
+            is_generic: false,
+        };
         let root = self.add(tokens, Effect::Names(Vec::new()), Kind::Module, &place);
         let Code { digest, mut mentions } = std::mem::take(&mut root.code);
         mentions.push(Name::module(path));
@@ -162,13 +175,22 @@ impl<'s> Splitter<'s> {
         (effect, kind): (Effect, Kind),
         place: &Place,
     ) {
-        let (span, mut code) = (block_span(block), self.code(block.to_token_stream(), place));
+        let parameters = signature.inputs.iter().filter_map(|it| match it {
+            syn::FnArg::Typed(typed) if let syn::Pat::Ident(name) = &*typed.pat => {
+                Some(word(&name.ident))
+            }
+            _ => None,
+        });
+        let (span, mut code) =
+            (block_span(block), self.code(block.to_token_stream(), parameters.collect(), place));
         let reaches_out = effects::reaches_out(|it| it.block(block)) || effects::exports(&code);
         let item = self.add(head, if reaches_out { Effect::Crate } else { effect }, kind, place);
         code.digest = hash((item.code.digest, code.digest));
         // The caller of a function that returns `impl Trait` gets a type that the body chooses.
         let is_self_contained = !reaches_out && !mentions(&signature.output, &["impl"]);
         item.span.end = span.end;
+        item.is_generic |=
+            has_parameters(&signature.generics) || mentions(&signature.inputs, &["impl"]);
         item.body = Some(Body { span, code, is_self_contained });
     }
 
@@ -216,7 +238,8 @@ impl<'s> Splitter<'s> {
             }
             _ => named(member),
         };
-        let inner = Place { within: Some(self.items.len()), ..place.clone() };
+        let is_generic = has_parameters(generics);
+        let inner = Place { within: Some(self.items.len()), is_generic, ..place.clone() };
         let effect = if trait_.is_some() { Effect::Crate } else { Effect::Names(Vec::new()) };
         self.add(head, effect, kind.clone(), place).span = span_of(block);
         for member in &block.items {
@@ -239,7 +262,7 @@ impl<'s> Splitter<'s> {
         let syn::ItemTrait { attrs, vis, unsafety, ident, generics, supertraits, .. } = definition;
         let bounds = &generics.where_clause;
         let head = quote!(#(#attrs)* #vis #unsafety trait #ident #generics: #supertraits #bounds);
-        let inner = Place { within: Some(self.items.len()), ..place.clone() };
+        let inner = Place { within: Some(self.items.len()), is_generic: true, ..place.clone() };
         self.add(head, named(ident), Kind::Trait(word(ident)), place).span = span_of(definition);
         for member in &definition.items {
             let place = &inner.below(attributes::of_trait_item(member));
@@ -327,9 +350,9 @@ impl<'s> Splitter<'s> {
         }
     }
 
-    fn code(&self, tokens: TokenStream, place: &Place) -> Code {
+    fn code(&self, tokens: TokenStream, bound: HashSet<Name>, place: &Place) -> Code {
         let tests = if place.is_test_code { Some(&self.source.tests) } else { None };
-        let mut code = Reading { keeps_docs: place.is_macro_input, tests }.code(tokens);
+        let mut code = Reading { keeps_docs: place.is_macro_input, tests }.code_with(tokens, bound);
         if self.macros.iter().any(|(name, _)| code.has(*name)) {
             code.digest = hash((code.digest, &self.macros));
         }
@@ -337,7 +360,7 @@ impl<'s> Splitter<'s> {
     }
 
     fn add(&mut self, tokens: TokenStream, effect: Effect, kind: Kind, place: &Place) -> &mut Item {
-        let (span, mut code) = (extent(&tokens), self.code(tokens, place));
+        let (span, mut code) = (extent(&tokens), self.code(tokens, HashSet::new(), place));
         let around = place.within.map_or(hash(self.source.name), |at| self.items[at].code.digest);
         code.digest = hash((code.digest, around, self.macro_uses));
         let is_open = place.is_macro_input || effects::exports(&code);
@@ -348,8 +371,18 @@ impl<'s> Splitter<'s> {
             _ if is_open => (Effect::Crate, kind),
             _ => (effect, kind),
         };
-        let (&Place { within, needs_test, is_test_code, .. }, body) = (place, None);
-        self.items.push(Item { span, code, body, effect, within, needs_test, is_test_code, kind });
+        let (&Place { within, needs_test, is_test_code, is_generic, .. }, body) = (place, None);
+        self.items.push(Item {
+            span,
+            code,
+            body,
+            effect,
+            within,
+            needs_test,
+            is_test_code,
+            is_generic,
+            kind,
+        });
         let last = self.items.len() - 1;
         &mut self.items[last]
     }

@@ -152,7 +152,7 @@ impl Reader<'_> {
         let generated = info.generated.iter().map(|path| OtherFile {
             name: path.file_name().unwrap_or_default().to_owned(),
             is_generated: true,
-            code: Code::of_text(&self.text_of(path)),
+            code: code_of(path, &self.text_of(path)),
             examples: None,
         });
         written.chain(generated).collect()
@@ -163,7 +163,7 @@ impl Reader<'_> {
         let name = self.job.snapshot.name_of(real)?;
         let text = self.text_of(&self.build.tree.seen_as(real));
         let examples = if is_document { Some(examples_in(&text)) } else { None };
-        Some(OtherFile { name, is_generated: false, code: Code::of_text(&text), examples })
+        Some(OtherFile { name, is_generated: false, code: code_of(real, &text), examples })
     }
 
     fn text_of(&self, seen: &Utf8Path) -> String {
@@ -207,6 +207,10 @@ impl Reader<'_> {
         };
         used.map(describe).collect()
     }
+}
+
+fn code_of(path: &Utf8Path, text: &str) -> Code {
+    if path.extension() == Some("rs") { Code::of_source(text) } else { Code::of_text(text) }
 }
 
 impl Crate {

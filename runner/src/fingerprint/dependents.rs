@@ -29,6 +29,8 @@ struct Lead {
     is_macro: bool,
     /// The product cannot use it.
     is_for_tests: bool,
+    /// The compiler may evaluate it anew for the types that a caller in any crate chooses.
+    is_generic: bool,
 }
 
 impl<'c> Mentions<'c> {
@@ -53,29 +55,20 @@ impl<'c> Mentions<'c> {
         let is_open = self.by_name.contains_key(&Name::ANY_ITEM);
         let mut found = Dependents { items: [start].into(), names: HashSet::new(), is_open };
         let (mut waiting, mut asked) = (found.follow(self.item(start)), HashSet::new());
-        while let Some(lead @ Lead { word, is_macro, is_for_tests }) = waiting.pop() {
+        while let Some(lead @ Lead { word, is_macro, is_for_tests, is_generic }) = waiting.pop() {
             if !asked.insert(lead) {
                 continue;
             }
-            let having = |name: Name| {
-                let all =
-                    self.by_name.get(&name).into_iter().flatten().map(|it| (*it, self.item(*it)));
-                all.filter(|(_, user)| user.is_test_code || !is_for_tests)
-            };
-            let mut names = vec![word];
-            if is_macro {
-                // A crate or a variable often has a macro's name.
-                names = vec![word.called(), Name::ANY_MACRO];
-                let aliases = having(word).filter_map(|(_, user)| user.alias());
-                waiting.extend(aliases.map(|word| Lead { word, ..lead }));
-            }
-            for name in names {
-                found.names.insert(name);
-                for (key, user) in having(name) {
-                    found.items.insert(key);
-                    if passes_on(user, name) {
-                        waiting.extend(found.follow(user));
-                    }
+            // A crate or a variable often has a macro's name.
+            let name = if is_macro { word.called() } else { word };
+            found.names.insert(name);
+            let users =
+                self.by_name.get(&name).into_iter().flatten().map(|it| (*it, self.item(*it)));
+            for (key, user) in users.filter(|(_, user)| user.is_test_code || !is_for_tests) {
+                found.items.insert(key);
+                waiting.extend(user.alias().map(|word| Lead { word, ..lead }));
+                if passes_on(user, name) || (is_generic && user.is_generic) {
+                    waiting.extend(found.follow(user));
                 }
             }
         }
@@ -85,10 +78,23 @@ impl<'c> Mentions<'c> {
 
 impl Dependents {
     fn follow(&mut self, item: &Item) -> Vec<Lead> {
-        self.is_open |= matches!(item.effect, Effect::Module | Effect::Crate);
+        let (words, is_open) = match &item.effect {
+            // The head of an `impl` has no name.
+            Effect::Names(names) => (&names[..], names.is_empty() && !item.is_module()),
+            Effect::Method { name, .. } => (std::slice::from_ref(name), false),
+            Effect::Module | Effect::Crate if !is_evaluated(item) => (&[][..], true),
+            // Its own name is among these.
+            Effect::Module | Effect::Crate => (&item.code.mentions[..], true),
+        };
+        self.is_open |= is_open;
         let (is_macro, is_for_tests) = (item.is_macro(), item.is_test_code);
-        names_of(item).into_iter().map(|word| Lead { word, is_macro, is_for_tests }).collect()
+        let is_generic = item.is_generic || is_macro;
+        words.iter().map(|&word| Lead { word, is_macro, is_for_tests, is_generic }).collect()
     }
+}
+
+fn is_evaluated(item: &Item) -> bool {
+    item.body.is_none() || item.code.has(Name::word("const"))
 }
 
 /// Whether the item's own users could fail to compile, when what it has `name` for changes.
@@ -99,13 +105,4 @@ fn passes_on(item: &Item, name: Name) -> bool {
             || item.code.has(Name::word("async"))
             || item.mentions(Name::word("const"))
     })
-}
-
-fn names_of(item: &Item) -> Vec<Name> {
-    match &item.effect {
-        Effect::Names(names) => names.clone(),
-        Effect::Method { name, .. } => vec![*name],
-        // Its own name is among these.
-        Effect::Module | Effect::Crate => item.code.mentions.clone(),
-    }
 }

@@ -19,7 +19,11 @@ pub(super) fn programs(recording: &Recording) -> Programs {
             || program.runs_cargo()
             || !coverage.using_leftovers.is_empty()
             || coverage.failing.iter().any(|it| it.program == at)
-            || seen.read.iter().any(|it| switched.is_other_output(job, program, it))
+            || seen
+                .read
+                .iter()
+                .chain(&seen.looked_at)
+                .any(|it| switched.is_other_output(job, program, it))
         {
             programs.dependent.insert(selection.clone());
         }
@@ -27,6 +31,7 @@ pub(super) fn programs(recording: &Recording) -> Programs {
             programs.all.insert(selection);
         }
     }
+    programs.too_wide = job.version.project.selections_of_untested().collect();
     programs
 }
 

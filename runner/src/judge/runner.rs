@@ -310,8 +310,10 @@ impl<'r, 'w> SwitchRunner<'r, 'w> {
     /// That build has no doctests, so another test that has run long takes the place of one.
     fn for_the_lean_build(&self, slow: TestId) -> TestId {
         let is_doctest = |test: TestId| self.coverage.test(test).test.name.is_doctest();
-        let can_stand_in =
-            |test: &TestId| !is_doctest(*test) && self.coverage.test(*test).is_steady();
+        let can_stand_in = |test: &TestId| {
+            let has_passed = self.passed.iter().any(|run| run.contains(test));
+            !is_doctest(*test) && self.coverage.test(*test).is_steady() && !has_passed
+        };
         let other = self.over_step_limit.iter().copied().find(can_stand_in);
         other.filter(|_| is_doctest(slow)).unwrap_or(slow)
     }

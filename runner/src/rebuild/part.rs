@@ -24,6 +24,8 @@ pub(crate) struct Programs {
     pub all: BTreeSet<String>,
     /// Those with a test that may use what another part builds or leaves, which would be out of date.
     pub dependent: BTreeSet<String>,
+    /// Those that also choose a target with `test = false`.
+    pub too_wide: BTreeSet<String>,
 }
 
 pub(super) struct Part {
@@ -46,21 +48,27 @@ impl Killers {
 
     /// `None` if no part is likely to save time.
     pub fn likeliest(&self, (file, item): Place, parts: &Parts) -> Option<Part> {
-        let (Programs { all, dependent }, known) = (parts.programs, locked(&self.0));
+        let (Programs { all, dependent, too_wide }, known) = (parts.programs, locked(&self.0));
         let [of_item, of_file] = [Some(item), None].map(|item| known.get(&(file, item)));
         let can_run = |it: &&String| all.contains(*it) && !dependent.contains(*it);
         let run =
             of_item.into_iter().chain(&parts.affected_tests).chain(of_file).find(can_run)?.clone();
         let built = &parts.affected_tests | &[run.clone()].into();
-        if all.is_subset(&built) { None } else { Some(Part { built: Vec::from_iter(built), run }) }
+        if all.is_subset(&built) || !built.is_disjoint(too_wide) {
+            None
+        } else {
+            Some(Part { built: Vec::from_iter(built), run })
+        }
     }
 }
 
 #[test]
 fn a_part_runs_the_nearest_killer_or_a_user_and_builds_all_users() {
     let set = |words: &str| BTreeSet::from_iter(words.split_whitespace().map(String::from));
-    let (programs, killers) =
-        (&Programs { all: set("a b c d"), dependent: set("a") }, Killers::default());
+    let (programs, killers) = (
+        &Programs { all: set("a b c d e"), dependent: set("a"), too_wide: set("e") },
+        Killers::default(),
+    );
     killers.note((0, 0), "c".into());
     let part = |place, affected: &str| {
         let parts = Parts { affected_tests: set(affected), affected_product: Vec::new(), programs };
@@ -69,5 +77,5 @@ fn a_part_runs_the_nearest_killer_or_a_user_and_builds_all_users() {
     assert_eq!(part((0, 0), "b").unwrap(), "c of bc");
     assert_eq!(part((0, 1), "a b").unwrap(), "b of ab");
     assert_eq!(part((0, 1), "a").unwrap(), "c of ac");
-    assert_eq!([part((1, 0), "a"), part((0, 0), "a b d")], [None, None]);
+    assert_eq!([part((1, 0), "a"), part((0, 0), "e")], [None, None]);
 }
