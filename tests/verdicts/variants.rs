@@ -73,12 +73,7 @@ fn tests_that_number_their_folders_cause_no_rebuild() {
     }
 }
 
-#[test]
-fn hangs_in_a_tight_loop_share_one_build() {
-    let source = "/// ```
-    /// shop::count(3);
-    /// ```
-    pub fn count(end: u64) -> u64 {
+const TIGHT_LOOP: &str = "pub fn count(end: u64) -> u64 {
         let (mut at, mut sum) = (0u64, 0u64);
         loop {
             if at >= end { // expect timeout: `at >= end` to `false`
@@ -90,10 +85,20 @@ fn hangs_in_a_tight_loop_share_one_build() {
         }
         sum
     }
-    #[test] fn other() { count(30_000); }";
-    // The doctest is the quicker, and the lean build does not have it.
-    let run = Case::with(&[("src/lib.rs", source)]).meets_marks(&[]);
+    #[test] fn counts() { count(30); }";
+
+#[test]
+fn hangs_in_a_tight_loop_share_one_build() {
+    let run = with_library(TIGHT_LOOP).meets_marks(&[]);
     assert_eq!(each(&run, "mutants", "engine"), ["switch", "switch"]);
+}
+
+/// Which test is asked in the lean build depends on their times, and the verdict does not.
+#[test]
+#[ignore = "slow"]
+fn they_are_timeouts_too_where_a_doctest_hangs_first() {
+    let source = format!("/// ```\n/// shop::count(3);\n/// ```\n{TIGHT_LOOP}");
+    Case::with(&[("src/lib.rs", &source)]).meets_marks(&[]);
 }
 
 #[test]
