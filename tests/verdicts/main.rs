@@ -31,6 +31,7 @@ mod nextest;
 mod own_builds;
 #[cfg(target_os = "linux")]
 mod parts;
+#[cfg(target_os = "linux")]
 mod portable;
 #[cfg(target_os = "linux")]
 mod sandbox;

@@ -17,7 +17,6 @@ fn kills_by_a_part(run: &Run) -> usize {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn an_edit_that_breaks_another_program_is_unviable_though_a_test_fails() {
     let library = "pub struct Box;
     impl Box {

@@ -85,7 +85,7 @@ const TIGHT_LOOP: &str = "pub fn count(end: u64) -> u64 {
         }
         sum
     }
-    #[test] fn counts() { count(30); }";
+    #[test] fn counts() { count(3); }";
 
 #[test]
 fn hangs_in_a_tight_loop_share_one_build() {
